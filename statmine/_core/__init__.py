@@ -1,0 +1,1 @@
+"""What every method shares: input checks, errors, result display, threads and compilation."""

@@ -1,0 +1,180 @@
+"""Turn whatever the user passed into checked columns. Input is never modified.
+
+A `label` is how an error refers to the value: "`weights`" or "column 'age'".
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from statmine._core.collation import collation_key
+from statmine._core.errors import InputError, listing
+
+Column: TypeAlias = Any  # a list, a NumPy array, or a pandas, polars or Arrow column
+Table: TypeAlias = Any  # a dict of columns, a matrix, or a pandas, polars or Arrow table
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Kind: TypeAlias = Literal["numeric", "logical", "text", "factor", "ordered", "date", "other"]
+
+_DTYPE_KINDS: dict[str, Kind] = {"b": "logical", "i": "numeric", "u": "numeric", "f": "numeric"}
+_INFERRED_KINDS: dict[str, Kind] = {
+    "boolean": "logical",
+    "string": "text",
+    **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal", "empty"], "numeric"),
+    **dict.fromkeys(["date", "datetime", "datetime64"], "date"),
+}
+
+
+@dataclass(frozen=True)
+class Factor:
+    """R's factor: positions in `levels`, with -1 for a missing value."""
+
+    codes: Integers
+    levels: pd.Index
+    ordered: bool
+
+
+def column_label(name: object) -> str:
+    return f"column {listing([name])}"
+
+
+def rows_where(flags: Flags, index: pd.Index) -> str:
+    """The flagged rows as prose, by their labels: "rows 4 and 17"."""
+    rows = index[flags]
+    return f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}"
+
+
+def as_frame(data: Table, label: str = "`data`") -> pd.DataFrame:
+    """Any table as a DataFrame with unique column names."""
+    data = _from_other_library(data)
+    if not isinstance(data, pd.DataFrame):
+        if not isinstance(data, Mapping | np.ndarray | list | tuple | pd.Series):
+            raise InputError(f"{label} must be a table, not a {type(data).__name__}.")
+        try:
+            data = pd.DataFrame(data, copy=False)
+        except ValueError as error:
+            raise InputError(f"{label} is not a table of equal columns: {error}") from error
+    if not data.columns.is_unique:
+        repeated = data.columns[data.columns.duplicated()].unique()
+        raise InputError(f"{label} has several columns named {listing(repeated)}. Rename them.")
+    return data
+
+
+def as_series(values: Column, label: str) -> pd.Series:
+    """Any single column as a Series."""
+    values = _from_other_library(values)
+    if isinstance(values, pd.Series):
+        return values
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        return values.iloc[:, 0]
+    if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+        values = values[:, 0]
+    if getattr(values, "ndim", 1) > 1:
+        raise InputError(f"{label} must be one column, but it has shape {values.shape}.")
+    if not pd.api.types.is_list_like(values, allow_sets=False):
+        raise InputError(f"{label} must be a column of values, not a {type(values).__name__}.")
+    return pd.Series(list(values) if isinstance(values, Iterator) else values, copy=False)
+
+
+def _from_other_library(value: Any) -> Any:
+    if not hasattr(type(value), "to_pandas"):
+        return value
+    return value.to_pandas()
+
+
+def kind_of(column: pd.Series) -> Kind:
+    """The R type that the column stands for."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "ordered" if dtype.ordered else "factor"
+    if dtype.kind in _DTYPE_KINDS:
+        return _DTYPE_KINDS[dtype.kind]
+    if dtype.kind == "M":
+        return "date"
+    if _is_arrow_dictionary(dtype):
+        return "ordered" if dtype.pyarrow_dtype.ordered else "factor"
+    return _INFERRED_KINDS.get(pd.api.types.infer_dtype(column.dropna()), "other")
+
+
+def _is_arrow_dictionary(dtype: Any) -> bool:
+    return hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")
+
+
+def as_floats(
+    column: pd.Series, label: str, *, allow_missing: bool = False, allow_infinite: bool = False
+) -> Floats:
+    """Numbers or logicals as contiguous doubles, NaN where missing. May be a read-only view."""
+    kind = kind_of(column)
+    if kind not in {"numeric", "logical"}:
+        held = {"text": "text", "date": "dates", "other": "other values"}.get(kind, "categories")
+        raise InputError(
+            f"{label} must be numeric, but it holds {held} such as "
+            f"{listing(column.dropna().iloc[:2].tolist())}. Convert it or leave it out."
+        )
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        values = np.ascontiguousarray(column.to_numpy(), np.float64)
+    else:
+        values = np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan))
+    if not (allow_missing and allow_infinite) and not np.isfinite(values).all():
+        if not allow_missing and (missing := np.isnan(values)).any():
+            where = rows_where(missing, column.index)
+            raise InputError(f"{label} is missing in {where}. Fill or drop those rows.")
+        if not allow_infinite and (infinite := np.isinf(values)).any():
+            where = rows_where(infinite, column.index)
+            raise InputError(f"{label} is infinite in {where}. Correct or drop those rows.")
+    return values
+
+
+def as_factor(column: pd.Series, label: str) -> Factor:
+    """R's ``factor()``, except that a categorical keeps its levels, unused ones included."""
+    if _is_arrow_dictionary(column.dtype):
+        column = column.array.__arrow_array__().to_pandas()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        values = column.array
+        return Factor(values.codes, values.categories, bool(values.ordered))
+    kind = kind_of(column)
+    if kind == "other":
+        types = sorted({type(value).__name__ for value in column.dropna()})
+        raise InputError(
+            f"{label} holds values of type {listing(types)}, which have no order as levels. "
+            "Convert it to numbers, text or a categorical."
+        )
+    codes, levels = pd.factorize(column, sort=kind != "text")
+    if kind == "text":
+        keys = [collation_key(level) for level in levels]
+        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+        codes, levels = np.append(np.argsort(order), -1)[codes], levels[order]
+    return Factor(codes, levels, ordered=False)
+
+
+def check_same_rows(column: pd.Series, label: str, rows: pd.Index, other_label: str) -> None:
+    """Columns are paired by position, as in R, so refuse a pair whose labels say otherwise."""
+    index = column.index
+    if len(index) != len(rows):
+        raise InputError(f"{label} has {len(index):,} rows, but {other_label} has {len(rows):,}.")
+    plain = pd.RangeIndex(len(rows))
+    if index.equals(rows) or index.equals(plain) or rows.equals(plain):
+        return
+    if index.isin(rows).all():
+        raise InputError(
+            f"{label} and {other_label} have the same row labels in different orders. "
+            "Align them with `.reindex()`, or pair them by position with `.to_numpy()`."
+        )
+
+
+def as_weights(weights: Column, rows: pd.Index, other_label: str = "`data`") -> Floats:
+    """One finite, non-negative weight for each of `rows`, not all zero."""
+    column = as_series(weights, "`weights`")
+    check_same_rows(column, "`weights`", rows, other_label)
+    values = as_floats(column, "`weights`")
+    if (negative := values < 0).any():
+        where = rows_where(negative, column.index)
+        raise InputError(f"`weights` is negative in {where}. Use 0 to leave a row out.")
+    if len(values) and not values.any():
+        raise InputError("`weights` is 0 in every row, which leaves nothing to analyse.")
+    return values

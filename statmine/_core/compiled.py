@@ -1,0 +1,54 @@
+"""How statmine compiles its hot loops."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar, overload
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    """Compile at the first call, cache on disk, release the GIL, and divide as NumPy does."""
+    if function is None:
+        return partial(kernel, **options)
+    # Nothing calls a kernel from C, and the wrapper for that costs compile time.
+    defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = defaults | options
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # neither the installation nor the home folder is writable
+        return numba.njit(function, **options)
+
+
+def read_only(array: Any, dtype: Any = np.float64) -> NDArray[Any]:
+    """A contiguous, read-only view: numba would compile a kernel again for each other layout."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the first call is slow. Loading from the cache raises no such event."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("statmine."):
+            self.given = True
+            print("statmine: compiling for this machine; later runs skip this.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        """The start is all that needs explaining."""
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,43 @@
+"""Checks of scalar options."""
+
+import math
+from collections.abc import Collection
+from numbers import Real
+from typing import Any, TypeVar
+
+from statmine._core.errors import InputError
+
+Choice = TypeVar("Choice")
+
+
+def check_choice(value: Choice, name: str, choices: Collection[Any]) -> Choice:
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        allowed = ", ".join(map(repr, choices))
+        raise InputError(f"`{name}` is {value!r}; it must be one of {allowed}.")
+    return value
+
+
+def check_number(
+    value: Any, name: str, low: float = -math.inf, high: float = math.inf, *, strict: bool = False
+) -> float:
+    """A finite number from `low` to `high`, which `strict` excludes."""
+    if _is_finite(value) and (low < value < high if strict else low <= value <= high):
+        return float(value)
+    raise InputError(f"`{name}` is {value!r}; it must be a number{_range(low, high, strict)}.")
+
+
+def check_integer(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> int:
+    """A whole number from `low` to `high`; 3.0 counts, as it does in R."""
+    if _is_finite(value) and value == int(value) and low <= value <= high:
+        return int(value)
+    raise InputError(f"`{name}` is {value!r}; it must be a whole number{_range(low, high, False)}.")
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _range(low: float, high: float, strict: bool) -> str:
+    words = ("above", "below") if strict else ("at least", "at most")
+    limits = [f"{w} {x:,}" for w, x in zip(words, (low, high), strict=True) if math.isfinite(x)]
+    return ", " + " and ".join(limits) if limits else ""

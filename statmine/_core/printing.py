@@ -1,0 +1,84 @@
+"""Numbers, vectors and matrices as R's console shows them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+LINE_WIDTH = 80
+
+
+def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
+    """R's ``format``, unpadded: one notation for all, with the digits that the neediest needs.
+
+    >>> format_numbers([1, 2.5, 123456.789, float("nan")], digits=4)
+    ['1.0', '2.5', '123456.8', 'NA']
+    >>> format_numbers([1e-10, 0.5])
+    ['1e-10', '5e-01']
+    """
+    numbers = [float(value) + 0.0 for value in values]
+    shapes = [(x < 0, *_significant(x, digits)) for x in numbers if math.isfinite(x)]
+    spec = ""
+    if shapes:
+        decimals = max(max(count - power - 1, 0) for _, count, power in shapes)
+        fixed = max(sign + max(power + 1, 1) for sign, _, power in shapes) + _after_point(decimals)
+        mantissa = max(count for _, count, _ in shapes) - 1
+        exponent = 5 if any(abs(power) >= 100 for *_, power in shapes) else 4
+        scientific = any(sign for sign, *_ in shapes) + 1 + _after_point(mantissa) + exponent
+        spec = f".{decimals}f" if fixed <= scientific else f".{mantissa}e"
+    return [format(x, spec) if math.isfinite(x) else _not_finite(x) for x in numbers]
+
+
+def format_number(value: float, digits: int = 7) -> str:
+    return format_numbers([value], digits)[0]
+
+
+def _significant(value: float, digits: int) -> tuple[int, int]:
+    """How many of `digits` significant digits the value needs, and its power of ten."""
+    mantissa, power = f"{abs(value):.{digits - 1}e}".split("e")
+    return max(len(mantissa.replace(".", "").rstrip("0")), 1), int(power)
+
+
+def _after_point(decimals: int) -> int:
+    return decimals + 1 if decimals else 0
+
+
+def _not_finite(value: float) -> str:
+    return "NA" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+
+
+def matrix_text(
+    columns: Sequence[Sequence[str]],
+    row_labels: Iterable[Any],
+    column_labels: Iterable[Any],
+    *,
+    right: bool = True,
+) -> str:
+    """Formatted columns under their labels, in as many blocks as the line width needs."""
+    margin = _padded(["", *map(str, row_labels)], right=False)
+    blocks: list[list[list[str]]] = []
+    used = LINE_WIDTH
+    for label, cells in zip(column_labels, columns, strict=True):
+        column = _padded([str(label), *cells], right)
+        if used + 1 + len(column[0]) > LINE_WIDTH:
+            blocks.append([margin])
+            used = len(margin[0])
+        blocks[-1].append(column)
+        used += 1 + len(column[0])
+    return "\n".join(" ".join(row) for block in blocks for row in zip(*block, strict=True))
+
+
+def named_text(cells: Sequence[str], labels: Iterable[Any]) -> str:
+    """A named vector: each label above its formatted value, in columns of one width."""
+    padded = _padded([*map(str, labels), *cells], right=True)
+    rows = padded[: len(cells)], padded[len(cells) :]
+    per_line = max(LINE_WIDTH // (len(padded[0]) + 1), 1) if cells else 1
+    return "\n".join(
+        " ".join(row[start : start + per_line]) + " "
+        for start in range(0, len(cells), per_line)
+        for row in rows
+    )
+
+
+def _padded(cells: list[str], right: bool) -> list[str]:
+    width = max(map(len, cells), default=0)
+    return [cell.rjust(width) if right else cell.ljust(width) for cell in cells]

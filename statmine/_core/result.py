@@ -1,0 +1,69 @@
+"""The shape that every result shares."""
+
+import html
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar, dataclass_transform
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Class = TypeVar("Class")
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def frozen(cls: type[Class]) -> type[Class]:
+    """A frozen dataclass that keeps `Result`'s display, and compares by identity."""
+    return dataclass(frozen=True, repr=False, eq=False)(cls)
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """How an iterative fit ended."""
+
+    converged: bool
+    iterations: int
+    gradient_norm: float
+
+
+class Result(ABC):
+    """Prints like its R counterpart, and shows as a table in Jupyter."""
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The result as a tidy table."""
+
+    @abstractmethod
+    def _text(self) -> str:
+        """What R would print."""
+
+    def _display(self) -> list[str | pd.DataFrame]:
+        """The lines of text and the tables that Jupyter shows."""
+        return [self._text().strip().partition("\n")[0], self.to_frame()]
+
+    def __repr__(self) -> str:
+        return self._text()
+
+    def _repr_html_(self) -> str:
+        return "\n".join(
+            f"<p>{html.escape(part)}</p>"
+            if isinstance(part, str)
+            else part.to_html(max_rows=60, max_cols=40, notebook=True)
+            for part in self._display()
+        )
+
+
+def axes_or_new(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
+    """The axes that the user gave, or those of a new figure of `size` inches."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def literal(text: object) -> str:
+    """A user's label for matplotlib, where two dollar signs would start a formula."""
+    return str(text).replace("$", r"\$")

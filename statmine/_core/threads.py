@@ -1,0 +1,69 @@
+"""One thread pool for kernels that release the GIL.
+
+numba's own parallel layers can abort the process when called from two threads or after a fork.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from statmine._core.errors import InputError
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+def thread_count() -> int:
+    """The cores that this process may use, unless STATMINE_THREADS says otherwise."""
+    if chosen := os.environ.get("STATMINE_THREADS"):
+        if not chosen.isdecimal() or int(chosen) < 1:
+            raise InputError(f"STATMINE_THREADS is {chosen!r}; it must be 1 or more.")
+        return int(chosen)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A pool per process, because a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix=f"statmine-{process}")
+
+
+def map_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
+    """``list(map(function, tasks))`` on all cores.
+
+    The caller works too, so calls may nest, and Ctrl-C takes effect when the running tasks end:
+    keep each under a second. Split work by its size, never by the number of threads, so that
+    results do not depend on it.
+    """
+    waiting = deque(enumerate(tasks))
+    outcomes: list[Any] = [None] * len(waiting)
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    position, task = waiting.popleft()
+                except IndexError:
+                    return
+                outcomes[position] = function(task)
+        finally:
+            waiting.clear()
+
+    extra = min(thread_count(), len(waiting)) - 1
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(extra)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return outcomes
+
+
+def spans(length: int, size: int) -> list[tuple[int, int]]:
+    """Consecutive (start, stop) pairs of at most `size` that cover `length`."""
+    size = max(size, 1)
+    return [(start, min(start + size, length)) for start in range(0, length, size)]
