@@ -1,0 +1,174 @@
+"""Compare a port's value with R's, by label, and say where they differ."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_MOST_REPORTED = 10
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """Each value may differ from R's by ``atol + rtol * abs(R's value)``, for the reason given."""
+
+    rtol: float = 0.0
+    atol: float = 0.0
+    why: str = ""
+
+
+EXACT = Tolerance(why="must be identical")
+CLOSED_FORM = Tolerance(rtol=1e-10, atol=1e-12, why="rounding only")
+
+
+def assert_matches(
+    actual: Any, expected: Any, tolerance: Tolerance = CLOSED_FORM, *, up_to_sign: bool = False
+) -> None:
+    """Raise AssertionError unless every value of `actual` is within tolerance of R's.
+
+    Dictionaries, Series and DataFrames are matched by label, in any order; where either side has
+    no labels, by position. Missing and infinite values must be in the same places. With
+    `up_to_sign`, a vector, or each column of a matrix, may be the negative of R's.
+
+    >>> assert_matches({"cuts": [0.1, 0.41873]}, {"cuts": [0.1, 0.41802]}, Tolerance(atol=1e-4))
+    Traceback (most recent call last):
+    AssertionError: value['cuts'][1]: Python 0.41873, R 0.41802
+    difference 7.1e-04, allowed 1.0e-04; 1 of 2 values differs
+    """
+    __tracebackhide__ = True
+    found = list(_Comparison(tolerance, up_to_sign).differences(actual, expected, "value"))
+    if len(found) > _MOST_REPORTED:
+        found[_MOST_REPORTED:] = [f"... and {len(found) - _MOST_REPORTED} more"]
+    if found:
+        raise AssertionError("\n".join(found))
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    tolerance: Tolerance
+    up_to_sign: bool
+
+    def differences(self, actual: Any, expected: Any, path: str) -> Iterator[str]:
+        if isinstance(actual, Mapping) or isinstance(expected, Mapping):
+            yield from self._mappings(actual, expected, path)
+        elif _is_nested(actual) or _is_nested(expected):
+            yield from self._lists(actual, expected, path)
+        else:
+            yield from self._arrays(actual, expected, path)
+
+    def _mappings(self, actual: Any, expected: Any, path: str) -> Iterator[str]:
+        if not (hasattr(actual, "keys") and hasattr(expected, "keys")):
+            yield _unlike(actual, expected, path)
+            return
+        ours, theirs = ({str(key): item for key, item in x.items()} for x in (actual, expected))
+        yield from _unshared(list(ours), list(theirs), path)
+        for key in filter(ours.__contains__, theirs):
+            yield from self.differences(ours[key], theirs[key], f"{path}[{key!r}]")
+
+    def _lists(self, actual: Any, expected: Any, path: str) -> Iterator[str]:
+        if not all(isinstance(x, list | tuple | np.ndarray) for x in (actual, expected)):
+            yield _unlike(actual, expected, path)
+        elif len(actual) != len(expected):
+            yield f"{path}: Python has {len(actual)} items, R {len(expected)}"
+        else:
+            for position, pair in enumerate(zip(actual, expected, strict=True)):
+                yield from self.differences(*pair, f"{path}[{position}]")
+
+    def _arrays(self, actual: Any, expected: Any, path: str) -> Iterator[str]:
+        ours, theirs = _values(actual), _values(expected)
+        our_axes, their_axes = _axes(actual, ours.ndim), _axes(expected, theirs.ndim)
+        for axis, (mine, other) in enumerate(zip(our_axes, their_axes, strict=False)):
+            if mine is None or other is None or mine == other:
+                continue
+            if unshared := list(_unshared(mine, other, path)):
+                yield from unshared
+                return
+            if len(set(mine)) < len(mine) or len(mine) != len(other):
+                yield f"{path}: repeated labels are in different orders: {mine} and {other}"
+                return
+            ours = ours.take(pd.Index(mine).get_indexer(other), axis)
+        if ours.shape != theirs.shape:
+            yield f"{path}: Python has shape {ours.shape}, R {theirs.shape}"
+            return
+        labels = [other or mine for mine, other in zip(our_axes, their_axes, strict=True)]
+        scalar = np.ndim(actual) == 0 and ours.size == 1
+        yield from self._cells(ours, theirs, path, [] if scalar else labels)
+
+    def _cells(self, ours: Any, theirs: Any, path: str, labels: list[Any]) -> Iterator[str]:
+        (x, x_is_number), (y, y_is_number) = _numbers(ours), _numbers(theirs)
+        if self.up_to_sign:
+            x = x * np.where(np.nansum((x * y.conj()).real, axis=0) < 0, -1, 1)
+        x_missing, y_missing = pd.isna(ours), pd.isna(theirs)
+        finite = np.isfinite(x) & np.isfinite(y)
+        with np.errstate(invalid="ignore", over="ignore"):
+            gap = np.abs(x - y)
+            allowed = self.tolerance.atol + self.tolerance.rtol * np.abs(y)
+            same = np.where(finite, gap <= allowed, x == y) | (x_missing & y_missing)
+            excess = np.where(finite, gap - allowed, np.inf)
+        other = ~(x_is_number | y_is_number | x_missing | y_missing)
+        if other.any():
+            same[other] = ours[other] == theirs[other]
+        if same.all():
+            return
+        worst = np.unravel_index(np.argmax(np.where(same, -np.inf, excess)), same.shape)
+        place = [repr(axis[i]) if axis else str(i) for axis, i in zip(labels, worst, strict=False)]
+        where = f"{path}[{', '.join(place)}]" if place else path
+        wrong = int((~same).sum())
+        size = ""
+        if finite[worst]:
+            why = f" ({self.tolerance.why})" if self.tolerance.why else ""
+            size = f"difference {gap[worst]:.1e}, allowed {allowed[worst]:.1e}{why}; "
+        yield (
+            f"{where}: Python {ours.item(worst)!r}, R {theirs.item(worst)!r}\n"
+            f"{size}{wrong} of {same.size} values differ{'s' if wrong == 1 else ''}"
+        )
+
+
+def _is_nested(value: Any) -> bool:
+    if not isinstance(value, list | tuple):
+        return False
+    return any(pd.api.types.is_list_like(item) for item in value)
+
+
+def _values(value: Any) -> Any:
+    if isinstance(value, list | tuple) and any(isinstance(item, str) for item in value):
+        return np.array(value, object)  # NumPy would turn the numbers beside text into text
+    array = np.atleast_1d(np.asarray(value))
+    if array.dtype.kind == "M":
+        return np.asarray(pd.to_datetime(array.ravel()), object).reshape(array.shape)
+    return array
+
+
+def _axes(value: Any, ndim: int) -> list[list[str] | None]:
+    """The labels of each axis as text, which is how R keeps them; 0, 1, 2, ... are no labels."""
+    if not isinstance(value, pd.Series | pd.DataFrame):
+        return [None] * ndim
+    unlabelled = [isinstance(axis, pd.RangeIndex) and axis.start == 0 for axis in value.axes]
+    return [
+        None if plain else [str(label) for label in axis]
+        for axis, plain in zip(value.axes, unlabelled, strict=True)
+    ]
+
+
+def _numbers(values: Any) -> tuple[Any, Any]:
+    """The values as numbers, NaN where they are none, and where they are numbers."""
+    if values.dtype.kind in "biufc":
+        return values.astype(np.result_type(values, float)), np.ones(values.shape, bool)
+    numeric = (int, float, np.number, np.bool_)
+    is_number = np.array([isinstance(value, numeric) for value in values.flat], bool)
+    is_number = is_number.reshape(values.shape)
+    numbers = np.full(values.shape, np.nan)
+    numbers[is_number] = values[is_number]
+    return numbers, is_number
+
+
+def _unshared(ours: list[str], theirs: list[str], path: str) -> Iterator[str]:
+    for side, labels, others in (("Python", ours, set(theirs)), ("R", theirs, set(ours))):
+        if extra := [label for label in labels if label not in others]:
+            yield f"{path}: only {side} has {extra[:_MOST_REPORTED]}"
+
+
+def _unlike(actual: Any, expected: Any, path: str) -> str:
+    return f"{path}: Python has a {type(actual).__name__}, R a {type(expected).__name__}"

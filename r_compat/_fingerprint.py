@@ -1,0 +1,60 @@
+"""Recognise a call's inputs without storing them.
+
+Everything but the magnitudes of doubles is hashed. Those are summarised by a few weighted sums of
+their logarithms, which a last-bit difference between platforms barely moves; a hash of rounded
+values would flip whenever one of them lay beside a rounding boundary.
+"""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+
+from r_compat._wire import DTYPES, NA_REAL, Form, has_payload
+
+Fingerprint = dict[str, Any]
+
+_PROJECTIONS = 3
+_RELATIVE_NOISE = 1e-12
+
+
+def fingerprint(form: Form) -> Fingerprint:
+    digest = hashlib.sha256()
+    logs = [np.empty(0)]
+
+    def visit(node: Form) -> None:
+        kind, values = node["type"], node["values"]
+        digest.update(json.dumps([kind, len(values), sorted(node["attributes"])]).encode())
+        if kind in {"double", "complex"}:
+            doubles = np.ascontiguousarray(values).view(np.float64)
+            digest.update(_categories(doubles).tobytes())
+            logs.append(np.log(np.abs(doubles[np.isfinite(doubles) & (doubles != 0)])))
+        elif kind in DTYPES:
+            digest.update(values.astype("<i4").tobytes())
+        elif kind == "list":
+            for item in values:
+                visit(item)
+        else:
+            digest.update(json.dumps(values).encode())
+        for name in sorted(node["attributes"]):
+            visit(node["attributes"][name])
+
+    visit(form)
+    found: Fingerprint = {"sha256": digest.hexdigest()[:32]}
+    if (joined := np.concatenate(logs)).size:
+        # RandomState, because NumPy promises never to change its stream.
+        weights = np.random.RandomState(0).uniform(-1, 1, (_PROJECTIONS, joined.size))
+        found["sketch"] = ((weights * joined).sum(axis=1) / np.sqrt(joined.size)).tolist()
+    return found
+
+
+def same_input(one: Fingerprint, other: Fingerprint) -> bool:
+    return one["sha256"] == other["sha256"] and np.allclose(
+        one.get("sketch", 0), other.get("sketch", 0), rtol=0, atol=_RELATIVE_NOISE
+    )
+
+
+def _categories(doubles: Any) -> Any:
+    tests = [has_payload(doubles, NA_REAL), np.isnan(doubles), np.isinf(doubles), doubles == 0]
+    return (np.select(tests, [1, 2, 3, 4]) + 8 * (doubles < 0)).astype(np.uint8)

@@ -1,0 +1,65 @@
+"""A conversation with R."""
+
+import sys
+import threading
+import warnings
+from typing import Any, Self
+
+from r_compat._child import Child
+from r_compat._decode import decode
+from r_compat._encode import encode_inputs
+from r_compat._errors import RError, RWarning
+from r_compat._wire import Form, Message
+
+
+class RSession:
+    """R in a child process, called like a function: ``r("mean(x)", x=[1, 2, 3])``.
+
+    Keyword arguments become R variables, and travel as values, never as code. Variables last
+    until the session closes. A call returns the value of its last statement, or None if that is
+    an assignment. R's errors raise `RError`, and its warnings are issued as `RWarning`.
+
+    A crash, Ctrl-C or a call longer than `timeout` seconds ends only the child; the next call
+    starts a new R.
+    """
+
+    def __init__(self, *, timeout: float | None = None) -> None:
+        self.timeout = timeout
+        self._child: Child | None = None
+        self._turn = threading.Lock()
+
+    def __call__(self, code: str, /, **inputs: Any) -> Any:
+        return deliver(self.ask(code, encode_inputs(inputs)))
+
+    def ask(self, code: str, inputs: dict[str, Form], *, stamp: bool = False) -> Message:
+        """R's reply in typed form; with `stamp`, also the versions of the packages named."""
+        with self._turn:
+            request = {"code": code, "inputs": inputs, "stamp": stamp}
+            return self._running_child().exchange(request, self.timeout)
+
+    def close(self) -> None:
+        if self._child is not None:
+            self._child.close()
+
+    def __enter__(self) -> Self:
+        self._running_child()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _running_child(self) -> Child:
+        if self._child is None or not self._child.alive:
+            self._child = Child()
+        return self._child
+
+
+def deliver(reply: Message) -> Any:
+    """Act out a reply, live or stored: print, warn, then raise or return."""
+    sys.stdout.write(reply.get("printed", ""))
+    sys.stderr.write(reply.get("messages", ""))
+    for warning in dict.fromkeys(reply.get("warnings", [])):
+        warnings.warn(warning, RWarning, stacklevel=3)
+    if "error" in reply:
+        raise RError(reply["error"])
+    return decode(reply["value"])

@@ -1,0 +1,63 @@
+# The R half of the child process. Evaluated in an environment whose parent is base, so that
+# nothing a user defines can change it.
+
+evaluate <- function(code, inputs) {
+  list2env(inputs, globalenv())
+  warnings <- character()
+  keep_warning <- function(condition) {
+    warnings <<- c(warnings, conditionMessage(condition))
+    tryInvokeRestart("muffleWarning")
+  }
+  outcome <- tryCatch(
+    withCallingHandlers(list(value = run(code)), warning = keep_warning),
+    error = function(condition) list(error = conditionMessage(condition))
+  )
+  list(outcome$value, as.character(outcome$error), warnings)
+}
+
+run <- function(code) {
+  statements <- parse(text = code, keep.source = FALSE, encoding = "UTF-8")
+  if (length(statements) == 0) return(NULL)
+  value <- eval(statements, globalenv())
+  last <- statements[[length(statements)]]
+  if (is.call(last) && deparse(last[[1]])[1] %in% c("<-", "<<-", "=")) NULL else value
+}
+
+versions <- function(code) {
+  words <- unique(regmatches(code, gregexpr("[[:alpha:]][[:alnum:].]*", code))[[1]])
+  bundled <- c("base", "stats", "utils", "methods", "graphics", "grDevices", "datasets", "tools")
+  used <- sort(setdiff(intersect(words, loadedNamespaces()), bundled))
+  version_of <- function(name) unname(getNamespaceVersion(name))
+  c(R = as.character(getRversion()), vapply(used, version_of, ""))
+}
+
+plain <- function(x) {
+  if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
+  if (is.pairlist(x) && !is.null(x)) as.list(x) else x
+}
+
+attributes_of <- function(x) {
+  found <- as.list(attributes(x))
+  # attributes() spells out automatic row names, hiding that they are automatic.
+  if (is.data.frame(x) && .row_names_info(x) <= 0) found$row.names <- c(NA, -nrow(x))
+  found
+}
+
+describe <- function(x) paste(deparse(x, nlines = 50), collapse = "\n")
+
+pack_strings <- function(x) {
+  attributes(x) <- NULL
+  list(writeBin(enc2utf8(x), raw(), useBytes = TRUE), which(is.na(x)))
+}
+
+unpack_strings <- function(bytes, n, missing) {
+  x <- readBin(bytes, "character", n)
+  Encoding(x) <- "UTF-8"
+  x[missing] <- NA
+  x
+}
+
+with_attributes <- function(x, found) {
+  attributes(x) <- found
+  x
+}
