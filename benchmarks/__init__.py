@@ -1,0 +1,1 @@
+"""statmine beside its peers, in one run: ``python -m benchmarks [family ...]``."""
