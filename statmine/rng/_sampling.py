@@ -1,7 +1,6 @@
 """The loops that turn random bits into samples."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
@@ -9,7 +8,7 @@ from statmine._core.compiled import kernel
 
 @kernel
 def pick_below(
-    words: NDArray[np.uint64], limit: int, shrink: int, picks: Integers, coins: Floats
+    words: Integers, limit: int, shrink: int, picks: Integers, coins: Floats
 ) -> tuple[int, int]:
     """Fill `picks` by rejection while `words` last. Returns the picks made and the words used.
 
@@ -22,7 +21,7 @@ def pick_below(
     while made < len(picks) and used + bits // 16 + tossing < len(words):
         value = 0
         for _ in range(bits // 16 + 1):
-            value = value << 16 | np.int64(words[used]) >> 16
+            value = value << 16 | words[used] >> 16
             used += 1
         picks[made] = value = value & ((1 << bits) - 1)
         accepted = value < limit
@@ -64,7 +63,8 @@ def heap_order(shares: Floats) -> Integers:
 @kernel
 def _sink(heap: Integers, place: int, end: int, shares: Floats) -> None:
     item = heap[place]
-    while (child := 2 * place + 1) < end:
+    while 2 * place + 1 < end:
+        child = 2 * place + 1
         if child + 1 < end and shares[heap[child]] > shares[heap[child + 1]]:
             child += 1
         if shares[item] <= shares[heap[child]]:
@@ -94,7 +94,8 @@ def draw_and_remove(shares: Floats, uniforms: Floats) -> Integers:
                 target -= sums[node]
                 node += 1
         picks[turn], sums[node] = node - leaves, 0.0
-        while node := node // 2:
+        while node > 1:
+            node //= 2
             sums[node] = sums[2 * node] + sums[2 * node + 1]
     return picks
 

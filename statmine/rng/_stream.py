@@ -1,12 +1,13 @@
 """R's default generator: Mersenne Twister, normals by inversion, sampling by rejection."""
 
+import math
 import secrets
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from statmine._core.columns import Column, Floats, Integers, as_floats, as_series, rows_where
 from statmine._core.errors import InputError
@@ -46,7 +47,7 @@ class RRandom:
         key = _MULTIPLIERS * np.uint32(self.seed % 2**32) + _INCREMENTS
         self._twister = np.random.MT19937(0)
         self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
-        self._unused = np.empty(0, np.uint64)  # outputs drawn ahead by rejection sampling
+        self._unused = np.empty(0, np.int64)  # outputs drawn ahead by rejection sampling
 
     def __repr__(self) -> str:
         return f"RRandom({self.seed})"
@@ -69,7 +70,7 @@ class RRandom:
 
     def sample(
         self,
-        values: Column | int,
+        values: Column,
         size: int | None = None,
         *,
         replace: bool = False,
@@ -139,17 +140,17 @@ class RRandom:
             return order[np.searchsorted(np.cumsum(shares[order])[:-1], uniforms)]
         return order[_sampling.draw_and_remove(shares[order], uniforms)]
 
-    def _words(self, n: int) -> NDArray[np.uint64]:
+    def _words(self, n: int) -> Integers:
         """The twister's next `n` 32-bit outputs."""
         ahead, self._unused = self._unused[:n], self._unused[n:]
-        fresh = self._twister.random_raw(n - len(ahead))
+        fresh = self._twister.random_raw(n - len(ahead)).view(np.int64)
         return np.concatenate([ahead, fresh]) if len(ahead) else fresh
 
     def _uniforms(self, n: int) -> Floats:
         values = np.empty(n)
         for start in range(0, n, _BLOCK):
             block = values[start : start + _BLOCK]
-            np.multiply(self._words(len(block)).view(np.int64), 2.0**-32, out=block)
+            np.multiply(self._words(len(block)), 2.0**-32, out=block)
             np.maximum(block, _SMALLEST_UNIFORM, out=block)
         return values
 
@@ -171,7 +172,7 @@ def as_random(seed: Seed) -> RRandom:
 
 def _parameter(value: Any, name: str, n: int) -> Floats:
     """One finite number, or `n` of them."""
-    if isinstance(value, Real) and np.isfinite(value):
+    if isinstance(value, Real) and math.isfinite(value):
         return np.array([value], np.float64)
     label = f"`{name}`"
     values = as_floats(as_series([value] if isinstance(value, Real) else value, label), label)
