@@ -24,7 +24,6 @@ def load(name: str) -> Any:
         _FOLDER / f"{name}.csv",
         keep_default_na=False,
         na_values=["NA"],
-        float_precision="round_trip",
         dtype={
             column: pd.CategoricalDtype(levels, ordered=kind == "ordered")
             for kind in ("factor", "ordered")
