@@ -3,7 +3,7 @@
 A `label` is how an error refers to the value: "`weights`" or "column 'age'".
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -76,9 +76,9 @@ def as_series(values: Column, label: str) -> pd.Series:
         values = values[:, 0]
     if getattr(values, "ndim", 1) > 1:
         raise InputError(f"{label} must be one column, but it has shape {values.shape}.")
-    if not pd.api.types.is_list_like(values, allow_sets=False):
+    if not (pd.api.types.is_list_like(values, allow_sets=False) and isinstance(values, Sized)):
         raise InputError(f"{label} must be a column of values, not a {type(values).__name__}.")
-    return pd.Series(list(values) if isinstance(values, Iterator) else values, copy=False)
+    return pd.Series(values, copy=False)
 
 
 def _from_other_library(value: Any) -> Any:
@@ -152,25 +152,27 @@ def as_factor(column: pd.Series, label: str) -> Factor:
     return Factor(codes, levels, ordered=False)
 
 
-def check_same_rows(column: pd.Series, label: str, rows: pd.Index, other_label: str) -> None:
-    """Columns are paired by position, as in R, so refuse a pair whose labels say otherwise."""
-    index = column.index
-    if len(index) != len(rows):
-        raise InputError(f"{label} has {len(index):,} rows, but {other_label} has {len(rows):,}.")
-    plain = pd.RangeIndex(len(rows))
-    if index.equals(rows) or index.equals(plain) or rows.equals(plain):
+def check_same_rows(values: Column, label: str, other: Column | Table, other_label: str) -> None:
+    """Rows are paired by position, as in R, so refuse a pair whose labels say otherwise.
+
+    Pass the user's own objects: only pandas objects have labels, and conversion would invent some.
+    """
+    if len(values) != len(other):
+        raise InputError(f"{label} has {len(values):,} rows, but {other_label} has {len(other):,}.")
+    if not all(isinstance(x, pd.Series | pd.DataFrame) for x in (values, other)):
         return
-    if index.isin(rows).all():
+    first, second = values.index, other.index
+    if not first.equals(second) and first.isin(second).all() and second.isin(first).all():
         raise InputError(
             f"{label} and {other_label} have the same row labels in different orders. "
             "Align them with `.reindex()`, or pair them by position with `.to_numpy()`."
         )
 
 
-def as_weights(weights: Column, rows: pd.Index, other_label: str = "`data`") -> Floats:
-    """One finite, non-negative weight for each of `rows`, not all zero."""
+def as_weights(weights: Column, rows: Column | Table, other_label: str = "`data`") -> Floats:
+    """One finite, non-negative weight for each row of `rows`, not all zero."""
     column = as_series(weights, "`weights`")
-    check_same_rows(column, "`weights`", rows, other_label)
+    check_same_rows(weights, "`weights`", rows, other_label)
     values = as_floats(column, "`weights`")
     if (negative := values < 0).any():
         where = rows_where(negative, column.index)

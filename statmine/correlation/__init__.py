@@ -1,0 +1,8 @@
+"""Polychoric, polyserial and mixed correlations: R's polycor."""
+
+from statmine.correlation._hetcor import hetcor
+from statmine.correlation._matrix_result import Hetcor
+from statmine.correlation._pair import polychor, polyserial
+from statmine.correlation._pair_result import Polychoric, Polyserial
+
+__all__ = ["Hetcor", "Polychoric", "Polyserial", "hetcor", "polychor", "polyserial"]

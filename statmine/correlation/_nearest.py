@@ -1,0 +1,40 @@
+"""The nearest positive-definite correlation matrix."""
+
+import numpy as np
+
+from statmine._core.columns import Floats
+
+# As in R's Matrix::nearPD, the least eigenvalue ends at this share of the greatest.
+_EIGENVALUE_FLOOR = 1e-8
+
+
+def is_positive_definite(matrix: Floats) -> bool:
+    """Whether every eigenvalue is positive by more than rounding could explain."""
+    try:
+        np.linalg.cholesky(matrix - 1e-13 * len(matrix) * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def nearest_correlation(matrix: Floats) -> Floats:
+    """Higham's (2002) nearest correlation matrix, found by minimising its smooth dual.
+
+    statsmodels' `corr_nearest` has no stopping rule for this problem, and takes 100 eigenvalue
+    decompositions per variable.
+    """
+    from scipy.optimize import minimize
+
+    def dual(shifts: Floats) -> tuple[float, Floats]:
+        values, vectors = np.linalg.eigh(matrix + np.diag(shifts))
+        negative = np.minimum(values, 0)
+        return (shifts @ shifts - negative @ negative) / 2, shifts - vectors**2 @ negative
+
+    options = {"ftol": 0, "gtol": 1e-10}
+    shifts = minimize(dual, np.zeros(len(matrix)), jac=True, method="L-BFGS-B", options=options).x
+    values, vectors = np.linalg.eigh(matrix + np.diag(shifts))
+    factor = vectors * np.sqrt(np.maximum(values, _EIGENVALUE_FLOOR * values[-1]))
+    factor /= np.linalg.norm(factor, axis=1, keepdims=True)
+    nearest = factor @ factor.T
+    np.fill_diagonal(nearest, 1)
+    return nearest
