@@ -1,0 +1,124 @@
+"""Check a series and the options that shape its decomposition, and label what comes back."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import (
+    Column,
+    Flags,
+    Floats,
+    Table,
+    as_floats,
+    as_frame,
+    as_series,
+    column_label,
+    kind_of,
+    rows_where,
+)
+from statmine._core.errors import InputError
+from statmine._core.options import check_choice, check_integer
+from statmine.ssa._dates import following, time_step
+from statmine.ssa._decompose import KINDS
+
+_SHORTEST = 3
+_LARGEST_VALUE = 1e250
+_MOST_CELLS = 2**28  # components × window: 2 GB of vectors
+
+
+@dataclass(frozen=True)
+class TimeSeries:
+    """`values` is (channel, time). `channels` is None if the user gave one column, not a table."""
+
+    values: Floats
+    index: pd.Index
+    step: Any
+    channels: pd.Index | None
+    name: Hashable
+
+    @classmethod
+    def checked(cls, x: Column | Table, *, allow_gaps: bool = False) -> Self:
+        data = _dated(as_frame(x, "`x`")) if _is_table(x) else as_series(x, "`x`")
+        if len(data) < _SHORTEST or not data.size:
+            raise InputError(
+                f"`x` has shape {data.shape}; it needs at least {_SHORTEST} times and one channel."
+            )
+        step = time_step(data.index)
+        if isinstance(data, pd.Series):
+            values = np.array([_channel(data, "`x`", allow_gaps)])
+            channels, name = None, data.name
+        else:
+            values = np.array([_channel(c, column_label(n), allow_gaps) for n, c in data.items()])
+            channels, name = data.columns, None
+        values.flags.writeable = False
+        return cls(values, data.index, step, channels, name)
+
+    def labelled(self, values: Floats | Flags, index: pd.Index | None = None) -> Any:
+        """(channel, time) as a Series or a DataFrame, whichever the user gave."""
+        index = self.index if index is None else index
+        if self.channels is None:
+            return pd.Series(values[0], index, name=self.name, copy=False)
+        return pd.DataFrame(values.T, index, self.channels, copy=False)
+
+    def future(self, steps: int) -> pd.Index:
+        return following(self.index, self.step, steps)
+
+    def check_window(self, window: int | None) -> int:
+        """The window, by default half the length."""
+        length = len(self.index)
+        return (
+            (length + 1) // 2 if window is None else check_integer(window, "window", 2, length - 1)
+        )
+
+    def check_kind(self, kind: str) -> str:
+        if check_choice(kind, "kind", KINDS) == "toeplitz" and len(self.values) > 1:
+            raise InputError(
+                f"`kind='toeplitz'` takes one channel, but `x` has {len(self.values)}. "
+                "Pass one column, or use `kind='basic'`."
+            )
+        return kind
+
+    def most_components(self, window: int, kind: str) -> int:
+        width = len(self.index) - window + 1
+        return window if kind == "toeplitz" else min(window, len(self.values) * width)
+
+    def check_count(self, n_components: int, window: int, kind: str) -> int:
+        count = check_integer(n_components, "n_components", 1, self.most_components(window, kind))
+        if count * window > _MOST_CELLS:
+            raise InputError(
+                f"{count:,} components of window {window:,} would take over 2 GB. "
+                "Lower `n_components` or `window`."
+            )
+        return count
+
+
+def _is_table(x: Any) -> bool:
+    if isinstance(x, list | tuple):
+        return bool(x) and pd.api.types.is_list_like(x[0])
+    return isinstance(x, Mapping) or len(getattr(x, "shape", ())) > 1
+
+
+def _dated(frame: pd.DataFrame) -> pd.DataFrame:
+    """polars and Arrow tables have no index, so a lone column of dates serves as one."""
+    dates = [name for name, column in frame.items() if kind_of(column) == "date"]
+    if len(dates) == 1 and isinstance(frame.index, pd.RangeIndex):
+        return frame.set_index(dates)
+    return frame
+
+
+def _channel(column: pd.Series, label: str, allow_gaps: bool) -> Floats:
+    values = as_floats(column, label, allow_missing=True)
+    gaps = np.isnan(values)
+    if gaps.all():
+        raise InputError(f"{label} is missing in every row, which leaves nothing to analyse.")
+    if gaps.any() and not allow_gaps:
+        raise InputError(
+            f"{label} is missing in {rows_where(gaps, column.index)}. "
+            "Fill the gaps first: `gapfill(x, window, n_components=...).filled`."
+        )
+    if np.nanmax(np.abs(values)) > _LARGEST_VALUE:
+        raise InputError(f"{label} has values beyond ±{_LARGEST_VALUE:g}. Rescale it.")
+    return values
