@@ -13,7 +13,7 @@ result = hetcor(bfi)
 seconds = time.perf_counter() - start
 
 print("bfi: 25 ordinal personality items, gender, education and age\n")
-print(result.correlations.to_string(float_format="{:z.2f}".format, line_width=100))
+print(result.correlations.to_string(float_format="{:z.2f}".format, line_width=110))
 pairs = result.to_frame()
 print("\nThe strongest pair of each type:\n")
 strongest = pairs.loc[pairs.estimate.abs().groupby(pairs.type).idxmax()]

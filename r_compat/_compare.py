@@ -135,6 +135,8 @@ def _is_nested(value: Any) -> bool:
 def _values(value: Any) -> Any:
     if isinstance(value, list | tuple) and any(isinstance(item, str) for item in value):
         return np.array(value, object)  # NumPy would turn the numbers beside text into text
+    if isinstance(value, pd.DataFrame) and not all(isinstance(t, np.dtype) for t in value.dtypes):
+        value = value.astype(object)  # a common type could turn a missing level into an integer
     array = np.atleast_1d(np.asarray(value))
     if array.dtype.kind == "M":
         return np.asarray(pd.to_datetime(array.ravel()), object).reshape(array.shape)

@@ -59,7 +59,7 @@ def matrix_text(
     used = LINE_WIDTH
     for label, cells in zip(column_labels, columns, strict=True):
         column = _padded([str(label), *cells], right)
-        if used + 1 + len(column[0]) > LINE_WIDTH:
+        if used + 1 + len(column[0]) >= LINE_WIDTH:
             blocks.append([margin])
             used = len(margin[0])
         blocks[-1].append(column)

@@ -58,9 +58,9 @@ def hetcor(
     >>> from statmine.datasets import load
     >>> hetcor(load("bfi")[["A1", "A2", "age"]]).correlations.round(3)
             A1     A2    age
-    A1   1.000 -0.411 -0.186
-    A2  -0.411  1.000  0.130
-    age -0.186  0.130  1.000
+    A1   1.000 -0.407 -0.185
+    A2  -0.407  1.000  0.121
+    age -0.185  0.121  1.000
     """
     listwise = check_choice(use, "use", _USES).startswith("complete")
     check_choice(polyserial, "polyserial", METHODS)

@@ -127,4 +127,5 @@ class Hetcor(Result):
 
     def _text(self) -> str:
         matrices = self.correlations, self.types, self.std_errors, self.n_obs, self.tests
-        return "\n\n".join([self.title, *matrix_sections(*matrices, self.listwise), *self.notes])
+        sections = [self.title, *matrix_sections(*matrices, self.listwise), "\n".join(self.notes)]
+        return "\n\n".join(filter(None, sections))

@@ -15,6 +15,7 @@ Z_LIMIT = 15.0
 MOST_STEPS = 200
 # The last step is taken, so the error that remains is about its square.
 _LAST_STEP = 1e-7
+_LARGEST_BLIND_STEP = 1e-3
 _LOGLIK_NOISE = 1e-11
 
 Derivatives = tuple[float, Floats, Floats]  # log-likelihood, gradient, Hessian
@@ -51,11 +52,12 @@ def conclude(z: float, curvature: float, converged: bool) -> tuple[float, float,
 
 
 def maximise(
-    derivatives: Callable[[Floats], Derivatives | None], start: Floats
+    derivatives: Callable[[Floats], Derivatives | None], start: Floats, resolution: float = 0.0
 ) -> tuple[Floats, Floats, Convergence]:
     """The maximum, its inverse information, and how the search ended.
 
-    `derivatives` returns None outside the parameter space.
+    `derivatives` returns None outside the parameter space, and cannot tell apart points that are
+    closer than `resolution`.
     """
     point, current = start, derivatives(start)
     assert current is not None
@@ -65,8 +67,11 @@ def maximise(
             break
         covariance = _positive_inverse(-hessian)
         step = covariance @ gradient
-        if np.all(np.abs(step) < _LAST_STEP * np.maximum(np.abs(point), 1)):
-            return point + step, covariance, Convergence(True, iteration, math.hypot(*gradient))
+        # A threshold in a wide gap between categories can move far without changing anything.
+        flat = gradient @ step < np.finfo(float).eps * abs(loglik)
+        if flat or np.all(np.abs(step) < _LAST_STEP * np.maximum(np.abs(point), 1) + resolution):
+            last = point if np.abs(step).max() > _LARGEST_BLIND_STEP else point + step
+            return last, covariance, Convergence(True, iteration, math.hypot(*gradient))
         for fraction in 0.5 ** np.arange(50):
             trial = derivatives(point + fraction * step)
             if trial is not None and trial[0] >= loglik - _LOGLIK_NOISE * abs(loglik):

@@ -123,8 +123,8 @@ def polyserial(
         notes.append(FRACTIONAL_COUNTS)
     if notes:
         warn(" ".join(notes))
-    loglik = conditional_loglik(numeric, ordinal, estimate)
-    fields = shared_fields(estimate, method, std_err) | {"loglik": loglik}
+    fields = shared_fields(estimate, method, std_err)
+    fields["loglik"] = conditional_loglik(numeric, ordinal, estimate)
     return Polyserial(**fields, cuts=_labelled(estimate.cuts, levels[used]))
 
 

@@ -28,8 +28,8 @@ def _weighted_product(x: Floats, y: Floats, weights: Floats) -> tuple[float, flo
     return product, total
 
 
-def fit_pearson(x: Continuous, y: Continuous) -> Summary:
-    x, y = shared_rows(x, y)
+def fit_pearson(first: Continuous, second: Continuous) -> Summary:
+    x, y = shared_rows(first, second)
     if not len(x.values):
         return Summary(_estimate.NO_ROWS, 0)
     if x.constant or y.constant:
@@ -37,8 +37,9 @@ def fit_pearson(x: Continuous, y: Continuous) -> Summary:
         return Summary(status, x.weights.sum())
     product, n = _weighted_product(x.scores, y.scores, x.weights)
     rho = min(max(product / (n * x.variance_of_scores), -1.0), 1.0)
-    counts, edges = cross(x.binned, y.binned, x.weights, x.bins, y.bins), bin_edges(x.bins)
-    chisq = normality_chisq(counts, edges, edges, rho)
+    # As in R, the test standardises each whole column, not only the rows that the pair shares.
+    counts = cross(first.binned, second.binned, first.weights, x.bins, y.bins)
+    chisq = normality_chisq(counts, bin_edges(x.bins), bin_edges(y.bins), rho)
     return Summary(_estimate.INTERIOR, n, rho, _std_error(rho, n), chisq, x.bins**2 - 2)
 
 

@@ -36,7 +36,9 @@ def fit_table(counts: Floats, *, ml: bool, correct: float) -> Estimate:
         scale = _rho_per_z(point)
         return loglik, gradient * scale, hessian * scale * scale[:, None]
 
-    point, covariance, convergence = maximise(derivatives, np.append(math.atanh(start.rho), cuts))
+    resolution = 1e-15 / (1 - start.rho**2)  # near ±1, neighbouring doubles are this far apart in z
+    point = np.append(math.atanh(start.rho), cuts)
+    point, covariance, convergence = maximise(derivatives, point, resolution)
     rows, columns, rho = unpack(point)
     loglik, chisq = goodness_of_fit(table, cell_probabilities(table, rows, columns, rho)[1])
     summary = start._replace(rho=rho, loglik=loglik, chisq=max(chisq, 0.0) if start.df else 0.0)

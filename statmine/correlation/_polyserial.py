@@ -20,7 +20,7 @@ def fit_polyserial(x: Continuous, y: Ordinal, method: str) -> Estimate:
     x, y = shared_rows(x, y)
     if not len(x.values):
         return Estimate(Summary(_estimate.NO_ROWS, 0))
-    size = np.count_nonzero(y.margin)
+    size = int(np.count_nonzero(y.margin))
     if x.constant or size < 2:
         status = _estimate.FIRST_CONSTANT if x.constant else _estimate.SECOND_CONSTANT
         return Estimate(Summary(status, y.margin.sum()))

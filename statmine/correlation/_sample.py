@@ -54,7 +54,8 @@ class Ordinal(Sample):
     @cached_property
     def margin(self) -> Floats:
         """The weight of each category, used or not."""
-        return np.bincount(self.values.astype(np.intp) + 1, self.weights, self.size + 1)[1:]
+        totals = np.bincount(self.values.astype(np.intp) + 1, self.weights, self.size + 1)
+        return totals[1:].astype(float)
 
     @cached_property
     def ranks(self) -> Integers:
@@ -94,6 +95,11 @@ class Continuous(Sample):
 
     @cached_property
     def binned(self) -> Integers:
+        """Each value's bin, among all the values present; -1 where it is missing."""
+        if not self.complete:
+            binned = np.full(len(self.values), -1)
+            binned[~self.absent()] = shared_rows(self, self)[0].binned
+            return read_only(binned, np.int16)
         # A score that is zero but for rounding must not change bins with the unit of measurement.
         inner = bin_edges(self.bins)[1:-1] + 1e-13
         return read_only(sum(self.scores > edge for edge in inner), np.int16)

@@ -44,7 +44,7 @@ def _population_count(_typing_context: Any, word: Any) -> Any:
 def _shared_bits(x: Words, y: Words) -> float:
     total = np.uint64(0)
     for word in range(len(x)):
-        total += _population_count(x[word] & y[word])
+        total += _population_count(x[word] & y[word])  # type: ignore[call-arg]
     return float(total)
 
 

@@ -1,0 +1,66 @@
+"""The plugin, in a separate small project."""
+
+import numpy as np
+import pytest
+
+from r_compat._encode import encode
+from r_compat._fingerprint import fingerprint, same_input
+from r_compat._runtime import managed_prefix
+
+PREFIX = managed_prefix()  # found now, because pytester moves the home folder
+PORT = """
+from r_compat import assert_matches
+
+def test_mean(r):
+    x = {x}
+    assert_matches(sum(x) / {n}, r("{code}", x=x))
+"""
+
+
+@pytest.fixture
+def project(pytester, monkeypatch):
+    def run(*options, with_r=False, x="[1.5, 2.5]", n=2, code="mean(x)"):
+        monkeypatch.setenv("STATMINE_R_PREFIX", str(PREFIX if with_r else pytester.path / "none"))
+        monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+        pytester.makepyfile(test_port=PORT.format(x=x, n=n, code=code))
+        result = pytester.runpytest_subprocess("-p", "no:hypothesispytest", *options)
+        return result.ret, result.stdout.str()
+
+    return run
+
+
+def fails_with(outcome, message):
+    status, output = outcome
+    return status == 1 and message in output
+
+
+def test_a_missing_reference_or_a_missing_r_fails(project):
+    assert fails_with(project(), "has no answer to `mean(x)`")
+    assert fails_with(project("--r=record"), "R is not installed")
+
+
+@pytest.mark.live_r
+def test_record_replay_and_check(project, pytester):
+    assert project("--r=record", with_r=True)[0] == 0
+    assert project()[0] == 0
+    assert fails_with(project(n=3), "Python 1.333")
+    assert fails_with(project(x="[2.5, 1.5]"), "the input `x` has changed")
+    assert fails_with(project(code="median(x)"), "is stale")
+    assert fails_with(project("--r=check"), "R is not installed")
+    assert project("--r=check", with_r=True)[0] == 0
+
+    stored = pytester.path / "reference_outputs" / "test_port" / "test_mean.json"
+    stored.write_text(stored.read_text().replace("[2.0]", "[2.001]"))
+    assert fails_with(project("--r=check", with_r=True), "has drifted")
+
+
+@pytest.mark.parametrize("size", [1, 100, 100_000])
+def test_inputs_are_recognised_despite_their_last_bit(size):
+    values = np.random.default_rng(0).normal(size=size) * 1e100
+
+    def recognised(other):
+        return same_input(fingerprint(encode(values)), fingerprint(encode(other)))
+
+    assert recognised(np.nextafter(values, np.inf))
+    assert not recognised(np.r_[values[:-1], values[-1] * (1 + 1e-8)])
+    assert not recognised(-values)

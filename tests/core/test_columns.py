@@ -1,0 +1,24 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from statmine import InputError
+from statmine._core.columns import as_factor, as_weights
+
+
+def test_levels_are_in_rs_order(r):
+    rng = np.random.default_rng(0)
+    alphabet = list("aAbBeEzZ019 _-.,/(<+%$éÉèêãçÇñöøßæœłаЯαΩ")
+    words = ["".join(rng.choice(alphabet, rng.integers(0, 4))) for _ in range(600)]
+    factor = as_factor(pd.Series([*words, None]), "`x`")
+    assert list(factor.levels) == list(r("levels(factor(x))", x=words))
+    assert list(factor.levels[factor.codes[:-1]]) == words
+    assert factor.codes[-1] == -1
+
+
+def test_weights_pair_by_position_unless_labels_disagree():
+    shuffled = pd.Series([1, 2, 3], [2, 0, 1])
+    assert list(as_weights([4, 5, 6], shuffled)) == [4, 5, 6]
+    assert list(as_weights(shuffled, np.zeros(3))) == [1, 2, 3]
+    with pytest.raises(InputError, match="different orders"):
+        as_weights(shuffled, shuffled.sort_index())
