@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import fft
+from scipy.signal import lfilter
 from scipy.sparse.linalg import LinearOperator, svds
 
 from benchmarks._harness import (
@@ -26,6 +27,12 @@ LONG_JOBS = [
     ("B", 1_000_000, "auto", 2.5),
     ("A", 1_000_000, "propack", 2.5),
 ]
+NOISES = {
+    "normal": lambda random, size: random.standard_normal(size),
+    "AR(1), 0.7": lambda random, size: lfilter(
+        [0.51**0.5], [1, -0.7], random.standard_normal(size)
+    ),
+}
 
 
 def series(name, length):
@@ -43,6 +50,8 @@ def run(r):
     if rssa:
         compare_everyday_jobs(rssa)
     report_footprint()
+    for noise in NOISES:
+        report_coverage(noise)
 
 
 def compare_reconstruction(rssa, name, length, solver, target, window=None):
@@ -113,6 +122,22 @@ def report_footprint():
     for compiled, state, limit in ((True, "cached", 2), (False, "compiling", 5)):
         seconds = time_new_process(first, compiled=compiled)
         report_limit(f"new process, 2,000 points, {state}", seconds, limit, "s")
+
+
+def report_coverage(noise, count=300):
+    """How often 95% intervals hold the next 12 values, or the signal, over `count` series."""
+    time = np.arange(156)
+    signal = 10 * 1.005**time + 3 * np.sin(2 * np.pi * time / 12)
+    random, hits = np.random.default_rng(2027), {"prediction": [], "confidence": []}
+    for seed in range(count):
+        values = signal + NOISES[noise](random, len(time))
+        fit = ssa(values[:144], 36, n_components=3)
+        for interval, truth in (("prediction", values[144:]), ("confidence", signal[144:])):
+            band = fit.forecast(12, range(3), level=0.95, interval=interval, seed=seed)
+            hits[interval].append(np.mean((band.lower <= truth) & (truth <= band.upper)))
+    for interval, shares in hits.items():
+        error = np.std(shares, ddof=1) / count**0.5
+        print(f"{noise} noise, {interval} interval: covers {np.mean(shares):.1%} ± {error:.1%}")
 
 
 def check_same(ours, theirs):

@@ -60,8 +60,9 @@ def _dense_is_quicker(matrix: Trajectory, count: int) -> bool:
     """Compares rough costs in nanoseconds."""
     short, long = sorted((matrix.window, matrix.channels * matrix.width))
     steps = min(short, 3 * count + 30)
-    dense = short**2 * (0.12 * long + 0.8 * short)
-    return dense <= steps * (1e5 + 20 * matrix.values.size) + 3 * steps**3
+    dense = short**2 * (0.2 * long + 0.9 * short)
+    step = 6e4 + min(4 + 0.15 * short, 30) * matrix.values.size
+    return dense <= steps * step + 2 * steps**3
 
 
 def dense_vectors(matrix: Trajectory, count: int) -> tuple[Floats, Floats]:

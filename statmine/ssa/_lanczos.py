@@ -8,9 +8,7 @@ probe from a new random vector, and by another run if the probe cannot rule out 
 """
 
 import math
-import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -19,12 +17,13 @@ from statmine._core.columns import Floats
 from statmine._core.compiled import kernel
 from statmine._core.errors import StatmineError
 from statmine.ssa._fourier import map_parts
+from statmine.ssa._narrow import quickest_form
 from statmine.ssa._trajectory import EPSILON, Trajectory
 
-_OVERLAP_IGNORED = 256 * EPSILON
 _TIE = 1e-9  # singular values this close, relatively, are interchangeable
 _MISS_CHANCE = 1e-3  # at most, that a probe overlooks a repeated value
 _EXTRA_ROWS = 42
+_STEPS_PER_DIGIT = 2.5  # when the last vectors to converge are noise
 _MOST_RESTARTS = 500
 _LONGEST_PART = 2**15
 _SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
@@ -35,22 +34,32 @@ def leading_vectors(matrix: Trajectory, count: int, tolerance: float) -> tuple[F
 
     Each residual is at most `tolerance` times its singular value, or at the level of rounding.
     """
+    matrix = quickest_form(matrix)
     rows = np.empty((2 * count + _EXTRA_ROWS, matrix.window))
     random = np.random.default_rng(0)
-    sigma = np.empty(0)
-    complete = False
+    sigma, runs, complete = np.empty(0), 0, False
     while not complete:
         found, spare = _Run(matrix, rows, len(sigma), random).converge(sigma, count, tolerance)
         if not len(found):
             break
-        sigma = np.append(sigma, found)
+        sigma, runs = np.append(sigma, found), runs + 1
         bar = _entry_bar(sigma, count, matrix.negligible)
         seen = len(sigma) + spare
         complete = seen == matrix.window or _Run(matrix, rows, seen, random).stays_below(bar)
-        if len(sigma) > len(found):
+        if runs > 1:
             order = np.argsort(-sigma, kind="stable")[:count]
             sigma, rows[: len(order)] = sigma[order], rows[order]
-    return sigma, rows[: len(sigma)].copy()
+    # Shrinking in place spares a copy at the peak of memory. The runs and their views are gone.
+    rows.resize((len(sigma), matrix.window), refcheck=False)
+    return _refined(matrix, rows) if runs > 1 else (sigma, rows)
+
+
+def _refined(matrix: Trajectory, vectors: Floats) -> tuple[Floats, Floats]:
+    """The SVD within the span of `vectors`: to a later run, earlier errors look like components."""
+    projections = np.array([matrix.transposed_times(vector).flatten() for vector in vectors])
+    _, sigma, rotation = np.linalg.svd(np.linalg.qr(projections.T, mode="r"), full_matrices=False)
+    real = sigma > matrix.negligible
+    return sigma[real], rotation[real] @ vectors
 
 
 def _entry_bar(sigma: Floats, count: int, negligible: float) -> float:
@@ -132,8 +141,9 @@ class _Run:
 
     def _steps_to_next_check(self, steps_over: int, excess: float) -> int:
         """Check seldom while progress is slow and the goal far, or if steps are cheap."""
-        far = min(steps_over // 2, int(math.log10(excess)))
-        return 1 + max(far, 4 * self.size**2 // self.matrix.values.size)
+        cheap = self.size**2 // self.matrix.values.size
+        to_go = int(_STEPS_PER_DIGIT * math.log10(excess))
+        return 1 + cheap + min(steps_over * (1 + cheap), to_go)
 
     def _step(self) -> None:
         """Add a row and a column to B, and the next left vector to the rows."""
@@ -144,8 +154,8 @@ class _Run:
         self.size, self.beta = size + 1, 0.0
         if self.alpha > self.rounding and position + 1 < self.matrix.window:
             self.right *= 1 / self.alpha
-            current, following = self.rows[position : position + 2, None]
-            _subtract_scaled(self.matrix.times(self.right)[None], self.alpha, current, following)
+            image, rows = self.matrix.times(self.right)[None], self.rows
+            _subtract_scaled(image, self.alpha, rows[None, position], rows[None, position + 1])
             self.beta = _orthogonalize(self.rows, position + 1)
         self.exhausted = self.beta <= self.rounding
         if not self.exhausted:
@@ -182,20 +192,19 @@ def _count_entering(values: Floats, known: Floats, count: int, negligible: float
 
 def _orthogonalize(rows: Floats, position: int) -> float:
     """Make row `position` orthogonal to those before it, and give its length."""
-
-    def summed(function: Callable[..., Any], *arguments: Any) -> Any:
-        def on_part(part: slice) -> Any:
-            return function(rows, *arguments, part.start, part.stop)
-
-        return reduce(operator.add, map_parts(on_part, rows.shape[1], _LONGEST_PART))
-
     for _ in range(3):
-        overlaps = summed(_overlaps, position)
-        before = overlaps[position]
-        after = summed(_remove, overlaps, _OVERLAP_IGNORED * math.sqrt(before))
-        if after >= before / 2:  # otherwise cancellation has spoilt the result
+        overlaps = _sum_over_parts(_overlaps, rows, position)
+        after = _sum_over_parts(_remove, rows, overlaps)
+        if after >= overlaps[position] / 2:  # otherwise cancellation has spoilt the result
             break
     return math.sqrt(after)
+
+
+def _sum_over_parts(function: Callable[..., Any], rows: Floats, argument: Any) -> Any:
+    parts = map_parts(
+        lambda part: function(rows, argument, part.start, part.stop), rows.shape[1], _LONGEST_PART
+    )
+    return sum(parts[1:], parts[0])
 
 
 @kernel(fastmath=_SUMS_IN_ANY_ORDER)
@@ -211,10 +220,12 @@ def _overlaps(rows: Floats, position: int, start: int, stop: int) -> Floats:
 
 
 @kernel(fastmath=_SUMS_IN_ANY_ORDER)
-def _remove(rows: Floats, overlaps: Floats, ignored: float, start: int, stop: int) -> float:
+def _remove(rows: Floats, overlaps: Floats, start: int, stop: int) -> float:
     """Take the overlaps with earlier rows off the last row, and give its sum of squares."""
     position = len(overlaps) - 1
     vector = rows[position, start:stop]
+    # An overlap within the rounding error of its own sum is not worth a pass over memory.
+    ignored = EPSILON * math.sqrt(rows.shape[1] * overlaps[position]) / 2
     for other in range(position):
         row, overlap = rows[other, start:stop], overlaps[other]
         if abs(overlap) > ignored:

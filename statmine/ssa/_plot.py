@@ -125,6 +125,9 @@ def errors(table: pd.DataFrame, rank: int, rmse: float, ax: "Axes | None") -> "A
     ax.plot(rank, rmse, "o", markersize=11, markerfacecolor="none", color="black")
     ax.set(xlabel="rank", ylabel="root mean square error", yscale="log" if rmse else "linear")
     ax.locator_params(axis="x", integer=True)
+    # A few explosive forecasts would flatten the rest.
+    if (top := 3 * np.nanmedian(table)) < np.nanmax(table) and rmse:
+        ax.set_ylim(0.9 * rmse, top)
     ax.legend(title="window")
     return ax
 

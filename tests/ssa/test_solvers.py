@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from statmine._core.blas import serial_blas
-from statmine.ssa import ssa
+from statmine.ssa import _narrow, ssa
 from statmine.ssa._decompose import dense_vectors
 from statmine.ssa._lanczos import leading_vectors
 from statmine.ssa._trajectory import Trajectory
@@ -69,6 +69,12 @@ def test_hard_series(name, window, count):
     check_solvers(HARD[name][None], window, count)
 
 
+@pytest.mark.parametrize("name", HARD)
+def test_hard_series_by_fft(name, monkeypatch):
+    monkeypatch.setattr(_narrow, "_MOST_CELLS_PER_VALUE", 0)
+    check_solvers(HARD[name][None], 300, 15)
+
+
 def test_identical_and_empty_channels():
     check_solvers(np.array([HARD["noise"], HARD["noise"], 0 * TIME]), 450, 30)
 
@@ -81,6 +87,18 @@ def test_small_whole_number_series(data):
     window = data.draw(st.integers(2, length - 1))
     most = min(window, channels * (length - window + 1))
     check_solvers(values, window, data.draw(st.integers(1, most)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_periodic_series_gain_no_false_components(seed):
+    """With whole periods in both directions, the singular values come in exact pairs."""
+    random = np.random.default_rng(seed)
+    for _ in range(100):
+        period = int(random.choice([4, 6, 12, 20, 30]))
+        window, width = period * random.integers(1, 5, 2)
+        cycle = random.integers(-2, 3, period) + random.choice([0.5, 1e3, 1e7])
+        values = np.resize(cycle, (1, window + width - 1))
+        check_solvers(values, window, min(window, width, period + 2))
 
 
 def test_dense_solver_reduces_a_long_series_in_blocks():
@@ -108,7 +126,7 @@ def test_long_noiseless_series_with_repeated_values():
 
 def test_long_series_needs_little_memory_and_ignores_the_thread_count(monkeypatch):
     series, fits = noisy_series(100_003), []
-    ssa(series[:1000], n_components=2)  # compile before measuring
+    ssa(series[:2000], n_components=2)  # compile before measuring
     for threads in "12":
         monkeypatch.setenv("STATMINE_THREADS", threads)
         tracemalloc.start()
