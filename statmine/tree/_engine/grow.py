@@ -1,0 +1,215 @@
+"""Grow a tree depth first, and assign complexities on the way back up."""
+
+from typing import Any
+
+import numpy as np
+
+from statmine._core.columns import Flags, Integers
+from statmine._core.compiled import kernel
+from statmine.tree._engine.candidates import offer, start_candidate
+from statmine.tree._engine.criterion import MARGIN, best_cut, best_levels, error, evaluate, survey
+from statmine.tree._engine.layout import (
+    HELD_OUT,
+    LEFT,
+    RIGHT,
+    STAY,
+    TRAINING,
+    Data,
+    Entries,
+    Limits,
+    Records,
+    Store,
+    Work,
+    midpoint,
+    weight_of,
+)
+from statmine.tree._engine.lists import SortedLists, divide, partition
+from statmine.tree._engine.surrogates import assign_sides
+
+FINISHED = -1
+# A split must improve by this share of the largest improvement so far; less is rounding.
+_NOISE = 1e-10
+_CELLS_PER_CALL = 2**22
+
+
+@kernel
+def take_rows(master: SortedLists, work: Work) -> Entries:
+    """Copy the rows marked LEFT to the root's lists, and hold out those marked RIGHT.
+
+    Returns the former in row order, which is the order in which rpart sums a root.
+    """
+    for which in range(len(master.spans)):
+        start = master.spans[which, 0]
+        entries, copy = master.entries[start : master.spans[which, 1]], work.lists[start:]
+        if which < len(master.spans) - 1:
+            length = partition(entries, work.sides, copy, work.spare)[0]
+        else:
+            training, length = partition(entries, work.sides, work.spare, copy)
+        work.spans[1, which, 0], work.spans[1, which, 1] = start, start + length
+    return work.spare[:training]
+
+
+@kernel
+def open_node(criterion: Any, data: Data, work: Work, store: Store, at: int, rows: Entries) -> None:
+    """Describe a new node as a leaf, from its training `rows`, and score its held-out rows."""
+    node, value, where, errors = store.nodes[at], store.values[at], work.where, work.errors
+    node.weight, node.risk = evaluate(criterion, rows, value)
+    node.n, node.first_split, node.branch_risk = len(rows), -1, node.risk
+    for i in range(len(rows)):
+        where[rows[i] >> 1] = at
+    spans = work.spans[_slot(node)]
+    held_out = work.lists[spans[HELD_OUT, 0] : spans[HELD_OUT, 1]]
+    for i in range(len(held_out)):
+        row = held_out[i] >> 1
+        weight = weight_of(data.weights, row)
+        where[row], errors[row] = at, error(criterion, row, value, rows) if weight > 0 else 0.0
+        node.error += weight * errors[row]
+        node.error_squared += weight * errors[row] * errors[row]
+
+
+@kernel
+def grow(
+    criterion: Any, data: Data, limits: Limits, work: Work, store: Store, at: int, stop: Flags
+) -> int:
+    """Carry on from node `at` for a while, or until the store is full. Returns where to resume."""
+    nodes, tally, variables = store.nodes, store.tally[0], len(data.levels)
+    cells = 0
+    while at != FINISHED and cells < _CELLS_PER_CALL and _has_room(data, limits, store):
+        node = nodes[at]
+        node.complexity = limits.alpha
+        spans = work.spans[_slot(node)]
+        if _worth_searching(node, limits):
+            cells += node.n * variables
+            _search(criterion, data, limits, work, store, node, spans)
+        if stop[0]:
+            return FINISHED
+        if node.first_split < 0:
+            tally.rows_placed += node.n
+            at = _climb(nodes, at, limits.alpha)
+            continue
+        assign_sides(data, limits, work, store, node, spans)
+        _score_stayers(data, work, node, spans)
+        children = work.spans[2 * node.depth + 2 : 2 * node.depth + 4]
+        divide(work, spans, children, variables, len(spans))
+        _add_children(nodes, at, tally, limits.alpha)
+        for child in range(2):
+            rows = work.lists[children[child, TRAINING, 0] : children[child, TRAINING, 1]]
+            open_node(criterion, data, work, store, node.left + child, rows)
+        at = node.left
+        if _worth_searching(nodes[at], limits) or _worth_searching(nodes[at + 1], limits):
+            divide(work, spans, children, np.int64(0), variables)
+    return at
+
+
+@kernel
+def _slot(node: Any) -> int:
+    return 2 * node.depth + (node.number & 1)
+
+
+@kernel
+def _has_room(data: Data, limits: Limits, store: Store) -> bool:
+    tally, levels = store.tally[0], 0
+    for count in data.levels:
+        levels += count
+    return (
+        tally.nodes + 2 <= len(store.nodes)
+        and tally.splits + 1 + limits.maxcompete + limits.maxsurrogate <= len(store.splits)
+        and tally.level_sides + 2 * levels <= len(store.level_sides)
+    )
+
+
+@kernel
+def _worth_searching(node: Any, limits: Limits) -> bool:
+    big_enough = node.n >= limits.minsplit and node.depth < limits.maxdepth
+    return big_enough and node.risk > 0 and min(node.risk, node.ceiling) > limits.alpha
+
+
+@kernel
+def _search(
+    criterion: Any, data: Data, limits: Limits, work: Work, store: Store, node: Any, spans: Integers
+) -> None:
+    """Store the node's best split and its competitors, if it has any."""
+    candidate, tally = work.candidate[0], store.tally[0]
+    ranked = store.splits[tally.splits : tally.splits + 1 + limits.maxcompete]
+    unit, count = node.risk if limits.relative else 1.0, np.int64(0)
+    survey(criterion, data, work.lists, spans)
+    for variable in range(len(data.levels)):
+        rows, x = work.lists[spans[variable, 0] : spans[variable, 1]], data.x[variable]
+        if len(rows) < 2 * limits.minbucket:
+            continue
+        levels, cost = data.levels[variable], data.cost[variable]
+        floor = ranked[-1].improve * cost * unit * (1 - MARGIN) if count == len(ranked) else 0.0
+        level_sides = start_candidate(candidate, variable, levels, store.level_sides, tally)
+        if levels:
+            gain = best_levels(criterion, rows, x, limits.minbucket, floor, level_sides)
+        else:
+            gain, below, goes_left = best_cut(criterion, rows, variable, limits.minbucket, floor)
+            candidate.cut = midpoint(x[rows[below - 1] >> 1], x[rows[below] >> 1])
+            candidate.low_side = LEFT if goes_left else RIGHT
+        tally.largest_improve = max(tally.largest_improve, gain / unit)
+        if gain / unit > _NOISE * tally.largest_improve:
+            candidate.improve, candidate.count = gain / unit / cost, len(rows)
+            count = offer(candidate, levels, ranked, count, tally)
+    if count:
+        node.first_split, node.competitors = tally.splits, count - 1
+        tally.splits += count
+
+
+@kernel
+def _score_stayers(data: Data, work: Work, node: Any, spans: Integers) -> None:
+    held_out = work.lists[spans[HELD_OUT, 0] : spans[HELD_OUT, 1]]
+    for i in range(len(held_out)):
+        row = held_out[i] >> 1
+        if work.sides[row] == STAY:
+            weighted = weight_of(data.weights, row) * work.errors[row]
+            node.stay_error += weighted
+            node.stay_error_squared += weighted * work.errors[row]
+
+
+@kernel
+def _add_children(nodes: Records, at: int, tally: Any, alpha: float) -> None:
+    node = nodes[at]
+    node.left = tally.nodes
+    tally.nodes += 2
+    for side in range(2):
+        child = nodes[node.left + side]
+        child.number, child.parent, child.depth = 2 * node.number + side, at, node.depth + 1
+    nodes[node.left].ceiling = min(node.risk, node.ceiling) - alpha
+    # At most this; `_climb` lowers it once the left branch is known.
+    nodes[node.left + 1].ceiling = node.ceiling - alpha
+
+
+@kernel
+def _climb(nodes: Records, at: int, alpha: float) -> int:
+    """Close every branch that ends with the leaf `at`, and return the next node to grow."""
+    while at and nodes[at].number & 1:
+        at = nodes[at].parent
+        _close(nodes[at], nodes[nodes[at].left], nodes[nodes[at].left + 1], alpha)
+    if at == 0:
+        return FINISHED
+    left, parent = nodes[at], nodes[nodes[at].parent]
+    branch_gain = (parent.risk - left.branch_risk) / (left.branch_splits + 1)
+    nodes[at + 1].ceiling = min(parent.ceiling, max(branch_gain, parent.risk - left.risk)) - alpha
+    return at + 1
+
+
+@kernel
+def _close(node: Any, left: Any, right: Any, alpha: float) -> None:
+    """The node's complexity is its gain per split, without children that would be pruned first."""
+    weaker, stronger = (left, right) if right.complexity > left.complexity else (right, left)
+    risk = weaker.branch_risk + stronger.branch_risk
+    splits = weaker.branch_splits + stronger.branch_splits + 1
+    if (node.risk - risk) / splits > weaker.complexity:
+        risk, splits = weaker.risk + stronger.branch_risk, stronger.branch_splits + 1
+        if (node.risk - risk) / splits > stronger.complexity:
+            risk, splits = weaker.risk + stronger.risk, 1
+    node.complexity = (node.risk - risk) / splits
+    if node.complexity > alpha:
+        node.branch_risk, node.branch_splits = risk, splits
+
+
+@kernel
+def cap_complexities(nodes: Records) -> None:
+    """A split goes when its parent does. Parents come before their children."""
+    for at in range(1, len(nodes)):
+        nodes[at].complexity = min(nodes[at].complexity, nodes[nodes[at].parent].complexity)

@@ -1,0 +1,128 @@
+"""The records and arrays that the engine's kernels share."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import kernel
+
+Records: TypeAlias = NDArray[Any]
+# A list of rows. Each entry is 2 * row, plus 1 if its value is above that of the entry before.
+Entries: TypeAlias = NDArray[np.uint32]
+Sides: TypeAlias = NDArray[np.uint8]
+
+# Where a row goes. The partition relies on these being separate bits.
+STAY, LEFT, RIGHT = 0, 1, 2
+# Each predictor has a list of the rows that have it and weigh something, in ascending order
+# (row order for an unordered factor). Three more lists follow, counted from the end.
+TRAINING, WEIGHTLESS, HELD_OUT = -3, -2, -1
+DEEPEST = 30
+
+SPLIT = np.dtype(
+    [
+        ("variable", np.int64),
+        ("count", np.int64),
+        ("improve", np.float64),  # for a surrogate, its agreement
+        ("adj", np.float64),
+        ("cut", np.float64),
+        ("low_side", np.int64),  # where values below the cut go
+        ("levels", np.int64),  # where the sides of a factor's levels start, or -1 for a cut
+    ]
+)
+NODE = np.dtype(
+    [
+        ("number", np.int64),  # the root is 1, and the children of k are 2k and 2k + 1
+        ("n", np.int64),
+        ("weight", np.float64),
+        ("risk", np.float64),
+        ("complexity", np.float64),
+        ("first_split", np.int64),  # the primary, then competitors, then surrogates; -1 for a leaf
+        ("competitors", np.int64),
+        ("surrogates", np.int64),
+    ]
+)
+GROWING_NODE = np.dtype(
+    [
+        *NODE.descr,
+        ("parent", np.int64),
+        ("left", np.int64),  # the right child follows it
+        ("depth", np.int64),
+        ("ceiling", np.float64),  # a bound on the complexity, which saves searching
+        ("branch_risk", np.float64),
+        ("branch_splits", np.int64),
+        # Sums of w * e and w * e * e over held-out rows: all that arrive, and those that stay.
+        ("error", np.float64),
+        ("error_squared", np.float64),
+        ("stay_error", np.float64),
+        ("stay_error_squared", np.float64),
+    ]
+)
+TALLY = np.dtype(
+    [
+        ("nodes", np.int64),
+        ("splits", np.int64),
+        ("level_sides", np.int64),
+        ("rows_placed", np.int64),
+        ("largest_improve", np.float64),
+    ]
+)
+
+
+class Data(NamedTuple):
+    """The predictors, which all folds share."""
+
+    x: Floats  # (variables, rows); a factor has its codes, from 1; NaN is missing
+    levels: Integers  # for each variable its number of levels, or 0 if it is cut
+    cost: Floats
+    weights: Floats  # empty if every row weighs 1
+
+
+class Limits(NamedTuple):
+    """rpart's controls, as they apply to one tree."""
+
+    alpha: float  # the least complexity worth keeping, in units of risk
+    minsplit: int
+    minbucket: int
+    maxdepth: int
+    maxcompete: int
+    maxsurrogate: int
+    usesurrogate: int
+    surrogatestyle: int
+    relative: bool  # whether `improve` is a share of the node's risk
+    reported: bool  # if not, surrogates are found only when a row needs one
+
+
+class Work(NamedTuple):
+    """One thread's copy of the lists, and its scratch space."""
+
+    lists: Entries
+    spans: Integers  # (2 * depth + 1 for a right child, list, start or stop)
+    spare: Entries
+    sides: Sides
+    where: Integers  # the last node that each row has reached
+    errors: Floats  # of each held-out row, at that node
+    candidate: Records
+
+
+class Store(NamedTuple):
+    """A growing tree."""
+
+    nodes: Records
+    values: Floats  # (nodes, the criterion's width)
+    splits: Records
+    level_sides: Sides
+    tally: Records
+
+
+@kernel
+def weight_of(weights: Floats, row: int) -> float:
+    return weights[row] if len(weights) else 1.0
+
+
+@kernel
+def midpoint(low: float, high: float) -> float:
+    """A cut with `low` below it and `high` not, even if they are adjacent doubles or infinite."""
+    cut = low / 2 + high / 2
+    return cut if cut > low else high

@@ -1,0 +1,63 @@
+"""Send rows down a split, or down a whole tree."""
+
+from typing import Any
+
+import numpy as np
+
+from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import kernel
+from statmine.tree._engine.layout import LEFT, RIGHT, STAY, Records, Sides
+
+
+@kernel
+def side_of(split: Any, level_sides: Sides, value: float) -> int:
+    if np.isnan(value):
+        return STAY
+    if split.levels >= 0:
+        return level_sides[split.levels + int(value) - 1]
+    return split.low_side ^ (LEFT + RIGHT) * (value >= split.cut)
+
+
+@kernel
+def follow_surrogates(
+    node: Any, splits: Records, level_sides: Sides, x: Floats, row: int
+) -> tuple[int, int]:
+    """The side given by the first surrogate that can place the row, and that split's position."""
+    first = node.first_split + 1 + node.competitors
+    for position in range(first, first + node.surrogates):
+        side = side_of(splits[position], level_sides, x[splits[position].variable, row])
+        if side != STAY:
+            return side, position
+    return STAY, -1
+
+
+@kernel
+def heavier_side(left: float, right: float) -> int:
+    return LEFT if left > right else RIGHT if right > left else STAY
+
+
+@kernel
+def descend(
+    nodes: Records,
+    rights: Integers,
+    splits: Records,
+    level_sides: Sides,
+    usesurrogate: int,
+    x: Floats,
+    where: Integers,
+) -> None:
+    """Write the position of the node at which each new row stops. `nodes` are in preorder."""
+    for row in range(len(where)):
+        at = 0
+        while nodes[at].first_split >= 0:
+            primary = splits[nodes[at].first_split]
+            side = side_of(primary, level_sides, x[primary.variable, row])
+            if side == STAY:
+                if usesurrogate:
+                    side = follow_surrogates(nodes[at], splits, level_sides, x, row)[0]
+                if side == STAY and usesurrogate == 2:
+                    side = heavier_side(nodes[at + 1].n, nodes[rights[at]].n)
+                if side == STAY:
+                    break
+            at += 1 + (side >> 1) * (rights[at] - at - 1)
+        where[row] = at

@@ -1,0 +1,172 @@
+"""Splits on other variables that imitate the primary, for rows that lack it."""
+
+from typing import Any
+
+import numpy as np
+
+from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import kernel
+from statmine.tree._engine.candidates import offer, start_candidate
+from statmine.tree._engine.layout import (
+    HELD_OUT,
+    LEFT,
+    RIGHT,
+    STAY,
+    TRAINING,
+    WEIGHTLESS,
+    Data,
+    Entries,
+    Limits,
+    Sides,
+    Store,
+    Work,
+    midpoint,
+    weight_of,
+)
+from statmine.tree._engine.route import follow_surrogates, heavier_side, side_of
+
+_LEAST_ADJ = 1e-10
+
+
+@kernel
+def assign_sides(
+    data: Data, limits: Limits, work: Work, store: Store, node: Any, spans: Integers
+) -> None:
+    """Find the side of each of the node's rows, and the surrogates that this takes."""
+    primary, sides, splits = store.splits[node.first_split], work.sides, store.splits
+    x, level_sides = data.x[primary.variable], store.level_sides
+    lacking = 0
+    for which in (TRAINING, HELD_OUT):
+        rows = work.lists[spans[which, 0] : spans[which, 1]]
+        for i in range(len(rows)):
+            row = rows[i] >> 1
+            sides[row] = side_of(primary, level_sides, x[row])
+            lacking += sides[row] == STAY
+    majority = np.int64(STAY)
+    if limits.maxsurrogate and (limits.reported or (lacking and limits.usesurrogate)):
+        majority = _find_surrogates(data, limits, work, store, node, spans)
+    if not (lacking and limits.usesurrogate):
+        return
+    for which in (TRAINING, HELD_OUT):
+        rows = work.lists[spans[which, 0] : spans[which, 1]]
+        for i in range(len(rows)):
+            row = rows[i] >> 1
+            # A weightless row stays if its level is absent from the split.
+            if sides[row] != STAY or (which == TRAINING and not np.isnan(x[row])):
+                continue
+            side, position = follow_surrogates(node, splits, level_sides, data.x, row)
+            if side != STAY:
+                splits[position].count += which == TRAINING
+            elif limits.usesurrogate == 2:
+                side = RIGHT if which == HELD_OUT and majority == STAY else majority
+            sides[row] = side
+
+
+@kernel
+def _find_surrogates(
+    data: Data, limits: Limits, work: Work, store: Store, node: Any, spans: Integers
+) -> int:
+    """Store the node's surrogates, and return the primary's heavier side."""
+    lists, sides, weights = work.lists, work.sides, data.weights
+    candidate, tally = work.candidate[0], store.tally[0]
+    training = lists[spans[TRAINING, 0] : spans[TRAINING, 1]]
+    weightless = lists[spans[WEIGHTLESS, 0] : spans[WEIGHTLESS, 1]]
+    all_left, all_right = _side_weights(training, sides, weights)
+    ranked = store.splits[tally.splits : tally.splits + limits.maxsurrogate]
+    for variable in range(len(data.levels)):
+        if variable == store.splits[node.first_split].variable:
+            continue
+        rows, x = lists[spans[variable, 0] : spans[variable, 1]], data.x[variable]
+        levels = data.levels[variable]
+        level_sides = start_candidate(candidate, variable, levels, store.level_sides, tally)
+        left, right = all_left, all_right
+        if len(weights) or len(rows) < len(training):
+            left, right = _side_weights(rows, sides, weights)
+        if levels:
+            agreement = _imitate_levels(rows, x, sides, weights, left > right, level_sides)
+        else:
+            agreement = _imitate_cut(rows, weightless, x, sides, weights, left, right, candidate)
+        if limits.surrogatestyle == 0:
+            left, right = all_left, all_right
+        majority = max(left, right) / (left + right)
+        candidate.improve = agreement / (left + right)
+        candidate.adj = (candidate.improve - majority) / (1 - majority)
+        if candidate.adj > _LEAST_ADJ and majority < 1:
+            node.surrogates = offer(candidate, levels, ranked, node.surrogates, tally)
+    tally.splits += node.surrogates
+    return heavier_side(all_left, all_right)
+
+
+@kernel
+def _side_weights(rows: Entries, sides: Sides, weights: Floats) -> tuple[float, float]:
+    left = right = 0.0
+    for i in range(len(rows)):
+        row = rows[np.uint64(len(rows) - 1 - i)] >> 1  # downwards, to round as rpart does
+        left += weight_of(weights, row) * (sides[row] & 1)
+        right += weight_of(weights, row) * (sides[row] >> 1)
+    return left, right
+
+
+@kernel
+def _imitate_cut(
+    rows: Entries,
+    weightless: Entries,
+    x: Floats,
+    sides: Sides,
+    weights: Floats,
+    left: float,
+    right: float,
+    candidate: Any,
+) -> float:
+    """The most weight that a cut sends the primary's way, or 0 if no cut beats the majority."""
+    first, last, seen = 0, len(rows), 0  # the cuts that leave two placed rows on each side
+    while seen < 2 and first < len(rows):
+        seen += sides[rows[first] >> 1] != STAY
+        first += 1
+    while seen < 4 and last > 0:
+        last -= 1
+        seen += sides[rows[last] >> 1] != STAY
+    best, position, low_left, low_right = max(left, right), 0, 0.0, 0.0
+    for i in range(min(last, len(rows) - 1)):
+        row = rows[i] >> 1
+        weight, side = weight_of(weights, row), sides[row]
+        low_left, left = low_left + weight * (side & 1), left - weight * (side & 1)
+        low_right, right = low_right + weight * (side >> 1), right - weight * (side >> 1)
+        same, opposite = low_left + right, low_right + left
+        if (max(same, opposite) > best) & rows[i + 1] & 1 and i + 1 >= first:
+            best, position = max(same, opposite), i + 1
+            candidate.low_side = LEFT if same >= opposite else RIGHT
+    if position == 0:
+        return 0.0
+    below, above = x[rows[position - 1] >> 1], x[rows[position] >> 1]
+    for i in range(len(weightless)):
+        if below < x[weightless[i] >> 1] < above:
+            above = x[weightless[i] >> 1]
+    candidate.cut = midpoint(below, above)
+    return best
+
+
+@kernel
+def _imitate_levels(
+    rows: Entries, codes: Floats, sides: Sides, weights: Floats, ties_left: bool, level_sides: Sides
+) -> float:
+    """The weight that agrees if each level goes its heavier way.
+
+    As in rpart, two rows must agree and two disagree, which rules out a copy of the primary.
+    """
+    table = np.zeros((len(level_sides), 6))  # for each side, its weight and then its rows
+    for i in range(len(rows)):
+        row = rows[i] >> 1
+        level = np.uint32(codes[row] - 1)
+        table[level, sides[row]] += weight_of(weights, row)
+        table[level, 3 + sides[row]] += 1
+    agreement = agreeing = disagreeing = 0.0
+    for level in range(len(level_sides)):
+        left, right = table[level, LEFT], table[level, RIGHT]
+        if left + right > 0:
+            side = LEFT if left > right or (left == right and ties_left) else RIGHT
+            level_sides[level] = side
+            agreement += table[level, side]
+            agreeing += table[level, 3 + side]
+            disagreeing += table[level, 3 + LEFT + RIGHT - side]
+    return agreement if agreeing >= 2 and disagreeing >= 2 else 0.0

@@ -1,0 +1,80 @@
+"""Read cross-validation's results off the trees of the folds."""
+
+import numpy as np
+
+from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import kernel
+from statmine.tree._engine.layout import Records
+from statmine.tree._engine.run import Folds, Grown
+
+
+def typical_complexities(complexities: Floats) -> Floats:
+    """For each row of a cp table but the first, the geometric mean of the range that it covers."""
+    upper, lower = complexities[:-1], complexities[1:]
+    # Scaling by a power of two keeps the product in range and changes no digit.
+    scale = 2.0 ** np.frexp(complexities[0])[1]
+    means = np.sqrt(np.maximum((upper / scale) * (lower / scale), 0)) * scale
+    return np.where(lower < 0, lower, means)
+
+
+def held_out_errors(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -> Floats:
+    """The total error and its standard error, as two columns, at each falling threshold."""
+    sums = np.zeros((2 * len(thresholds), 2))
+    for fold, scaled in enumerate(folds.rescaled(thresholds)):
+        nodes = trees[fold].store.nodes
+        opens = np.searchsorted(-scaled, -_split_complexities(trees[fold]), side="right")
+        _add_errors(nodes, opens, sums)
+    _hand_down(sums)
+    errors, squares = sums[len(thresholds) :].T
+    with np.errstate(invalid="ignore"):  # an event where a rate of 0 was predicted
+        spread = np.sqrt(np.maximum(squares - errors * errors / folds.total_weight, 0))
+    return np.column_stack([errors, spread])
+
+
+def held_out_values(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -> Floats:
+    """For each threshold and row, the value of the row's node in the tree that held it out."""
+    width = trees[0].store.values.shape[1]
+    values = np.empty((len(thresholds), len(folds.labels), width))
+    for fold, scaled in enumerate(folds.rescaled(thresholds)):
+        tree, rows = trees[fold], np.flatnonzero(folds.labels == fold)
+        parents, complexities = tree.store.nodes["parent"], _split_complexities(tree)
+        at = tree.where.copy()
+        for column in np.argsort(scaled):
+            while (rising := (at > 0) & (complexities[parents[at]] <= scaled[column])).any():
+                at[rising] = parents[at[rising]]
+            values[column, rows] = tree.store.values[at]
+    return values
+
+
+def _split_complexities(tree: Grown) -> Floats:
+    complexities = tree.store.nodes["complexity"]
+    return np.where(complexities > tree.alpha, complexities, -np.inf)
+
+
+@kernel
+def _add_errors(nodes: Records, opens: Integers, sums: Floats) -> None:
+    """A node is a leaf from the threshold at which its parent opens to that at which it does."""
+    for at in range(len(nodes)):
+        node = nodes[at]
+        reached = opens[node.parent] if at else 0
+        _add_to_range(sums, reached, opens[at], node.error, node.error_squared)
+        _add_to_range(sums, opens[at], len(sums) // 2, node.stay_error, node.stay_error_squared)
+
+
+@kernel
+def _add_to_range(sums: Floats, start: int, stop: int, error: float, squared: float) -> None:
+    """`sums` is a segment tree. Running differences would lose a small error beside a large."""
+    start, stop = start + len(sums) // 2, stop + len(sums) // 2
+    while start < stop:
+        for covered, segment in ((start & 1, start), (stop & 1, stop - 1)):
+            if covered:
+                sums[segment, 0] += error
+                sums[segment, 1] += squared
+        start, stop = (start + 1) // 2, stop // 2
+
+
+@kernel
+def _hand_down(sums: Floats) -> None:
+    for segment in range(2, len(sums)):
+        sums[segment, 0] += sums[segment // 2, 0]
+        sums[segment, 1] += sums[segment // 2, 1]

@@ -1,0 +1,167 @@
+"""rpart as scikit-learn estimators."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from statmine._core.columns import Column, Floats, Table, as_frame
+from statmine._core.r_syntax import Name, deparse
+from statmine.rng import Seed
+from statmine.tree._rpart import rpart
+
+
+class _RPart(BaseEstimator):
+    one_se: bool
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """rpart's variable importance, scaled to sum to 1."""
+        check_is_fitted(self)
+        importance = self.tree_.variable_importance.reindex(self._names(), fill_value=0.0)
+        return importance.to_numpy() / (importance.sum() or 1.0)
+
+    def apply(self, X: Table) -> Any:
+        """The number of the node at which each row ends."""
+        return self._predict(X, "node")
+
+    def _names(self) -> list[str]:
+        return list(
+            getattr(self, "feature_names_in_", (f"x{i}" for i in range(self.n_features_in_)))
+        )
+
+    def _table(self, X: Table, *, reset: bool) -> pd.DataFrame:
+        """A table keeps its categoricals and text; anything else must be numbers."""
+        is_table = hasattr(X, "columns")
+        X = validate_data(self, X, reset=reset, skip_check_array=is_table, ensure_all_finite=False)
+        return as_frame(X, "`X`").set_axis(self._names(), axis=1)
+
+    def _fit(self, X: Table, y: Any, sample_weight: Column, method: str) -> Self:
+        table, response = self._table(X, reset=True), "y"
+        check_consistent_length(table, y)
+        while response in table:
+            response += "_"
+        if sample_weight is not None:
+            sample_weight = np.asarray(sample_weight)
+        options = self.get_params()
+        one_se, options["seed"] = options.pop("one_se"), options.pop("random_state")
+        if options["xval"] is None:
+            options["xval"] = 10 if one_se else 0
+        formula, data = f"{deparse(Name(response))} ~ .", table.assign(**{response: y})
+        tree = rpart(formula, data, method=method, weights=sample_weight, **options)
+        self.tree_ = tree.prune_1se() if one_se else tree
+        return self
+
+    def _predict(self, X: Table, type: str) -> Any:
+        check_is_fitted(self)
+        return self.tree_.predict(self._table(X, reset=False), type).to_numpy(copy=True)
+
+    def _response(self, y: Column, dtype: Any) -> Any:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        return column_or_1d(check_array(y, ensure_2d=False, dtype=dtype, input_name="y"), warn=True)
+
+
+class RPartClassifier(ClassifierMixin, _RPart):
+    """A classification tree for pipelines, with the options of `rpart`.
+
+    `one_se` prunes by the one-standard-error rule, for which `xval` defaults to ten folds. Without
+    it there are no folds by default. The fitted `Tree` is `tree_`.
+
+    >>> from statmine.datasets import load
+    >>> iris = load("iris")
+    >>> X, y = iris.drop(columns="Species"), iris["Species"]
+    >>> RPartClassifier().fit(X, y).score(X, y)
+    0.96
+    """
+
+    def __init__(
+        self,
+        *,
+        prior: Column | None = None,
+        loss: Table | None = None,
+        split: str = "gini",
+        cost: Column | None = None,
+        cp: float = 0.01,
+        minsplit: int | None = None,
+        minbucket: int | None = None,
+        maxcompete: int = 4,
+        maxsurrogate: int = 5,
+        usesurrogate: int = 2,
+        surrogatestyle: int = 0,
+        maxdepth: int = 30,
+        xval: int | None = None,
+        one_se: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        _keep_parameters(**locals())
+
+    def fit(self, X: Table, y: Column, sample_weight: Column | None = None) -> Self:
+        labels = self._response(y, None)
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        self._fit(X, pd.Categorical.from_codes(codes, classes), sample_weight, "class")
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: Table) -> Any:
+        numbers = self._predict(X, "vector")
+        return self.classes_[numbers.astype(np.intp) - 1]
+
+    def predict_proba(self, X: Table) -> Floats:
+        return self._predict(X, "prob")
+
+
+class RPartRegressor(RegressorMixin, _RPart):
+    """A regression tree for pipelines. The options are those of `RPartClassifier`.
+
+    >>> from statmine.datasets import load
+    >>> cars = load("mtcars")
+    >>> RPartRegressor().fit(cars[["wt", "hp"]], cars["mpg"]).feature_importances_.round(2)
+    array([0.62, 0.38])
+    """
+
+    def __init__(
+        self,
+        *,
+        cost: Column | None = None,
+        cp: float = 0.01,
+        minsplit: int | None = None,
+        minbucket: int | None = None,
+        maxcompete: int = 4,
+        maxsurrogate: int = 5,
+        usesurrogate: int = 2,
+        surrogatestyle: int = 0,
+        maxdepth: int = 30,
+        xval: int | None = None,
+        one_se: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        _keep_parameters(**locals())
+
+    def fit(self, X: Table, y: Column, sample_weight: Column | None = None) -> Self:
+        return self._fit(X, self._response(y, np.float64), sample_weight, "anova")
+
+    def predict(self, X: Table) -> Floats:
+        return self._predict(X, "vector")
+
+
+def _keep_parameters(self: _RPart, **parameters: Any) -> None:
+    """scikit-learn wants each parameter stored unchanged under its own name."""
+    vars(self).update(parameters)

@@ -1,0 +1,1 @@
+"""rpart's methods: what each makes of a response, and how it reports a node."""

@@ -1,0 +1,138 @@
+"""rpart, the function."""
+
+from typing import Any
+
+from statmine._core.columns import Column, Floats, Table, kind_of
+from statmine._core.errors import InputError
+from statmine._core.model_frame import ModelFrame
+from statmine._core.options import check_choice
+from statmine.rng import Seed
+from statmine.tree._control import Control
+from statmine.tree._methods.anova import AnovaMethod
+from statmine.tree._methods.base import Method
+from statmine.tree._methods.classes import ClassMethod
+from statmine.tree._methods.rates import ExpMethod, PoissonMethod
+from statmine.tree._training import fit_parts, usable_rows
+from statmine.tree._tree import Tree
+
+# Each option that only some methods have: its default, and those methods.
+_OPTIONS: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "prior": (None, ("class",)),
+    "loss": (None, ("class",)),
+    "split": ("gini", ("class",)),
+    "shrink": (None, ("poisson", "exp")),
+    "xval_error": ("deviance", ("poisson", "exp")),
+}
+
+
+def rpart(
+    formula: str,
+    data: Table,
+    *,
+    method: str | None = None,
+    weights: Column | str | None = None,
+    prior: Column | None = None,
+    loss: Table | None = None,
+    split: str = "gini",
+    shrink: float | None = None,
+    xval_error: str = "deviance",
+    cost: Column | None = None,
+    cp: float = 0.01,
+    minsplit: int | None = None,
+    minbucket: int | None = None,
+    maxcompete: int = 4,
+    maxsurrogate: int = 5,
+    usesurrogate: int = 2,
+    surrogatestyle: int = 0,
+    maxdepth: int = 30,
+    xval: int | Column = 10,
+    seed: Seed = None,
+) -> Tree:
+    """Grow and cross-validate a classification, regression, rate or survival tree, as R's rpart.
+
+    Rows without a response, or without any predictor, are left out; other missing values follow
+    surrogate splits. Text and categoricals are factors, and ordered ones are cut in their order.
+
+    Parameters
+    ----------
+    method
+        "anova", "class", "poisson" or "exp". By default "class" for text or a categorical, "exp"
+        for ``Surv(time, event)``, "poisson" for ``cbind(exposure, events)``, otherwise "anova".
+    weights
+        A weight for each row, or the name of a column. Node sizes still count rows.
+    prior, loss, split
+        For "class": the classes' prior probabilities, the loss of each true class (row) and
+        predicted class (column), and "gini" or "information". Labels are matched by name.
+    shrink, xval_error
+        For "poisson" and "exp": the coefficient of variation of the prior on rates, 0 for no
+        prior, and the error in cross-validation, "deviance" or "sqrt".
+    cost
+        What each predictor's improvements are divided by: a list, or a dict by name.
+    cp
+        The share of the root's risk that each split must save, on average over its branch.
+    minsplit, minbucket
+        The fewest rows in a node that is split (20), and in a leaf (a third of `minsplit`).
+    maxcompete, maxsurrogate, usesurrogate, surrogatestyle, maxdepth
+        As in ``rpart.control``.
+    xval, seed
+        The number of folds, or each row's fold. ``seed=n`` draws the folds of R's ``set.seed(n)``.
+
+    Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees.
+
+    >>> from statmine.datasets import load
+    >>> tree = rpart("Kyphosis ~ Age + Number + Start", load("kyphosis"), seed=1)
+    >>> tree.frame["var"].tolist()[:3], tree.cptable["nsplit"].tolist()
+    (['Start', 'Start', '<leaf>'], [0, 1, 4])
+    """
+    control = Control.checked(
+        cp=cp,
+        minsplit=minsplit,
+        minbucket=minbucket,
+        maxcompete=maxcompete,
+        maxsurrogate=maxsurrogate,
+        usesurrogate=usesurrogate,
+        surrogatestyle=surrogatestyle,
+        maxdepth=maxdepth,
+    )
+    frame, row_weights = usable_rows(formula, data, weights)
+    options = {
+        "prior": prior,
+        "loss": loss,
+        "split": split,
+        "shrink": shrink,
+        "xval_error": xval_error,
+    }
+    name = _default_method(frame) if method is None else method
+    learned, y = _learn(name, frame, row_weights, options)
+    parts = fit_parts(
+        formula, frame, row_weights, learned, y, control, cost=cost, xval=xval, seed=seed
+    )
+    return Tree(**parts)
+
+
+def _default_method(frame: ModelFrame) -> str:
+    if len(frame.response) > 1:
+        return "exp" if frame.is_survival else "poisson"
+    (column,) = frame.response.values()
+    return "class" if kind_of(column) in {"text", "factor", "ordered"} else "anova"
+
+
+def _learn(
+    method: str, frame: ModelFrame, weights: Floats, options: dict[str, Any]
+) -> tuple[Method, Floats]:
+    check_choice(method, "method", ("anova", "class", "poisson", "exp"))
+    own = {}
+    for name, value in options.items():
+        default, methods = _OPTIONS[name]
+        if method in methods:
+            own[name] = value
+        elif not (isinstance(value, type(default)) and value == default):
+            raise InputError(
+                f"`{name}` has no use with the method {method!r}. "
+                f"Leave it out, or pass `method={methods[0]!r}`."
+            )
+    if method == "class":
+        return ClassMethod.learn(frame, weights, **own)
+    if method == "anova":
+        return AnovaMethod.learn(frame)
+    return (ExpMethod if method == "exp" else PoissonMethod).learn(frame, **own)

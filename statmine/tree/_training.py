@@ -1,0 +1,191 @@
+"""From a formula and a table to the rows that a tree is grown on, and on to the tree's parts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import (
+    Column,
+    Flags,
+    Floats,
+    Integers,
+    Table,
+    as_floats,
+    as_frame,
+    as_series,
+    as_weights,
+    column_label,
+    rows_where,
+)
+from statmine._core.compiled import read_only
+from statmine._core.errors import InputError, listing
+from statmine._core.model_frame import ModelFrame, model_frame
+from statmine._core.r_functions import Scope
+from statmine._core.r_syntax import Name, label_of
+from statmine.rng import Seed
+from statmine.tree._control import Control, draw_folds
+from statmine.tree._engine.layout import LEFT, RIGHT, Data
+from statmine.tree._engine.run import ALL_ROWS, grow_trees
+from statmine.tree._engine.validation import held_out_errors, typical_complexities
+from statmine.tree._methods.base import Method
+from statmine.tree._predictors import Predictor
+from statmine.tree._structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What a tree remembers of its rows. It keeps no predictor values."""
+
+    index: pd.Index
+    kept: Flags  # for each row of the data, whether it was used
+    y: Floats
+    weights: Floats  # empty if every row weighs 1
+    where: Integers  # positions in the structure
+
+
+def usable_rows(formula: str, data: Table, weights: Column | str) -> tuple[ModelFrame, Floats]:
+    """The rows that have a response and anything else, as in rpart, and their weights."""
+    table = as_frame(data)
+    frame = model_frame(formula, table)
+    if crossed := [":".join(map(label_of, term)) for term in frame.formula.terms if len(term) > 1]:
+        raise InputError(
+            f"The formula has the interaction {listing(crossed)}, but a tree finds interactions "
+            "by itself. Join the predictors with +."
+        )
+    if not frame.predictors:
+        raise InputError("The formula has no predictors. Name some, or write a dot for all.")
+    keep = np.logical_and.reduce([_present(column) for column in frame.response.values()])
+    if weights is None and frame.offset is None:
+        keep &= _any_present([*frame.predictors.values(), *frame.removed.values()])
+    if not keep.any():
+        raise InputError("`data` has no row with both a response and a predictor to fit to.")
+    frame = frame.subset(keep)
+    if frame.offset is not None and (gaps := np.isnan(frame.offset)).any():
+        where = rows_where(gaps, frame.index)
+        raise InputError(f"The offset is missing in {where}. Fill or drop those rows.")
+    if weights is None:
+        return frame, read_only([])
+    if isinstance(weights, str):
+        weights = Scope(table).column(Name(weights))
+    as_weights(weights, data if isinstance(data, pd.DataFrame) else table.index)
+    return frame, read_only(as_weights(as_series(weights, "`weights`")[keep], frame.index).copy())
+
+
+def _present(column: pd.Series) -> Flags:
+    return ~np.asarray(pd.isna(column.array))
+
+
+def _any_present(columns: list[pd.Series]) -> Flags:
+    present = _present(columns[0])
+    for column in columns[1:]:
+        if present.all():
+            break
+        present |= _present(column)
+    return present
+
+
+def fit_parts(
+    formula: str,
+    frame: ModelFrame,
+    weights: Floats,
+    method: Method,
+    y: Floats,
+    control: Control,
+    *,
+    cost: Column,
+    xval: int | Column,
+    seed: Seed,
+) -> dict[str, Any]:
+    """Grow, cross-validate and prune. Returns the fields of a `Tree`."""
+    predictors, x = _learn_predictors(frame, cost, method)
+    folds = draw_folds(xval, seed, frame.kept, weights)
+    limits = control.limits(len(predictors), method.relative)
+    data = engine_data(predictors, x, weights)
+    trees = grow_trees(method.criterion(y, weights), data, limits, control.cp, folds)
+    grown = trees[ALL_ROWS]
+    structure, positions = Structure.from_store(grown.store)
+    structure, fallbacks = structure.pruned(grown.alpha)
+    table = structure.subtrees(grown.alpha)
+    if len(folds.training_weights):
+        errors = np.zeros((1, 2))
+        if len(table) > 1:
+            thresholds = np.append(10 * table[0, 0], typical_complexities(table[:, 0]))
+            errors = held_out_errors(trees, folds, thresholds)
+        table = np.hstack([table, errors])
+    # Complexities and errors are reported as shares of the root's risk.
+    root_risk = structure.nodes["risk"][0] or 1.0
+    for complexities in (structure.nodes["complexity"], table[:, 0]):
+        complexities[:] = np.where(
+            complexities == grown.alpha, control.cp, complexities / root_risk
+        )
+    table[:, 2:] /= root_risk
+    table[0, 2] = 1.0
+    return {
+        "formula": formula,
+        "control": control,
+        "_method": method,
+        "_predictors": predictors,
+        "_structure": _with_level_sets(structure, predictors),
+        "_subtrees": table,
+        "_training": Training(
+            frame.index, frame.kept, y, weights, fallbacks[positions][grown.where]
+        ),
+    }
+
+
+def engine_data(predictors: tuple[Predictor, ...], x: Floats, weights: Floats) -> Data:
+    levels = np.array([predictor.searched_levels for predictor in predictors], np.int64)
+    return Data(x, levels, np.array([predictor.cost for predictor in predictors], float), weights)
+
+
+def _learn_predictors(
+    frame: ModelFrame, cost: Column, method: Method
+) -> tuple[tuple[Predictor, ...], Floats]:
+    predictors, costs = [], _costs(cost, list(frame.predictors))
+    x = np.empty((len(costs), len(frame.index)))
+    pairs = zip(frame.formula.predictors, frame.predictors.values(), strict=True)
+    for j, (expression, column) in enumerate(pairs):
+        predictor, x[j] = Predictor.learn(expression, column, costs[j])
+        if predictor.searched_levels > method.most_levels < (used := column.nunique()):
+            raise InputError(
+                f"{column_label(predictor.name)} has {used:,} levels, and this kind of tree can "
+                f"search at most {method.most_levels} exactly. Merge rare levels, make it an "
+                "ordered categorical, or leave it out."
+            )
+        predictors.append(predictor)
+    return tuple(predictors), x
+
+
+def _costs(cost: Column, names: list[str]) -> list[float]:
+    if cost is None:
+        return [1.0] * len(names)
+    column = pd.Series(cost) if isinstance(cost, Mapping) else as_series(cost, "`cost`")
+    values = as_floats(column, "`cost`").tolist()
+    if not isinstance(column.index, pd.RangeIndex):
+        named = dict(zip(map(str, column.index), values, strict=True))
+        if unknown := [name for name in named if name not in names]:
+            raise InputError(
+                f"`cost` names {listing(unknown)}; the predictors are {listing(names)}."
+            )
+        values = [named.get(name, 1.0) for name in names]
+    if len(values) != len(names) or min(values) <= 0:
+        raise InputError(f"`cost` must be one positive number for each of {listing(names)}.")
+    return values
+
+
+def _with_level_sets(structure: Structure, predictors: tuple[Predictor, ...]) -> Structure:
+    """Report cuts of ordered factors as sets of levels, which new rows then follow."""
+    splits, level_sides = structure.splits, structure.level_sides
+    for variable, predictor in enumerate(predictors):
+        if predictor.ordered and predictor.levels:
+            chosen = np.flatnonzero(splits["variable"] == variable)
+            codes, low_side = np.arange(len(predictor.levels)) + 1, splits["low_side"][chosen, None]
+            sides = np.where(
+                codes <= splits["cut"][chosen, None], low_side, LEFT + RIGHT - low_side
+            )
+            splits["levels"][chosen] = len(level_sides) + len(codes) * np.arange(len(chosen))
+            level_sides = np.append(level_sides, sides.astype(np.uint8))
+    return replace(structure, level_sides=level_sides)
