@@ -91,8 +91,7 @@ def _toeplitz(matrix: Trajectory, count: int) -> tuple[Floats, Floats]:
     """The lag-covariance matrix's leading eigenvectors, in order of the length of projection."""
     window, length = matrix.window, matrix.length
     fourier = fourier_for(length + window)
-    backwards = fourier.forward(matrix.values[:, ::-1]).copy()
-    products = fourier.convolve(matrix.values, backwards)[0, length - 1 : length + window - 1]
+    products = fourier.correlate(matrix.values, fourier.forward(matrix.values).copy())[0, :window]
     covariances = products / (length - np.arange(window))
     # With its columns reversed, a Toeplitz matrix is the trajectory matrix of this sequence.
     sequence = np.concatenate([covariances[:0:-1], covariances])[None]

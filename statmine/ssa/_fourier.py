@@ -1,4 +1,4 @@
-"""Cyclic convolution of real sequences, on all cores when they are long."""
+"""Cyclic correlation and convolution of real sequences, on all cores when they are long."""
 
 import math
 from bisect import bisect_left
@@ -49,12 +49,12 @@ class Fourier:
         """The sequences with this spectrum, which may be overwritten."""
         return np.fft.irfft(spectrum, self._size)
 
-    def convolve(self, values: Floats, spectra: Spectrum, *, summed: bool = False) -> Floats:
-        """Convolve (..., channel, time) with each channel's spectrum, and perhaps add them up.
+    def correlate(self, values: Floats, spectra: Spectrum, *, summed: bool = False) -> Floats:
+        """Slide (..., channel, time) along each channel's sequence, given by its spectrum.
 
-        `values` may have one channel that stands for all.
+        `values` may have one channel that stands for all. `summed` adds up the channels.
         """
-        product = self.forward(values) * spectra
+        product = self.forward(values).conj() * spectra
         if summed and len(spectra) > 1:
             product = product.sum(axis=-2, keepdims=True)
         return self.inverse(product)
@@ -84,14 +84,15 @@ class _SplitFourier(Fourier):
         self._each_band(lambda band: self._back_along_rows(spectrum, band), spectrum)
         return self._up_columns(spectrum)
 
-    def convolve(self, values: Floats, spectra: Spectrum, *, summed: bool = False) -> Floats:
+    def correlate(self, values: Floats, spectra: Spectrum, *, summed: bool = False) -> Floats:
         half = self._down_columns(values)
         product = self._buffer((*half.shape[:-3], *spectra.shape), complex)
         result = product[..., :1, :, :] if summed else product
 
         def filter_band(band: slice) -> None:
             self._along_rows(half, band)
-            cells = np.multiply(half[..., band, :], spectra[:, band], out=product[..., band, :])
+            cells = np.conjugate(half[..., band, :], out=product[..., band, :])
+            cells *= spectra[:, band]
             if summed and len(spectra) > 1:
                 result[..., 0, band, :] = cells.sum(axis=-3)
             self._back_along_rows(result, band)
@@ -145,9 +146,9 @@ def _fast_length(least: int) -> int:
 
 @lru_cache(maxsize=64)
 def _table_shape(length: int) -> tuple[int, int]:
-    """The smallest table of fast lengths that holds `length` values."""
+    """The smallest, then the squarest, table of fast lengths that holds `length` values."""
     root = math.isqrt(length)
-    heights = [rows for rows in _FAST_LENGTHS if root // 4 <= rows <= root]
+    heights = [rows for rows in _FAST_LENGTHS if root // 3 <= rows <= root][::-1]
     shapes = [(rows, _fast_length(-(-length // rows))) for rows in heights]
     # A column whose cells lie a multiple of a high power of two apart fits the cache badly.
     return min(shapes, key=lambda shape: math.prod(shape) * (1 if shape[1] % 64 else 1.2))

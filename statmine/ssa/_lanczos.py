@@ -8,16 +8,14 @@ probe from a new random vector, and by another run if the probe cannot rule out 
 """
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from statmine._core.columns import Floats
-from statmine._core.compiled import kernel
 from statmine._core.errors import StatmineError
 from statmine.ssa._fourier import map_parts
 from statmine.ssa._narrow import quickest_form
+from statmine.ssa._orthogonal import orthogonalize, subtract_scaled
 from statmine.ssa._trajectory import EPSILON, Trajectory
 
 _TIE = 1e-9  # singular values this close, relatively, are interchangeable
@@ -25,8 +23,6 @@ _MISS_CHANCE = 1e-3  # at most, that a probe overlooks a repeated value
 _EXTRA_ROWS = 42
 _STEPS_PER_DIGIT = 2.5  # when the last vectors to converge are noise
 _MOST_RESTARTS = 500
-_LONGEST_PART = 2**15
-_SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
 
 
 def leading_vectors(matrix: Trajectory, count: int, tolerance: float) -> tuple[Floats, Floats]:
@@ -87,7 +83,7 @@ class _Run:
         self.exhausted = False
         random.random(out=self.lead)
         self.lead -= 0.5
-        self.lead /= _orthogonalize(rows, locked)
+        self.lead /= orthogonalize(rows, locked)
 
     def converge(self, known: Floats, count: int, tolerance: float) -> tuple[Floats, int]:
         """The singular values that enter the `count` largest beside the `known` ones.
@@ -149,14 +145,14 @@ class _Run:
         """Add a row and a column to B, and the next left vector to the rows."""
         size, position = self.size, self.locked + self.size
         image = self.matrix.transposed_times(self.lead)
-        self.alpha = _subtract_scaled(image, self.beta, self.right, self.right)
+        self.alpha = subtract_scaled(image, self.beta, self.right, self.right)
         self.projected[size, size] = self.alpha
         self.size, self.beta = size + 1, 0.0
         if self.alpha > self.rounding and position + 1 < self.matrix.window:
             self.right *= 1 / self.alpha
             image, rows = self.matrix.times(self.right)[None], self.rows
-            _subtract_scaled(image, self.alpha, rows[None, position], rows[None, position + 1])
-            self.beta = _orthogonalize(self.rows, position + 1)
+            subtract_scaled(image, self.alpha, rows[None, position], rows[None, position + 1])
+            self.beta = orthogonalize(self.rows, position + 1)
         self.exhausted = self.beta <= self.rounding
         if not self.exhausted:
             self.projected[size, size + 1] = self.beta
@@ -188,62 +184,3 @@ class _Run:
 def _count_entering(values: Floats, known: Floats, count: int, negligible: float) -> int:
     ahead = (known * (1 + _TIE) >= values[:, None]).sum(axis=1) + np.arange(len(values))
     return int(np.count_nonzero((ahead < count) & (values > negligible)))
-
-
-def _orthogonalize(rows: Floats, position: int) -> float:
-    """Make row `position` orthogonal to those before it, and give its length."""
-    for _ in range(3):
-        overlaps = _sum_over_parts(_overlaps, rows, position)
-        after = _sum_over_parts(_remove, rows, overlaps)
-        if after >= overlaps[position] / 2:  # otherwise cancellation has spoilt the result
-            break
-    return math.sqrt(after)
-
-
-def _sum_over_parts(function: Callable[..., Any], rows: Floats, argument: Any) -> Any:
-    parts = map_parts(
-        lambda part: function(rows, argument, part.start, part.stop), rows.shape[1], _LONGEST_PART
-    )
-    return sum(parts[1:], parts[0])
-
-
-@kernel(fastmath=_SUMS_IN_ANY_ORDER)
-def _overlaps(rows: Floats, position: int, start: int, stop: int) -> Floats:
-    """The products of row `position` with each row up to itself, over some columns."""
-    vector, products = rows[position, start:stop], np.empty(position + 1)
-    for other in range(position + 1):
-        row, total = rows[other, start:stop], 0.0
-        for i in range(len(vector)):
-            total += row[i] * vector[i]
-        products[other] = total
-    return products
-
-
-@kernel(fastmath=_SUMS_IN_ANY_ORDER)
-def _remove(rows: Floats, overlaps: Floats, start: int, stop: int) -> float:
-    """Take the overlaps with earlier rows off the last row, and give its sum of squares."""
-    position = len(overlaps) - 1
-    vector = rows[position, start:stop]
-    # An overlap within the rounding error of its own sum is not worth a pass over memory.
-    ignored = EPSILON * math.sqrt(rows.shape[1] * overlaps[position]) / 2
-    for other in range(position):
-        row, overlap = rows[other, start:stop], overlaps[other]
-        if abs(overlap) > ignored:
-            for i in range(len(vector)):
-                vector[i] -= overlap * row[i]
-    total = 0.0
-    for i in range(len(vector)):
-        total += vector[i] * vector[i]
-    return total
-
-
-@kernel(fastmath=_SUMS_IN_ANY_ORDER)
-def _subtract_scaled(image: Floats, factor: float, previous: Floats, out: Floats) -> float:
-    """Set `out` to ``image - factor * previous``, and give its length."""
-    total = 0.0
-    for channel in range(out.shape[0]):
-        for i in range(out.shape[1]):
-            value = image[channel, i] - factor * previous[channel, i]
-            out[channel, i] = value
-            total += value * value
-    return math.sqrt(total)

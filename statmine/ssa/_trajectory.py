@@ -1,4 +1,4 @@
-"""The trajectory matrix, which is never formed: its products are convolutions."""
+"""The trajectory matrix, which is never formed: its products are correlations."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -48,11 +48,11 @@ class Trajectory:
 
     def times(self, right: Floats) -> Floats:
         """The matrix times one right vector. The result lasts until the next product."""
-        return self._valid(self._fourier.convolve(right, self._spectra, summed=True)[0], self.width)
+        return self._fourier.correlate(right, self._spectra, summed=True)[0, : self.window]
 
     def transposed_times(self, left: Floats) -> Floats:
         """The transpose times left vectors. The result lasts until the next product."""
-        return self._valid(self._fourier.convolve(left[..., None, :], self._spectra), self.window)
+        return self._fourier.correlate(left[..., None, :], self._spectra)[..., : self.width]
 
     def project(self, vectors: Floats) -> Floats:
         """The principal components: each column's coordinates on the left `vectors`."""
@@ -84,18 +84,14 @@ class Trajectory:
 
     @cached_property
     def _spectra(self) -> Spectrum:
-        """Convolving with the reversed series gives a product with the matrix, back to front."""
-        return self._fourier.forward(self.values[:, ::-1]).copy()
-
-    def _valid(self, convolution: Floats, vector_length: int) -> Floats:
-        return convolution[..., vector_length - 1 : self.length][..., ::-1]
+        return self._fourier.forward(self.values).copy()
 
     def _term_spectra(self, vectors: Floats) -> Iterator[Spectrum]:
         """The spectra of the antidiagonal sums of each rank-one term, a batch at a time."""
         spectra, other = self._spectra, self._second_fourier
         for batch in self._batches(len(vectors)):
             left = self._fourier.forward(vectors[batch, None])
-            projections = self._valid(other.inverse(left * spectra), self.window)
+            projections = other.inverse(left.conj() * spectra)[..., : self.width]
             terms = other.forward(projections)
             terms *= left
             yield terms
