@@ -1,0 +1,43 @@
+"""How many species are there? Poisson abundance models, diversity indices and rarefaction."""
+
+from statmine.abundance._bivariate import BipoilogFit, bipoilog_fit, dbipoilog, rbipoilog
+from statmine.abundance._compare import FitTable, compare_models, max_abund_sensitivity
+from statmine.abundance._fit import PamFits, pam_fit
+from statmine.abundance._indices import diversity, fisher_alpha, hill_numbers
+from statmine.abundance._poilog import dpoilog, ppoilog, rpoilog
+from statmine.abundance._rarefaction import Curve, plot_rank_abundance, rarecurve, rarefy
+from statmine.abundance._result import PamFit, PearsonTest
+from statmine.abundance._richness import richness
+from statmine.abundance._samples import FrequencyCounts, frequency_counts
+from statmine.abundance._similarity import similarity
+from statmine.abundance._subsample import diversity_curve, rarefied_diversity
+
+__all__ = [
+    "BipoilogFit",
+    "Curve",
+    "FitTable",
+    "FrequencyCounts",
+    "PamFit",
+    "PamFits",
+    "PearsonTest",
+    "bipoilog_fit",
+    "compare_models",
+    "dbipoilog",
+    "diversity",
+    "diversity_curve",
+    "dpoilog",
+    "fisher_alpha",
+    "frequency_counts",
+    "hill_numbers",
+    "max_abund_sensitivity",
+    "pam_fit",
+    "plot_rank_abundance",
+    "ppoilog",
+    "rarecurve",
+    "rarefied_diversity",
+    "rarefy",
+    "rbipoilog",
+    "richness",
+    "rpoilog",
+    "similarity",
+]

@@ -1,0 +1,101 @@
+"""Drawing. Everything here is given its numbers."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Floats
+from statmine._core.result import axes_or_new, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_IN_LEGEND = 10
+_MOST_TICKS = 25
+
+
+def observed_and_fitted(ax: "Axes | None", table: pd.DataFrame, title: str) -> "Axes":
+    ax = axes_or_new(ax)
+    positions = np.arange(len(table))
+    ax.bar(positions, table["observed"], color="0.8", edgecolor="0.4", label="Observed")
+    ax.plot(positions, table["expected"], "o", label=title)
+    _label_positions(ax, table.index)
+    ax.set(xlabel="Abundance", ylabel="Species")
+    ax.legend()
+    return ax
+
+
+def ranked_counts(ax: "Axes | None", counts: Floats, frequencies: Floats, label: object) -> "Axes":
+    """One step for each distinct count, however many species share it."""
+    ax = axes_or_new(ax)
+    edges = np.append(0, np.cumsum(frequencies[::-1])) + 0.5
+    ax.stairs(counts[::-1], edges, baseline=None, linewidth=1.5, label=literal(label))
+    ax.set(xlabel="Species rank", ylabel="Abundance", yscale="log")
+    return ax
+
+
+def fitted_ranks(ax: "Axes", ranks: Floats, counts: Floats, title: str) -> "Axes":
+    ax.plot(ranks, counts, color="C1", label=title)
+    ax.legend()
+    return ax
+
+
+def profile(
+    ax: "Axes | None", logliks: pd.Series, estimate: float, cutoff: float, level: float
+) -> "Axes":
+    ax = axes_or_new(ax)
+    ax.plot(logliks.index, logliks)
+    ax.axhline(cutoff, color="0.4", linestyle="--", label=f"{100 * level:g}% cut-off")
+    if np.isfinite(estimate):
+        ax.axvline(estimate, color="0.4", linestyle=":", label="Estimate")
+    scale = _scale(logliks.index.to_numpy())
+    ax.set(xlabel="Diversity", ylabel="Profile log-likelihood", xscale=scale)
+    ax.legend()
+    return ax
+
+
+def estimates(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
+    """Points with intervals. An infinite value runs off the top, where a triangle marks it."""
+    ax = axes_or_new(ax)
+    values = table[["diversity", "conf_low", "conf_high"]].to_numpy()
+    finite = values[np.isfinite(values)]
+    top = 1.5 * finite.max(initial=1.0)
+    estimate, low, high = np.minimum(values, top).T
+    positions = np.arange(len(table))
+    ax.vlines(positions, low, high, color="0.5")
+    ax.plot(positions[estimate < top], estimate[estimate < top], "o")
+    if (high == top).any():
+        ax.plot(positions[high == top], high[high == top], "^", color="0.5", label="No upper limit")
+        ax.legend()
+    _label_positions(ax, table.index)
+    ax.set(xlabel=label, ylabel="Diversity", yscale=_scale(finite))
+    return ax
+
+
+def curves(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
+    """A line for each site, dashed beyond the size of its sample."""
+    ax = axes_or_new(ax)
+    sites = table.groupby("site", sort=False, dropna=False)
+    for site, rows in sites:
+        within = rows[~rows["extrapolated"]]
+        (line,) = ax.plot(within["sample"], within["estimate"], label=literal(site))
+        beyond = rows.iloc[max(len(within) - 1, 0) :]
+        ax.plot(beyond["sample"], beyond["estimate"], "--", color=line.get_color())
+        ax.plot(within["sample"][-1:], within["estimate"][-1:], "o", color=line.get_color())
+        if "conf_low" in table:
+            band = rows["sample"], rows["conf_low"], rows["conf_high"]
+            ax.fill_between(*band, color=line.get_color(), alpha=0.2, linewidth=0)
+    ax.set(xlabel="Individuals", ylabel=label)
+    if 1 < len(sites) <= MOST_IN_LEGEND:
+        ax.legend()
+    return ax
+
+
+def _label_positions(ax: "Axes", labels: pd.Index) -> None:
+    shown = np.arange(len(labels))[:: len(labels) // _MOST_TICKS + 1]
+    ax.set_xticks(shown, [literal(label) for label in labels[shown]])
+
+
+def _scale(values: Floats) -> str:
+    return "log" if len(values) and values.max() > 10 * values.min() else "linear"

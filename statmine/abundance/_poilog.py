@@ -1,0 +1,140 @@
+"""The Poisson-lognormal distribution: probabilities, distribution function and random draws."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Integers
+from statmine._core.compiled import kernel, read_only
+from statmine._core.errors import InputError
+from statmine._core.options import check_integer, check_number
+from statmine._core.threads import map_threads, spans
+from statmine.abundance._quadrature import LEAST_VARIANCE, integrate, log_normaliser
+from statmine.abundance._samples import LARGEST_COUNT, as_counts
+from statmine.rng import RRandom, Seed, as_random
+
+_LARGEST_MU, _LARGEST_SIGMA = 500, 100
+_COUNTS_PER_TASK = 1000
+_LOG_TINIEST = 750  # exp(-750) is 0 as a double
+
+
+def dpoilog(k: Any, mu: float, sigma: float, *, log: bool = False) -> Any:
+    """The chance of count `k` when the log of the Poisson rate is normal: ``poilog::dpoilog``.
+
+    `k` is a number, array or Series, and the answer has its shape. The relative error is below
+    1e-10, and with `log` nothing underflows.
+
+    >>> round(dpoilog(2, mu=-10, sigma=2.5), 10)
+    3.72701e-05
+    """
+    mu, sigma = check_normal(mu, sigma)
+    counts, inverse = np.unique(flat_counts(k, "`k`"), return_inverse=True)
+    sigma2 = max(sigma * sigma, LEAST_VARIANCE)
+    parts = map_threads(
+        lambda span: _log_chances(read_only(counts[slice(*span)]), mu / (1 + sigma2), sigma2),
+        spans(len(counts), _COUNTS_PER_TASK),
+    )
+    logs = np.minimum(np.concatenate([counts[:0], *parts]), 0.0)[inverse]
+    return shaped_like(k, logs if log else np.exp(logs))
+
+
+@kernel
+def _log_chances(counts: Floats, u: float, sigma2: float) -> Floats:
+    logs = np.empty(len(counts))
+    for i, count in enumerate(counts):
+        logs[i] = integrate(count, u, sigma2, np.False_).log - log_normaliser(u, sigma2)
+    return logs
+
+
+def ppoilog(k: Any, mu: float, sigma: float, *, lower_tail: bool = True) -> Any:
+    """The chance of a count of at most `k`, or of more than `k`: ``sads::ppoilog``.
+
+    Each tail is one integral, so it keeps its relative precision, and a large `k` costs no more.
+
+    >>> round(ppoilog(1_000_000, mu=1, sigma=2, lower_tail=False), 15)
+    7.383e-11
+    """
+    mu, sigma = check_normal(mu, sigma)
+    counts, inverse = np.unique(flat_counts(k, "`k`"), return_inverse=True)
+    # Counts of like size share a grid.
+    cuts = np.flatnonzero(np.diff(np.frexp(counts + 1)[1])) + 1
+    blocks = np.split(counts, np.union1d(cuts, np.arange(0, len(counts), _COUNTS_PER_TASK))[1:])
+    parts = map_threads(
+        lambda block: _tail(block[:, None] + 1, mu, sigma, lower_tail), filter(len, blocks)
+    )
+    return shaped_like(k, np.minimum(np.concatenate([counts[:0], *parts]), 1.0)[inverse])
+
+
+def _tail(shapes: Floats, mu: float, sigma: float, lower: bool) -> Floats:
+    """A count is below `shape` when a gamma variable of that shape exceeds the rate.
+
+    So average one variable's distribution function over the other, narrower, variable.
+    """
+    from scipy import special
+
+    least = shapes[0, 0]
+    if sigma * sigma * (least + 10) < 1:
+        z = np.arange(-39, 39, 0.15)
+        weights = np.exp(-0.5 * z * z)
+        chances = (special.gammaincc if lower else special.gammainc)(shapes, np.exp(mu + sigma * z))
+    else:
+        reach = _LOG_TINIEST / least + math.sqrt(2 * _LOG_TINIEST / least)
+        gaps = np.arange(-reach, math.log1p(reach), 0.4 / math.sqrt(2 * least + 200))
+        weights = np.exp(shapes * (gaps - np.expm1(gaps)))
+        chances = special.ndtr((np.log(shapes) - mu + gaps) / (sigma if lower else -sigma))
+    return (weights * chances).sum(axis=-1) / weights.sum(axis=-1)
+
+
+def rpoilog(
+    species: int,
+    mu: float,
+    sigma: float,
+    *,
+    nu: float = 1.0,
+    keep0: bool = False,
+    seed: Seed = None,
+) -> Integers:
+    """Counts from a community of so many `species`, sampled with intensity `nu`.
+
+    As in ``poilog::rpoilog``, the species that were not seen are left out unless `keep0`. For a
+    seed, the rates are R's but the Poisson counts are not.
+
+    >>> len(rpoilog(100, mu=1, sigma=2, keep0=True, seed=1))
+    100
+    """
+    species = check_integer(species, "species", 0)
+    mu, sigma = check_normal(mu, sigma)
+    shift = math.log(check_number(nu, "nu", 0, strict=True))
+    stream = as_random(seed)
+    counts = poisson_counts(stream.rnorm(species, mu + shift, sigma), stream)
+    return counts if keep0 else counts[counts > 0]
+
+
+def poisson_counts(log_rates: Floats, stream: RRandom) -> Integers:
+    if (log_rates > math.log(LARGEST_COUNT)).any():
+        raise InputError("A count would exceed 2**53. Use a smaller mean or standard deviation.")
+    return generator(stream).poisson(np.exp(log_rates))
+
+
+def generator(stream: RRandom) -> np.random.Generator:
+    """NumPy's generator, seeded from `stream`, for laws that `RRandom` does not have."""
+    return np.random.default_rng((stream.runif(4) * 2**32).astype(np.uint32))
+
+
+def check_normal(mu: float, sigma: float, suffix: str = "") -> tuple[float, float]:
+    return (
+        check_number(mu, f"mu{suffix}", -_LARGEST_MU, _LARGEST_MU),
+        check_number(sigma, f"sigma{suffix}", 0, _LARGEST_SIGMA),
+    )
+
+
+def flat_counts(k: Column, label: str) -> Floats:
+    return as_counts(k if np.ndim(k) == 1 else np.ravel(k), label)
+
+
+def shaped_like(k: Any, values: Floats) -> Any:
+    if isinstance(k, pd.Series):
+        return pd.Series(values, k.index)
+    return values.reshape(np.shape(k)) if np.ndim(k) else values.item()

@@ -1,0 +1,206 @@
+"""Check counts once, in any of their forms, and label the answers to match."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import (
+    Column,
+    Flags,
+    Floats,
+    as_floats,
+    as_frame,
+    as_series,
+    check_same_rows,
+    column_label,
+    rows_where,
+)
+from statmine._core.errors import InputError, listing, warn
+from statmine._core.printing import named_text
+from statmine._core.result import Result, frozen
+from statmine.abundance._tally import Tally, tally_rows
+
+Counts: TypeAlias = Any  # one sample, a `frequency_counts` table, or a sites × species table
+LARGEST_COUNT = 2.0**53
+
+
+@frozen
+class FrequencyCounts(Result):
+    """One sample, as the number of species (`frequencies`) seen each number of times."""
+
+    abundances: Floats
+    frequencies: Floats
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"abundance": self.abundances, "species": self.frequencies}, dtype=int)
+
+    def _text(self) -> str:
+        cells = [f"{frequency:.0f}" for frequency in self.frequencies]
+        return "Species by abundance\n" + named_text(cells, self.abundances.astype(int))
+
+
+def frequency_counts(abundances: Column, frequencies: Column | None = None) -> FrequencyCounts:
+    """A frequency-of-frequencies table, which any function here takes in place of counts.
+
+    Give two columns, or one dict or Series that maps each abundance to its number of species, as
+    ``counts.value_counts()`` does. An abundance of 0 is ignored.
+
+    >>> frequency_counts({1: 17, 2: 8, 3: 1, 4: 2, 5: 1, 21: 1, 52: 1})
+    Species by abundance
+     1  2  3  4  5 21 52
+    17  8  1  2  1  1  1
+    """
+    if frequencies is None:
+        if not isinstance(abundances, Mapping | pd.Series):
+            raise InputError(
+                "Give `frequencies` too, or a dict or Series from abundance to number of species."
+            )
+        pairs = pd.Series(abundances)
+        abundances, frequencies = pairs.index.to_numpy(), pairs.to_numpy()
+    first, second = as_series(abundances, "`abundances`"), as_series(frequencies, "`frequencies`")
+    check_same_rows(second, "`frequencies`", first.index, "`abundances`")
+    counts, species = as_counts(first, "`abundances`"), as_counts(second, "`frequencies`")
+    seen = (counts > 0) & (species > 0)
+    distinct, inverse = np.unique(counts[seen], return_inverse=True)
+    return FrequencyCounts(distinct, np.bincount(inverse, species[seen]).astype(np.float64))
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Checked counts. `sites` is None for a single sample, which is never empty."""
+
+    tally: Tally
+    sites: pd.Index | None
+
+    def names(self, flags: Flags) -> str:
+        return "the sample" if self.sites is None else rows_where(flags, self.sites)
+
+    def warn_if_empty(self) -> None:
+        if (empty := self.tally.species == 0).any():
+            warn(f"There are no individuals in {self.names(empty)}, so the result there is NaN.")
+
+    def labelled(self, values: Floats, name: str, columns: pd.Index | None = None) -> Any:
+        """Values by site, or by site and column, without the axes that the user did not give."""
+        self.warn_if_empty()
+        values[self.tally.species == 0] = np.nan
+        if columns is not None:
+            if self.sites is None:
+                return pd.Series(values[0], columns, name=name)
+            return pd.DataFrame(values, self.sites, columns)
+        if self.sites is None:
+            return values.item()
+        return pd.Series(values.ravel(), self.sites, name=name)
+
+
+def as_samples(counts: Counts, *, whole: bool = True) -> Samples:
+    """Tally `counts`. Unless `whole`, proportions and other amounts are allowed."""
+    if isinstance(counts, FrequencyCounts):
+        starts = np.array([0, len(counts.abundances)])
+        samples = Samples(Tally(counts.abundances, counts.frequencies, starts), None)
+    else:
+        table, sites, species = as_table(counts)
+        samples = Samples(tally_rows(table), sites)
+        if _faulty(samples.tally.counts, whole).any():
+            check_table(table, sites, species, whole=whole)
+    if samples.sites is None and not len(samples.tally.counts):
+        raise InputError("`counts` has no individuals. Give at least one count above 0.")
+    return samples
+
+
+def as_table(counts: Counts, label: str = "`counts`") -> tuple[Any, pd.Index | None, pd.Index]:
+    """Numbers as sites × species, with both sets of labels. One column is one sample."""
+    if hasattr(counts, "tocsr"):
+        table = counts.reshape(1, -1).tocsr() if counts.ndim == 1 else counts.tocsr()
+        sites, species = map(pd.RangeIndex, table.shape)
+    elif _is_table(counts):
+        frame = as_frame(counts, label)
+        table, sites, species = _numbers(frame), frame.index, frame.columns
+    else:
+        if isinstance(counts, Mapping) and counts and all(map(pd.api.types.is_integer, counts)):
+            raise InputError(
+                f"{label} has whole numbers as keys. If they are abundances, pass it through "
+                "`frequency_counts`; if they name species, pass it through `pandas.Series`."
+            )
+        column = as_series(counts, label)
+        values = as_floats(column, label, allow_missing=True, allow_infinite=True)
+        table, sites, species = values[None, :], None, column.index
+    if 0 in table.shape:
+        raise InputError(f"{label} is empty. Give at least one count above 0.")
+    return table, sites, species
+
+
+def _is_table(counts: Counts) -> bool:
+    if hasattr(counts, "shape"):
+        return len(counts.shape) > 1 and counts.shape[1:] != (1,)
+    parts = counts.values() if isinstance(counts, Mapping) else counts
+    nestable = isinstance(counts, Mapping | list | tuple)
+    return nestable and pd.api.types.is_list_like(next(iter(parts), None))
+
+
+def _numbers(frame: pd.DataFrame) -> Any:
+    table = frame.to_numpy()
+    if table.dtype.kind in "biuf" and "category" not in map(str, set(frame.dtypes.tolist())):
+        return table
+    columns = [
+        as_floats(column, column_label(name), allow_missing=True, allow_infinite=True)
+        for name, column in frame.items()
+    ]
+    return np.array(columns).T
+
+
+def as_counts(values: Column, label: str, *, whole: bool = True) -> Floats:
+    """One column of counts, with its zeros."""
+    column = as_series(values, label)
+    counts = as_floats(column, label, allow_missing=True, allow_infinite=True)
+    check_table(counts[None, :], None, column.index, whole=whole, label=label)
+    return counts
+
+
+def _faulty(values: Any, whole: bool) -> Flags:
+    if whole:
+        return ~((values >= 0) & (values <= LARGEST_COUNT) & (values == np.floor(values)))
+    return ~((values >= 0) & (values < np.inf))
+
+
+def check_table(
+    table: Any, sites: pd.Index | None, species: pd.Index, *, whole: bool, label: str = "`counts`"
+) -> None:
+    """Name the cells that are not counts."""
+    if isinstance(table, np.ndarray):
+        rows, columns = np.nonzero(_faulty(table, whole))
+        values = table[rows, columns]
+    else:
+        cells = table.tocoo()
+        faulty = _faulty(cells.data, whole)
+        rows, columns, values = cells.row[faulty], cells.col[faulty], cells.data[faulty]
+    for fault, flags, remedy in (
+        ("missing", np.isnan(values), "Use 0 for a species that was not seen."),
+        ("negative", values < 0, "Use 0 for a species that was not seen."),
+        ("too large", values > LARGEST_COUNT, "A count must be finite and at most 2**53."),
+        ("fractional", values > 0, "This needs counts of individuals, not proportions or cover."),
+    ):
+        if flags.any():
+            where = f"species {listing(species[np.unique(columns[flags])])}"
+            if sites is not None:
+                where += " in " + rows_where(np.isin(np.arange(len(sites)), rows[flags]), sites)
+            raise InputError(f"{label} is {fault} for {where}. {remedy}")
+
+
+def as_pair(x: Column, y: Column, *, whole: bool) -> Floats:
+    """Two samples as two rows. Labelled Series are matched by species, others by position."""
+    first, second = as_series(x, "`x`"), as_series(y, "`y`")
+    labelled = not any(part.index.equals(pd.RangeIndex(len(part))) for part in (first, second))
+    if labelled and not first.index.equals(second.index):
+        if not (first.index.is_unique and second.index.is_unique):
+            raise InputError("`x` or `y` names a species twice. Add up its counts first.")
+        both = first.index.union(second.index, sort=False)
+        first, second = first.reindex(both, fill_value=0), second.reindex(both, fill_value=0)
+    check_same_rows(second, "`y`", first.index, "`x`")
+    pair = np.array([as_counts(first, "`x`", whole=whole), as_counts(second, "`y`", whole=whole)])
+    for label, counts in zip(("`x`", "`y`"), pair, strict=True):
+        if not counts.any():
+            raise InputError(f"{label} has no individuals. Give at least one count above 0.")
+    return pair
