@@ -130,6 +130,18 @@ def as_floats(
     return values
 
 
+def as_matrix(
+    frame: pd.DataFrame, *, allow_missing: bool = False, allow_infinite: bool = False
+) -> Floats:
+    """A table of numbers as doubles, checked as by `as_floats`. May be a read-only view."""
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes.tolist()):
+        values = frame.to_numpy(np.float64)
+        if (allow_missing and allow_infinite) or np.isfinite(values).all():
+            return values
+    allowed = {"allow_missing": allow_missing, "allow_infinite": allow_infinite}
+    return np.array([as_floats(c, column_label(name), **allowed) for name, c in frame.items()]).T
+
+
 def as_factor(column: pd.Series, label: str) -> Factor:
     """R's ``factor()``, except that a categorical keeps its levels, unused ones included."""
     if _is_arrow_dictionary(column.dtype):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import pandas as pd
+
 LINE_WIDTH = 80
 
 
@@ -65,6 +67,12 @@ def matrix_text(
         blocks[-1].append(column)
         used += 1 + len(column[0])
     return "\n".join(" ".join(row) for block in blocks for row in zip(*block, strict=True))
+
+
+def frame_text(frame: pd.DataFrame, digits: int = 7) -> str:
+    """A numeric matrix, each column in its own notation."""
+    columns = [format_numbers(column, digits) for column in frame.to_numpy(float).T]
+    return matrix_text(columns, frame.index, frame.columns)
 
 
 def named_text(cells: Sequence[str], labels: Iterable[Any]) -> str:

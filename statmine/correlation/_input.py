@@ -14,8 +14,8 @@ from statmine._core.columns import (
     as_factor,
     as_floats,
     as_frame,
+    as_matrix,
     as_weights,
-    column_label,
     kind_of,
 )
 from statmine._core.compiled import read_only
@@ -115,14 +115,7 @@ def checked_table(table: Table) -> tuple[Floats, pd.Index, pd.Index]:
     frame = as_frame(table, "`table`")
     if frame.empty:
         raise InputError("`table` has no cells.")
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
-        counts = np.array(frame.to_numpy(), float, order="C")
-    else:
-        lenient = {"allow_missing": True, "allow_infinite": True}
-        columns = [
-            as_floats(c, f"{column_label(n)} of `table`", **lenient) for n, c in frame.items()
-        ]
-        counts = np.ascontiguousarray(np.column_stack(columns))
+    counts = np.array(as_matrix(frame, allow_missing=True, allow_infinite=True), order="C")
     for fault, flags in (
         ("missing", np.isnan(counts)),
         ("infinite", np.isinf(counts)),

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Flags, Floats
+from statmine._core.heat_map import heat_map
 from statmine._core.result import Result, frozen
 from statmine.correlation._estimate import BOUNDARY, INTERIOR
-from statmine.correlation._heat_map import heat_map
 from statmine.correlation._matrix_text import matrix_sections
 from statmine.correlation._normal import category_edges
 from statmine.correlation._notes import problem_notes, reason, repair_note
@@ -113,7 +113,7 @@ class Hetcor(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """A heat map of `correlations`, with the values written in if there is room."""
-        return heat_map(self.correlations, ax)
+        return heat_map(self.correlations, "Correlation", ax)
 
     def _labelled(self, matrix: Any) -> pd.DataFrame:
         return pd.DataFrame(matrix.copy(), self.variables, self.variables, matrix.dtype, copy=False)

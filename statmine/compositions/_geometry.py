@@ -1,0 +1,109 @@
+"""Closure, and the operations that make the simplex a Euclidean space."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Table, as_floats, as_series, check_same_rows
+from statmine._core.errors import InputError
+from statmine._core.options import check_number
+from statmine.compositions._parts import Rows, is_unnamed, log_parts, parts_with_zeros
+from statmine.compositions._simplex import centred, closed, from_logs
+
+MOST_DISTANCE_ROWS = 30_000
+
+
+def clo(x: Table, *, total: float = 1.0) -> Any:
+    """Scale each row to sum to `total`. Zeros are kept.
+
+    >>> clo([1, 0, 4], total=100)
+    array([20.,  0., 80.])
+    """
+    parts = parts_with_zeros(x)
+    return parts.like(closed(parts.values) * check_number(total, "total", 0, strict=True))
+
+
+def perturb(x: Table, y: Table) -> Any:
+    """The closed product of two compositions, part by part: R's ``x + y``.
+
+    Either may be one composition, which then meets every row of the other. Parts align by name.
+
+    >>> perturb([1, 2, 4], [2, 1, 1])
+    array([0.25, 0.25, 0.5 ])
+    """
+    shape, first, second = _paired(x, y)
+    return shape.like(from_logs(first + second))
+
+
+def power(x: Table, s: float | Column) -> Any:
+    """The closed power of each composition: R's ``s * x``. `s` is a number, or one for each row.
+
+    >>> power([1, 2, 4], 2).round(4)
+    array([0.0476, 0.1905, 0.7619])
+    """
+    logs = log_parts(x)
+    if pd.api.types.is_list_like(s):
+        exponents = as_floats(as_series(s, "`s`"), "`s`")[:, None]
+        if logs.single:
+            logs = replace(logs, single=False, index=as_series(s, "`s`").index)
+        else:
+            check_same_rows(s, "`s`", x if isinstance(x, pd.DataFrame) else logs.values, "`x`")
+    else:
+        exponents = np.array([[check_number(s, "s")]])
+    # Measured from the part that will be largest, a log can overflow only towards a share of 0.
+    signed = np.sign(exponents) * logs.values
+    with np.errstate(over="ignore"):
+        return logs.like(
+            from_logs(np.abs(exponents) * (signed - signed.max(axis=1, keepdims=True)))
+        )
+
+
+def inner(x: Table, y: Table) -> Any:
+    """Aitchison's inner product, row by row: R's ``scalar``."""
+    shape, first, second = _paired(x, y)
+    return shape.per_row((centred(first) * centred(second)).sum(axis=1))
+
+
+def norm(x: Table) -> Any:
+    """Each composition's Aitchison distance from equal parts."""
+    logs = log_parts(x)
+    return logs.per_row(np.linalg.norm(centred(logs.values), axis=1))
+
+
+def dist(x: Table, y: Table = None) -> Any:
+    """Aitchison distances: the square matrix of all rows of `x`, or from `x` to `y` row by row.
+
+    >>> round(dist([1, 2, 4], [2, 2, 1]), 6)
+    1.497369
+    """
+    if y is not None:
+        shape, first, second = _paired(x, y)
+        return shape.per_row(np.linalg.norm(centred(first - second), axis=1))
+    from scipy.spatial.distance import cdist
+
+    logs = log_parts(x)
+    if len(logs.index) > MOST_DISTANCE_ROWS:
+        raise InputError(
+            f"`x` has {len(logs.index):,} rows, and a distance matrix may have "
+            f"{MOST_DISTANCE_ROWS:,}. Use a neighbour search on `clr(x)` instead."
+        )
+    points = np.ascontiguousarray(centred(logs.values))
+    return replace(logs, single=False).like(cdist(points, points), logs.index)
+
+
+def _paired(x: Table, y: Table) -> tuple[Rows, Floats, Floats]:
+    """The labels that a result takes, and the logs of both with their parts in one order."""
+    first = log_parts(x)
+    second = log_parts(y, "`y`").aligned(first.columns, "`x`")
+    if not (first.single or second.single):
+        both_labelled = isinstance(x, pd.DataFrame) and isinstance(y, pd.DataFrame)
+        ours, theirs = (x, y) if both_labelled else (first.values, second.values)
+        check_same_rows(theirs, "`y`", ours, "`x`")
+    shape = replace(
+        second if first.single or not (first.labelled or second.single) else first,
+        columns=second.columns if is_unnamed(first.columns) else first.columns,
+        labelled=first.labelled or second.labelled,
+    )
+    return shape, first.values, second.values

@@ -1,0 +1,147 @@
+"""Users' compositions as checked arrays, and results labelled as the input was."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix, rows_where
+from statmine._core.errors import InputError, listing
+from statmine.compositions._simplex import logarithms
+
+_MOST_PARTS_NAMED = 3
+_REMEDIES = {
+    "missing": "Fill or drop those rows.",
+    "infinite": "Correct or drop those rows.",
+    "negative": "If that codes a detection limit, set it to 0 and use `replace_zeros`.",
+    "0": "If these are below a detection limit or are counts, use `replace_zeros` first.",
+}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A matrix with the labels, and the shape, in which the user gave it."""
+
+    values: Floats
+    index: pd.Index
+    columns: pd.Index
+    label: str
+    labelled: bool  # a pandas object, a mapping or a foreign table, not a list or an array
+    single: bool  # one vector, not a table of them
+
+    @classmethod
+    def read(cls, given: Table, label: str) -> Self:
+        labelled = not isinstance(given, np.ndarray | list | tuple)
+        if isinstance(given, Mapping) and not any(map(pd.api.types.is_list_like, given.values())):
+            given = pd.Series(given)
+        frame = as_frame(given, label)
+        single = (
+            isinstance(given, pd.Series)
+            or getattr(given, "ndim", None) == 1
+            or (isinstance(given, list | tuple) and not any(map(pd.api.types.is_list_like, given)))
+        )
+        if single:
+            frame = as_frame(frame.T.infer_objects(), label)
+        values = as_matrix(frame, allow_missing=True, allow_infinite=True)
+        return cls(values, frame.index, frame.columns, label, labelled, single)
+
+    def like(self, values: Floats, columns: Any = None) -> Any:
+        """A result with a row for each of these rows, and these or the same columns."""
+        if not self.labelled:
+            return values[0] if self.single else values
+        columns = self.columns if columns is None else columns
+        if self.single:
+            return pd.Series(values[0], columns)
+        return pd.DataFrame(values, self.index, columns, copy=False)
+
+    def per_row(self, values: Floats) -> Any:
+        if self.single:
+            return float(values[0])
+        return pd.Series(values, self.index) if self.labelled else values
+
+    def per_column(self, values: Floats) -> Any:
+        """A vector, or a square matrix, labelled by the columns."""
+        if not self.labelled:
+            return values
+        if values.ndim == 1:
+            return pd.Series(values, self.columns)
+        return pd.DataFrame(values, self.columns, self.columns, copy=False)
+
+    def aligned(self, columns: pd.Index, owner: str) -> Self:
+        """These rows with their columns in the order of `columns`: by name if both have names."""
+        if len(columns) != len(self.columns):
+            raise InputError(
+                f"{self.label} has {len(self.columns)} columns, but {owner} has {len(columns)}."
+            )
+        if self.columns.equals(columns) or is_unnamed(columns):
+            return self
+        if is_unnamed(self.columns):
+            return replace(self, columns=columns)
+        positions = self.columns.get_indexer(columns)
+        if (positions < 0).any():
+            raise InputError(
+                f"{self.label} lacks {listing(columns[positions < 0])}, which {owner} has, and has "
+                f"{listing(self.columns.difference(columns))} instead. Rename them to match."
+            )
+        return replace(self, values=self.values[:, positions], columns=columns)
+
+    def refuse(self, *faults: str) -> None:
+        """Raise for the first of these faults that any value has."""
+        tests: dict[str, Callable[[Floats], Flags]] = {
+            "missing": np.isnan,
+            "infinite": np.isinf,
+            "negative": lambda values: values < 0,
+            "0": lambda values: values == 0,
+        }
+        for fault in faults:
+            if (flags := tests[fault](self.values)).any():
+                raise InputError(
+                    f"In {self.label}, {self.places(flags, fault)}. {_REMEDIES[fault]}"
+                )
+
+    def places(self, flags: Flags, fault: str) -> str:
+        """As in "part 'clay' is 0 in rows 4 and 17"."""
+        columns = np.flatnonzero(flags.any(axis=0))
+        phrases = [
+            f"part {listing([self.columns[j]])} is {fault}"
+            + ("" if self.single else f" in {rows_where(flags[:, j], self.index)}")
+            for j in columns[:_MOST_PARTS_NAMED]
+        ]
+        if len(columns) > _MOST_PARTS_NAMED:
+            phrases.append(f"so are {len(columns) - _MOST_PARTS_NAMED:,} more parts")
+        return "; ".join(phrases)
+
+
+def is_unnamed(columns: pd.Index) -> bool:
+    return isinstance(columns, pd.RangeIndex) and columns.start == 0 and columns.step == 1
+
+
+def _read_parts(x: Table, label: str, least_rows: int) -> Rows:
+    parts = Rows.read(x, label)
+    n_rows, n_parts = parts.values.shape
+    if n_parts < 2:
+        raise InputError(f"{label} must have at least 2 parts in each row, not {n_parts}.")
+    if n_rows < least_rows:
+        raise InputError(f"{label} must have at least {least_rows} row(s), not {n_rows}.")
+    return parts
+
+
+def log_parts(x: Table, label: str = "`x`", *, least_rows: int = 0) -> Rows:
+    """The logs of compositions whose parts are all positive."""
+    parts = _read_parts(x, label, least_rows)
+    logs = logarithms(parts.values)
+    if not np.isfinite(logs).all():
+        parts.refuse("missing", "infinite", "negative", "0")
+    return replace(parts, values=logs)
+
+
+def parts_with_zeros(x: Table, label: str = "`x`") -> Rows:
+    """Compositions in which some parts, but not all of a row's, may be 0."""
+    parts = _read_parts(x, label, 0)
+    parts.refuse("missing", "infinite", "negative")
+    if (empty := parts.values.max(axis=1) == 0).any():
+        where = rows_where(empty, parts.index)
+        raise InputError(f"In {label}, every part is 0 in {where}. Drop those rows.")
+    return parts

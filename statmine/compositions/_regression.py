@@ -1,0 +1,165 @@
+"""Linear regression with a compositional response."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import solve_triangular
+from scipy.special import fdtrc, stdtr, stdtrit
+
+from statmine._core.columns import Floats, Table, as_frame, column_label, rows_where
+from statmine._core.design import INTERCEPT, Design
+from statmine._core.errors import InputError, listing
+from statmine._core.formula import Formula
+from statmine._core.model_frame import evaluate, model_frame
+from statmine._core.options import check_choice, check_number
+from statmine._core.printing import format_number, frame_text
+from statmine._core.r_functions import Scope
+from statmine._core.result import Result, frozen
+from statmine.compositions._parts import log_parts
+from statmine.compositions._simplex import from_logs, helmert_coordinates, helmert_logs
+from statmine.compositions._transforms import coordinate_names
+
+# As in R, a column is redundant if less than this share of its length is new.
+_COLLINEAR = 1e-7
+
+
+@frozen
+class LinearModel(Result):
+    """`coefficients`, `fitted` and `residuals` are compositions; the rest is in ilr coordinates."""
+
+    formula: str
+    coefficients: pd.DataFrame
+    ilr_coefficients: pd.DataFrame
+    std_errors: pd.DataFrame
+    fitted: pd.DataFrame
+    residuals: pd.DataFrame
+    r_squared: float
+    df_residual: int
+    _terms: Formula
+    _design: Design
+    _effects: Floats  # the response's projection on each orthogonalised column
+    _residual_products: Floats
+
+    @property
+    def n_obs(self) -> int:
+        return len(self.fitted)
+
+    def predict(self, newdata: Table) -> pd.DataFrame:
+        """The expected composition in each row."""
+        frame = as_frame(newdata, "`newdata`")
+        columns = evaluate(self._terms.predictors, Scope(frame, "`newdata`"))
+        coordinates = self._design.matrix(columns, len(frame)) @ self.ilr_coefficients.to_numpy()
+        return _compositions(coordinates, frame.index, self.fitted.columns)
+
+    def anova(self) -> pd.DataFrame:
+        """Pillai's test of each term after those before it. No choice of basis changes it."""
+        size = len(self._residual_products)
+        if np.linalg.matrix_rank(self._residual_products, hermitian=True) < size:
+            raise InputError(f"The residuals span fewer than the {size} dimensions to be tested.")
+        rows, start = {}, 0
+        for term, df in self._design.sizes().items():
+            effects, start = self._effects[start : start + df], start + df
+            explained = effects.T @ effects
+            pillai = np.trace(np.linalg.solve(explained + self._residual_products, explained))
+            rank = min(size, df)
+            numerator, denominator = size * df, rank * (self.df_residual - size + rank)
+            statistic = denominator / numerator * pillai / (rank - pillai)
+            p_value = fdtrc(numerator, denominator, statistic)
+            rows[term] = df, pillai, statistic, numerator, denominator, p_value
+        columns = ["df", "pillai", "statistic", "num_df", "den_df", "p_value"]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+    def to_frame(self, level: float = 0.95) -> pd.DataFrame:
+        """A row for each coefficient of each ilr coordinate, with its t test."""
+        level = check_number(level, "level", 0, 1, strict=True)
+        estimate, std_error = self.ilr_coefficients.unstack(), self.std_errors.unstack()
+        margin = stdtrit(self.df_residual, (1 + level) / 2) * std_error
+        columns = {
+            "estimate": estimate,
+            "std_error": std_error,
+            "statistic": estimate / std_error,
+            "p_value": 2 * stdtr(self.df_residual, -(estimate / std_error).abs()),
+            "conf_low": estimate - margin,
+            "conf_high": estimate + margin,
+        }
+        return pd.DataFrame(columns).rename_axis(["coordinate", "term"]).reset_index()
+
+    def _text(self) -> str:
+        return (
+            f"Compositional regression: {self.formula}\n\n"
+            f"Coefficients (compositional):\n{frame_text(self.coefficients, 4)}\n\n"
+            f"R-squared: {format_number(self.r_squared, 4)}, n = {self.n_obs}"
+        )
+
+
+def lm(formula: str, data: Table, *, missing: Literal["fail", "drop"] = "fail") -> LinearModel:
+    """Least squares on the isometric log-ratios: R's ``lm(ilr(Y) ~ ...)``.
+
+    The response is ``cbind(...)`` of the parts. Rows with missing values are refused unless
+    `missing` is "drop".
+
+    >>> from statmine.datasets import load
+    >>> lm("cbind(sand, silt, clay) ~ log(depth)", load("ArcticLake")).coefficients.round(3)
+                  sand   silt   clay
+    (Intercept)  0.992  0.007  0.000
+    log(depth)   0.046  0.239  0.715
+    """
+    drop = check_choice(missing, "missing", ("fail", "drop")) == "drop"
+    frame = model_frame(formula, data, missing="drop" if drop else "keep")
+    if frame.offset is not None or frame.is_survival:
+        raise InputError("A compositional regression takes neither offset() nor Surv().")
+    response = pd.DataFrame({name: c.array for name, c in frame.response.items()}, frame.index)
+    logs = log_parts(response, "the response, cbind(...)", least_rows=1)
+    for name, column in frame.predictors.items():
+        if (gaps := column.isna().to_numpy()).any():
+            where = rows_where(gaps, frame.index)
+            raise InputError(f'{column_label(name)} is missing in {where}. Set missing="drop".')
+
+    design = Design.of(frame)
+    terms, coordinates = pd.Index(design.names()), helmert_coordinates(logs.values)
+    basis, triangle, scales = _orthogonalise(design.matrix(frame.predictors, len(response)), terms)
+    effects = basis.T @ coordinates
+    fitted = basis @ effects
+    residuals, df_residual = coordinates - fitted, len(response) - len(terms)
+    products = residuals.T @ residuals
+    inverse = solve_triangular(triangle, np.eye(len(terms)))
+    coefficients = inverse @ effects / scales[:, None]
+    errors = np.outer(
+        np.linalg.norm(inverse, axis=1) / scales, np.sqrt(np.diag(products) / df_residual)
+    )
+    explained = float((effects[int(INTERCEPT in design.terms) :] ** 2).sum())
+    total, names = explained + np.trace(products), coordinate_names(len(logs.columns))
+    return LinearModel(
+        formula=formula,
+        coefficients=_compositions(coefficients, terms, logs.columns),
+        ilr_coefficients=pd.DataFrame(coefficients, terms, names),
+        std_errors=pd.DataFrame(errors, terms, names),
+        fitted=_compositions(fitted, frame.index, logs.columns),
+        residuals=_compositions(residuals, frame.index, logs.columns),
+        r_squared=float(explained / total) if np.ptp(coordinates, axis=0).any() else np.nan,
+        df_residual=df_residual,
+        _terms=frame.formula,
+        _design=design,
+        _effects=effects,
+        _residual_products=products,
+    )
+
+
+def _orthogonalise(matrix: Floats, terms: pd.Index) -> tuple[Floats, Floats, Floats]:
+    """The QR decomposition of the columns, each divided by its largest value; and those."""
+    if len(matrix) <= len(terms):
+        raise InputError(f"{len(terms)} coefficients need more than {len(matrix)} rows.")
+    scales = np.maximum(np.abs(matrix).max(axis=0), np.finfo(float).tiny)
+    basis, triangle = np.linalg.qr(matrix / scales)
+    redundant = np.abs(np.diag(triangle)) <= _COLLINEAR * np.linalg.norm(triangle, axis=0)
+    if redundant.any():
+        raise InputError(
+            f"{listing(terms[redundant])} cannot be told apart from the terms before it. "
+            "Remove it from the formula."
+        )
+    return basis, triangle, scales
+
+
+def _compositions(coordinates: Floats, index: pd.Index, parts: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(from_logs(helmert_logs(coordinates)), index, parts)

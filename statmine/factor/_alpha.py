@@ -1,0 +1,72 @@
+"""The reliability of a scale of ordinal items."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Floats, Table
+from statmine._core.errors import InputError, listing, warn
+from statmine._core.result import Result, frozen
+from statmine.correlation import Hetcor
+from statmine.factor._extract import components
+from statmine.factor._input import read_correlations
+from statmine.factor._result import two_decimals
+
+
+@frozen
+class OrdinalAlpha(Result):
+    """`items` holds alpha without each item, and the item's correlation with the rest."""
+
+    alpha: float
+    average_r: float
+    items: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.items.copy()
+
+    def __float__(self) -> float:
+        return self.alpha
+
+    def _text(self) -> str:
+        marked = [f"{name}{'-' * flag}" for name, flag in self.items.reversed.items()]
+        table = two_decimals(self.items.drop(columns="reversed").set_axis(marked))
+        return f"Ordinal alpha = {self.alpha:.2f}, average r = {self.average_r:.2f}\n\n{table}"
+
+
+def ordinal_alpha(data: Table | Hetcor, *, keys: str | Iterable[Hashable] = ()) -> OrdinalAlpha:
+    """Cronbach's alpha of the polychoric correlations, with the items in `keys` reversed.
+
+    Every column of a table is taken as ordinal, and each pair uses its complete rows. A `hetcor`
+    result or a correlation matrix is used as it is. This is R's ``psych::alpha(rho, keys=)``.
+    Items that run against the rest, and are not reversed, warn.
+
+    >>> from statmine.datasets import load
+    >>> round(ordinal_alpha(load("bfi").loc[:, "A1":"A5"], keys="A1").alpha, 2)
+    0.76
+    """
+    correlations = read_correlations(data, all_ordinal=True)
+    items, names = correlations.variables, [keys] if isinstance(keys, str) else list(keys)
+    if unknown := [name for name in names if name not in items]:
+        raise InputError(f"`keys` names {listing(unknown)}, but the items are {listing(items)}.")
+    flipped = items.isin(names)
+    signs = np.where(flipped, -1, 1)
+    matrix, size = correlations.matrix * signs * signs[:, None], len(items)
+
+    first = components(matrix, 1).ravel()
+    if (against := first * np.copysign(1, first.sum()) < 0).any():
+        warn(f"{listing(items[against])} run(s) against the other items. Check `keys`.")
+    total, sums = matrix.sum(), matrix.sum(axis=1)
+    rest = total - 2 * sums + 1  # the variance of the sum without each item
+    with np.errstate(divide="ignore", invalid="ignore"):
+        table = {
+            "reversed": flipped,
+            "alpha_if_dropped": _alpha(size - 1, rest) if size > 2 else np.nan,
+            "r_drop": (sums - 1) / np.sqrt(rest),
+        }
+        alpha = float(_alpha(size, total))
+    return OrdinalAlpha(alpha, float((total - size) / (size**2 - size)), pd.DataFrame(table, items))
+
+
+def _alpha(size: int, variance_of_sum: Floats) -> Floats:
+    return size / (size - 1) * (1 - size / variance_of_sum)

@@ -1,0 +1,115 @@
+"""The result of `fa` and `principal`."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from statmine._core.columns import Floats, Table, as_frame
+from statmine._core.errors import InputError, listing
+from statmine._core.heat_map import heat_map
+from statmine._core.printing import format_number, matrix_text
+from statmine._core.result import Convergence, Result, frozen
+from statmine.factor._rotate import explained_variances
+from statmine.factor._scaling import Scaling
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@frozen
+class FactorAnalysis(Result):
+    """`loadings` is the pattern, `phi` the factors' correlations, and `weights` give the scores."""
+
+    loadings: pd.DataFrame
+    phi: pd.DataFrame
+    weights: pd.DataFrame
+    correlations: pd.DataFrame
+    eigenvalues: Floats
+    method: str
+    rotation: str
+    n_obs: float | None
+    chisq: float
+    convergence: Convergence
+    _source: str
+    _scaling: Scaling | None
+    _scores: pd.DataFrame | None
+
+    @property
+    def structure(self) -> pd.DataFrame:
+        """The correlation of each variable with each factor."""
+        return self.loadings @ self.phi
+
+    @property
+    def communalities(self) -> pd.Series:
+        return (self.structure * self.loadings).sum(axis=1)
+
+    @property
+    def uniquenesses(self) -> pd.Series:
+        return 1 - self.communalities
+
+    @property
+    def variance(self) -> pd.DataFrame:
+        """The variance that each factor accounts for."""
+        sums = explained_variances(self.loadings.to_numpy(), self.phi.to_numpy())
+        shares = sums / len(self.loadings)
+        rows = ["SS loadings", "Proportion Var", "Cumulative Var"]
+        return pd.DataFrame([sums, shares, shares.cumsum()], rows, self.phi.columns)
+
+    @property
+    def df(self) -> int:
+        n_variables, size = self.loadings.shape
+        return ((n_variables - size) ** 2 - n_variables - size) // 2
+
+    @property
+    def p_value(self) -> float:
+        """Of the test that this many factors suffice, whose statistic is `chisq`."""
+        return float(chdtrc(self.df, self.chisq)) if self.df > 0 else math.nan
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Regression scores of the data; NaN for a row with a missing value."""
+        if self._scores is None:
+            raise InputError("This fit saw only correlations. For scores, call `.predict(data)`.")
+        return self._scores
+
+    def predict(self, newdata: Table) -> pd.DataFrame:
+        """Scores of any rows, standardised as the fitted data were, or else by themselves."""
+        frame, variables = as_frame(newdata, "`newdata`"), self.loadings.index
+        if absent := [name for name in variables if name not in frame.columns]:
+            raise InputError(f"`newdata` lacks {listing(absent)}.")
+        standard = (self._scaling or Scaling.of(frame[variables])).apply(frame)
+        return pd.DataFrame(standard @ self.weights.to_numpy(), frame.index, self.phi.columns)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per variable: its loadings, communality `h2` and uniqueness `u2`."""
+        return self.loadings.assign(h2=self.communalities, u2=self.uniquenesses)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """A heat map of the loadings."""
+        return heat_map(self.loadings, "Loading", ax)
+
+    def _text(self) -> str:
+        title = f"Factor Analysis using method = {self.method}"
+        title = "Principal Components Analysis" if self.method == "principal" else title
+        sections = [
+            f"{title} ({self._source} correlations, rotation {self.rotation})\n"
+            f"Standardized loadings (pattern matrix)\n{two_decimals(self.to_frame())}",
+            two_decimals(self.variance),
+        ]
+        if self.rotation in {"promax", "oblimin"}:
+            sections.append(f"With factor correlations of\n{two_decimals(self.phi)}")
+        if not np.isnan(self.p_value):
+            sections.append(
+                f"Likelihood Chi Square = {self.chisq:.2f} with {self.df} df, "
+                f"p = {format_number(self.p_value, 2)}, n = {self.n_obs:.10g}"
+            )
+        return "\n\n".join(sections)
+
+
+def two_decimals(frame: pd.DataFrame) -> str:
+    """A table as psych prints it."""
+    columns = [[f"{value:z.2f}" for value in column] for column in frame.to_numpy().T]
+    return matrix_text(columns, frame.index, frame.columns)
