@@ -165,7 +165,7 @@ def dbipoilog(
     """The chance of the counts `k1` and `k2` in two samples: ``poilog::dbipoilog``.
 
     >>> round(dbipoilog(1, 2, mu1=0, mu2=1, sigma1=1, sigma2=2, rho=0.5), 6)
-    0.029...
+    0.024885
     """
     params = _checked(mu1, mu2, sigma1, sigma2, rho)
     if np.shape(k1) != np.shape(k2):

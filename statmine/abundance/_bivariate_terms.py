@@ -13,6 +13,7 @@ from statmine._core.columns import Floats
 from statmine._core.compiled import kernel, read_only
 from statmine._core.threads import map_threads, spans
 from statmine.abundance._quadrature import (
+    EXACTLY,
     LEAST_VARIANCE,
     NEGLIGIBLE,
     integrate,
@@ -83,7 +84,7 @@ def _given(z: float, first: float, second: float, law: _Law) -> tuple[float, flo
     """The log integrand, its slopes in the two means, and its curvature in the second."""
     log_rate = law.mu1 + law.sigma1 * z
     u = (law.mu2 + law.slope * z) / (1 + law.variance)
-    inner = integrate(second, u, law.variance, np.False_)
+    inner = integrate(second, u, law.variance, EXACTLY)
     height = log_poisson(first, log_rate) - 0.5 * (z * z + LOG_TWO_PI)
     height += inner.log - log_normaliser(u, law.variance)
     bend = inner.rate_variance - inner.rate_mean

@@ -10,7 +10,7 @@ import pandas as pd
 from statmine._core.columns import Floats
 from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_integer
-from statmine._core.progress import progress
+from statmine._core.repeat import repeat
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
 from statmine.abundance._likelihood import Likelihood
@@ -57,11 +57,7 @@ class PamFits(Result):
         return pd.DataFrame(rows, self.sites, list(MODELS[self.model].names), float)
 
     def diversity_interval(self, level: float = 0.95) -> pd.DataFrame:
-        rows = []
-        with progress(len(self.fits), "Profiling sites") as advance:
-            for fit in self.fits:
-                rows.append(fit.diversity_interval(level) if fit else (np.nan, np.nan))
-                advance(1)
+        rows = repeat(_interval, ((fit, level) for fit in self.fits), len(self.fits), "Intervals")
         return pd.DataFrame(rows, self.sites, ["conf_low", "conf_high"], float)
 
     def to_frame(self) -> pd.DataFrame:
@@ -107,17 +103,14 @@ def pam_fit(
     check_choice(model, "model", MODELS)
     full, most = check_options(likelihood, max_abund)
     samples = as_samples(counts)
-    fits = []
-    with progress(samples.tally.n_sites, "Fitting sites") as advance:
-        for site in range(samples.tally.n_sites):
-            fits.append(fit_site(*samples.tally.site(site), model, full, most))
-            advance(1)
-    if samples.sites is not None:
-        _warn_about(samples, fits)
-        return PamFits(model, samples.sites, tuple(fits))
-    fit = required(fits[0], most)
+    if samples.sites is None:
+        fit = required(fit_site(*samples.tally.site(0), model, full, most), most)
+        _warn_about(samples, [fit])
+        return fit
+    tasks = ((*samples.tally.site(site), model, full, most) for site in range(len(samples.sites)))
+    fits = repeat(fit_site, tasks, len(samples.sites), "Fitting sites")
     _warn_about(samples, fits)
-    return fit
+    return PamFits(model, samples.sites, tuple(fits))
 
 
 def check_options(likelihood: str, max_abund: int | None) -> tuple[bool, float]:
@@ -149,6 +142,10 @@ def required(fit: PamFit | None, max_abund: float) -> PamFit:
             "or tell the models apart. Use a larger sample; `richness` gives a lower bound."
         )
     return fit
+
+
+def _interval(fit: PamFit | None, level: float) -> tuple[float, float]:
+    return fit.diversity_interval(level) if fit else (math.nan, math.nan)
 
 
 def _warn_about(samples: Samples, fits: list[PamFit | None]) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_IN_LEGEND = 10
-_MOST_TICKS = 25
+_MOST_TICKS = 12
 
 
 def observed_and_fitted(ax: "Axes | None", table: pd.DataFrame, title: str) -> "Axes":
@@ -56,20 +56,20 @@ def profile(
 
 
 def estimates(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
-    """Points with intervals. An infinite value runs off the top, where a triangle marks it."""
+    """Points with intervals. A huge or infinite value runs off the top, marked by a triangle."""
     ax = axes_or_new(ax)
     values = table[["diversity", "conf_low", "conf_high"]].to_numpy()
-    finite = values[np.isfinite(values)]
-    top = 1.5 * finite.max(initial=1.0)
+    finite = np.where(np.isfinite(values), values, 1.0)
+    top = min(1.5 * finite.max(), 100 * finite[:, :2].max())
     estimate, low, high = np.minimum(values, top).T
     positions = np.arange(len(table))
     ax.vlines(positions, low, high, color="0.5")
     ax.plot(positions[estimate < top], estimate[estimate < top], "o")
     if (high == top).any():
-        ax.plot(positions[high == top], high[high == top], "^", color="0.5", label="No upper limit")
+        ax.plot(positions[high == top], high[high == top], "^", color="0.5", label="Off the scale")
         ax.legend()
     _label_positions(ax, table.index)
-    ax.set(xlabel=label, ylabel="Diversity", yscale=_scale(finite))
+    ax.set(xlabel=label, ylabel="Diversity", yscale=_scale(np.append(low[low < top], top)))
     return ax
 
 

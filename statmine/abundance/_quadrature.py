@@ -6,17 +6,21 @@ limit, and no large terms cancel at either end. `log_normaliser` makes this a de
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from statmine._core.compiled import kernel
 from statmine.abundance._special import LOG_TWO_PI, log_poisson
 
 # Nodes this far below the peak, in logs, do not change a double.
 NEGLIGIBLE = -36.0
-# Reached only when σ is in the thousands, far from any estimate.
-_MOST_NODES = 1e5
+# For a σ above this, nodes thin out with distance, on this scale, from where exp(-rate) falls.
+_STRETCH = 8.0
 # Stands in for a variance of 0, from which no double can tell it.
 LEAST_VARIANCE = 1e-60
+# A false `or_more`. For a literal False, numba would compile `integrate` a second time.
+EXACTLY: Any = np.False_
 
 
 class Integral(NamedTuple):
@@ -58,30 +62,37 @@ def _peak(count: float, u: float, sigma2: float) -> float:
 
 
 @kernel
+def _log_seen_per_rate(x: float) -> float:
+    return math.log(-math.expm1(-math.exp(x))) - x if x > NEGLIGIBLE else 0.0
+
+
+@kernel
 def integrate(count: float, u: float, sigma2: float, or_more: bool) -> Integral:
     """The unnormalised probability of `count`; `or_more` needs a count of 1 and u ≤ 0."""
     y = _peak(count, u, sigma2)
     x, precision, reach = u + y, 1 / sigma2, 9 * math.sqrt(sigma2)
     rate = math.exp(x)
-    spacing = node_spacing(rate + precision, 1.0 if x + reach > NEGLIGIBLE else 0.0)
-    slowest_decay = min(rate, abs(u)) if or_more else rate
-    spacing = max(spacing, min(reach, -NEGLIGIBLE / slowest_decay) / _MOST_NODES)
+    meets_fall = x + reach > NEGLIGIBLE
+    spacing = node_spacing(rate + precision, 1.0 if meets_fall else 0.0)
+    stretched = meets_fall and sigma2 > _STRETCH * _STRETCH
+    offset = min(x, 0.0)
+    first_angle = math.asinh(offset / _STRETCH)
     slope = count + u - y * precision
 
     total = t1 = t2 = t3 = t4 = r1 = r2 = 0.0
     for step in (spacing, -spacing):
         node = 0 if step > 0 else 1
         while True:
-            t = node * step
+            t, width = node * step, 1.0
+            if stretched:
+                angle = first_angle + t / _STRETCH
+                t, width = _STRETCH * math.sinh(angle) - offset, math.cosh(angle)
             rise = rate * math.expm1(t) if t < 1 else math.exp(x + t) - rate
             height = t * (slope - 0.5 * precision * t)
-            if not or_more:
-                height -= rise
-            elif x + t > NEGLIGIBLE:
-                height += rate + math.log(-math.expm1(-math.exp(x + t))) - (x + t)
+            height += rate + _log_seen_per_rate(x + t) if or_more else -rise
             if not height > NEGLIGIBLE:
                 break
-            weight = math.exp(height)
+            weight = width * math.exp(height)
             total += weight
             t1 += weight * t
             t2 += weight * t * t

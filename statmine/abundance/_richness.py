@@ -38,7 +38,11 @@ def richness(counts: Counts) -> Any:
 def rare_frequencies(tally: Tally) -> Floats:
     """Each site's number of species at each rare abundance."""
     rare = tally.counts <= _RARE[-1]
-    cells = tally.spread(np.arange(tally.n_sites) * len(_RARE))[rare] + tally.counts[rare] - 1
+    cells = (
+        tally.spread(np.arange(tally.n_sites, dtype=float) * len(_RARE))[rare]
+        + tally.counts[rare]
+        - 1
+    )
     totals = np.bincount(cells.astype(int), tally.frequencies[rare], tally.n_sites * len(_RARE))
     return totals.reshape(tally.n_sites, len(_RARE)).astype(np.float64)
 

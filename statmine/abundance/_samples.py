@@ -13,9 +13,9 @@ from statmine._core.columns import (
     Floats,
     as_floats,
     as_frame,
+    as_matrix,
     as_series,
     check_same_rows,
-    column_label,
     rows_where,
 )
 from statmine._core.errors import InputError, listing, warn
@@ -61,7 +61,7 @@ def frequency_counts(abundances: Column, frequencies: Column | None = None) -> F
         pairs = pd.Series(abundances)
         abundances, frequencies = pairs.index.to_numpy(), pairs.to_numpy()
     first, second = as_series(abundances, "`abundances`"), as_series(frequencies, "`frequencies`")
-    check_same_rows(second, "`frequencies`", first.index, "`abundances`")
+    check_same_rows(frequencies, "`frequencies`", abundances, "`abundances`")
     counts, species = as_counts(first, "`abundances`"), as_counts(second, "`frequencies`")
     seen = (counts > 0) & (species > 0)
     distinct, inverse = np.unique(counts[seen], return_inverse=True)
@@ -141,14 +141,10 @@ def _is_table(counts: Counts) -> bool:
 
 
 def _numbers(frame: pd.DataFrame) -> Any:
-    table = frame.to_numpy()
-    if table.dtype.kind in "biuf" and "category" not in map(str, set(frame.dtypes.tolist())):
-        return table
-    columns = [
-        as_floats(column, column_label(name), allow_missing=True, allow_infinite=True)
-        for name, column in frame.items()
-    ]
-    return np.array(columns).T
+    # A table of integers is not copied whole: the tally converts it a few rows at a time.
+    if all(isinstance(dtype, np.dtype) and dtype.kind == "i" for dtype in set(frame.dtypes)):
+        return frame.to_numpy()
+    return as_matrix(frame, allow_missing=True, allow_infinite=True)
 
 
 def as_counts(values: Column, label: str, *, whole: bool = True) -> Floats:
@@ -198,7 +194,7 @@ def as_pair(x: Column, y: Column, *, whole: bool) -> Floats:
             raise InputError("`x` or `y` names a species twice. Add up its counts first.")
         both = first.index.union(second.index, sort=False)
         first, second = first.reindex(both, fill_value=0), second.reindex(both, fill_value=0)
-    check_same_rows(second, "`y`", first.index, "`x`")
+    check_same_rows(second, "`y`", first.to_numpy(), "`x`")
     pair = np.array([as_counts(first, "`x`", whole=whole), as_counts(second, "`y`", whole=whole)])
     for label, counts in zip(("`x`", "`y`"), pair, strict=True):
         if not counts.any():

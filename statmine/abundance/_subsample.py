@@ -75,7 +75,7 @@ def _quantiles(samples: Samples, sizes: Floats, index: str, rep: int, seed: Seed
         raise InputError(f"There are too many individuals in {samples.names(large)}: 1e9 or more.")
     random = generator(as_random(seed))
     quantiles = np.full((3, tally.n_sites, len(sizes)), np.nan)
-    for site in np.flatnonzero(occupied):
+    for site in np.flatnonzero(occupied).tolist():
         counts, frequencies = tally.site(site)
         species = np.repeat(counts.astype(int), frequencies.astype(int))
         for column, size in enumerate(sizes):
@@ -91,7 +91,8 @@ def _draw_indices(
 ) -> Floats:
     # "count" draws each individual from a list of all; "marginals" draws each species' total.
     total = species.sum()
-    method = "count" if min(size, total - size) < 5 * len(species) > total / 200 else "marginals"
+    few_individuals = min(size, total - size) < 5 * len(species) and total < 200 * len(species)
+    method: Any = "count" if few_individuals else "marginals"
 
     def draw(task: tuple[tuple[int, int], np.random.Generator]) -> Floats:
         (start, stop), own = task

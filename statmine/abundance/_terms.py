@@ -11,7 +11,7 @@ import numpy as np
 
 from statmine._core.columns import Floats
 from statmine._core.compiled import kernel
-from statmine.abundance._quadrature import integrate, log_normaliser
+from statmine.abundance._quadrature import EXACTLY, integrate, log_normaliser
 from statmine.abundance._special import log_poisson, log_rising, stirling_error
 
 UNSEEN, SEEN, FIRST_COUNT = 0, 1, 2
@@ -95,7 +95,7 @@ def lognormal_terms(counts: Floats, u: float, v: float) -> Floats:
         terms[direct, j] = rarer[j] - normaliser[j]
     _put(terms[derived], _complement(terms[direct]))
     for i, count in enumerate(counts):
-        row = _lognormal_row(count, u, sigma2, np.False_)
+        row = _lognormal_row(count, u, sigma2, EXACTLY)
         for j in range(6):
             seen = rarer[j] if mostly_unseen else terms[SEEN, j] + normaliser[j]
             terms[FIRST_COUNT + i, j] = row[j] - seen
