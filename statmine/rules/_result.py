@@ -1,0 +1,219 @@
+"""Sets of itemsets and of rules."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.errors import InputError, listing
+from statmine._core.options import check_choice, check_number
+from statmine._core.printing import format_numbers, matrix_text
+from statmine._core.r_functions import level_name
+from statmine._core.result import Result, axes_or_new, frozen
+from statmine.rules._lattice import Lattice
+from statmine.rules._measures import MEASURES, Tables
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHOWN = 20
+_QUALITY = ["support", "confidence", "coverage", "lift", "count"]
+# R's names for the adjustments of p.adjust, and statsmodels'.
+_ADJUSTMENTS = {
+    "bonferroni": "bonferroni",
+    "holm": "holm",
+    "hochberg": "simes-hochberg",
+    "BH": "fdr_bh",
+    "fdr": "fdr_bh",
+    "BY": "fdr_by",
+}
+
+
+def named_items(names: Any, items: pd.Index, argument: str) -> Flags:
+    """Which of the `items` the user named, by one name or several."""
+    wanted = [level_name(x) for x in (names if pd.api.types.is_list_like(names) else [names])]
+    if unknown := [name for name in wanted if name not in items]:
+        raise InputError(f"`{argument}` names {listing(unknown)}; the items are {listing(items)}.")
+    return items.isin(wanted)
+
+
+@frozen
+class _Associations(Result):
+    """`_rows` has a row per association, which starts with the number of its whole itemset."""
+
+    _noun: ClassVar[str]
+    n_obs: int
+    item_labels: pd.Index
+    _lattice: Lattice
+    _rows: Integers
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, which: Any) -> Self:
+        """Those at the given positions, or where a logical vector is true."""
+        if not isinstance(which, slice):
+            which = np.atleast_1d(which) if np.size(which) else slice(0)
+        return replace(self, _rows=self._rows[which])
+
+    def size(self) -> Integers:
+        """The number of items in each."""
+        return self._lattice.lengths(self._rows[:, 0])
+
+    def contains(self, items: Any) -> Flags:
+        """Whether each has any of these items."""
+        return self._has(self._rows[:, 0], items)
+
+    def sort(self, by: str = "support", *, decreasing: bool = True) -> Self:
+        """In the order of a measure. Ties keep their order."""
+        values = self._measure(by)
+        return self[np.argsort(-values if decreasing else values, kind="stable")]
+
+    @abstractmethod
+    def _measure(self, name: str) -> NDArray[Any]: ...
+
+    def _has(self, sets: Integers, items: Any) -> Flags:
+        wanted = np.append(named_items(items, self.item_labels, "items"), False)
+        return wanted[self._lattice.members(sets)].any(axis=1)
+
+    def _labels(self, sets: Integers) -> list[tuple[str, ...]]:
+        names, lengths = self.item_labels.to_numpy(object), self._lattice.lengths(sets).tolist()
+        rows = names[self._lattice.members(sets)].tolist()
+        return [tuple(row[len(row) - length :]) for row, length in zip(rows, lengths, strict=True)]
+
+    def _braced(self, sets: Integers) -> Any:
+        codes, distinct = pd.factorize(sets)
+        return pd.array([f"{{{','.join(x)}}}" for x in self._labels(distinct)], str).take(codes)
+
+    def _title(self) -> str:
+        return f"set of {len(self)} {self._noun}" + f" (the first {_SHOWN})" * (len(self) > _SHOWN)
+
+    def _text(self) -> str:
+        table = self[:_SHOWN].to_frame()
+        if table.empty:
+            return self._title()
+        columns = [format_numbers(x, 4) if x.dtype.kind in "if" else x for _, x in table.items()]
+        return f"{self._title()}\n{matrix_text(columns, table.index, table.columns, right=False)}"
+
+    def _display(self) -> list[str | pd.DataFrame]:
+        return [self._title(), self[:_SHOWN].to_frame()]
+
+
+@frozen
+class Itemsets(_Associations):
+    """Frequent itemsets. Index it to choose some."""
+
+    _noun = "itemsets"
+
+    @property
+    def items(self) -> list[tuple[str, ...]]:
+        return self._labels(self._rows[:, 0])
+
+    def to_frame(self) -> pd.DataFrame:
+        measures = {name: self._measure(name) for name in ("support", "count")}
+        return pd.DataFrame({"items": self._braced(self._rows[:, 0]), **measures})
+
+    def _measure(self, name: str) -> NDArray[Any]:
+        counts = self._lattice.counts[self._rows[:, 0]].astype(np.int64)
+        is_count = check_choice(name, "by", ("support", "count")) == "count"
+        return counts if is_count else counts / self.n_obs
+
+
+@frozen
+class Rules(_Associations):
+    """Association rules, each with one item on its right. Index it to choose some.
+
+    >>> from statmine.rules import apriori
+    >>> rules = apriori([["a", "b"], ["a", "b"], ["a"], ["c"]], support=0.5, confidence=0.6)
+    >>> rules[rules.is_redundant()].to_frame()[["lhs", "rhs"]].empty
+    True
+    >>> best = rules.sort("confidence")[0]
+    >>> best.lhs, best.rhs
+    ([('b',)], ['a'])
+    """
+
+    _noun = "rules"
+
+    @property
+    def lhs(self) -> list[tuple[str, ...]]:
+        return self._labels(self._rows[:, 1])
+
+    @property
+    def rhs(self) -> list[str]:
+        return self.item_labels[self._lattice.columns[self._rows[:, 2]]].tolist()
+
+    def contains(self, items: Any, *, side: str = "both") -> Flags:
+        """Whether each rule has any of these items, on the `side` "lhs", "rhs" or "both"."""
+        sides = dict(zip(("both", "lhs", "rhs"), self._sets(), strict=True))
+        return self._has(sides[check_choice(side, "side", sides)], items)
+
+    def to_frame(self) -> pd.DataFrame:
+        _, lhs, rhs = self._sets()
+        sides = pd.DataFrame({"lhs": self._braced(lhs), "rhs": self._braced(rhs)})
+        return pd.concat([sides, self.interest_measure(_QUALITY)], axis=1)
+
+    def interest_measure(self, measure: str | Iterable[str] | None = None) -> Any:
+        """One measure as a Series, or several, by default all, as a DataFrame."""
+        if isinstance(measure, str):
+            return pd.Series(self._measure(measure), name=measure)
+        names = [*MEASURES, "improvement"] if measure is None else measure
+        return pd.DataFrame({name: self._measure(name) for name in names})
+
+    def is_redundant(self, measure: str = "confidence") -> Flags:
+        """Whether another of these rules has the same rhs, part of the lhs, and does as well."""
+        values = self._measure(measure)
+        return self._best_general(values) >= values
+
+    def p_values(self, *, method: str = "fisher", adjust: str = "none") -> Floats:
+        """Of the independence of each rule's sides, adjusted for the number of these rules.
+
+        "fisher" is one-sided, and "chisq" is two-sided, without continuity correction.
+        """
+        from scipy.special import chdtrc
+
+        check_choice(adjust, "adjust", ("none", *_ADJUSTMENTS))
+        if check_choice(method, "method", ("fisher", "chisq")) == "fisher":
+            p = self._measure("fishers_exact_test")
+        else:
+            p = chdtrc(1, self._measure("chi_squared"))
+        if adjust != "none" and (tested := ~np.isnan(p)).any():
+            from statsmodels.stats.multitest import multipletests
+
+            with np.errstate(divide="ignore"):
+                p[tested] = multipletests(p[tested], method=_ADJUSTMENTS[adjust])[1]
+        return p
+
+    def is_significant(
+        self, *, method: str = "fisher", alpha: float = 0.01, adjust: str = "none"
+    ) -> Flags:
+        """Whether each of `p_values` is at most `alpha`."""
+        alpha = check_number(alpha, "alpha", 0, 1)
+        return self.p_values(method=method, adjust=adjust) <= alpha
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Confidence against support, shaded by lift."""
+        ax, table = axes_or_new(ax), self.sort("lift", decreasing=False).interest_measure(_QUALITY)
+        points = ax.scatter(table.support, table.confidence, 14, table.lift, linewidths=0)
+        ax.figure.colorbar(points, ax=ax, label="Lift")
+        ax.set(xlabel="Support", ylabel="Confidence")
+        return ax
+
+    def _sets(self) -> tuple[Integers, Integers, Integers]:
+        """Each rule's whole itemset, left side and right side."""
+        return self._rows[:, 0], self._rows[:, 1], self._rows[:, 2] + 1
+
+    def _best_general(self, values: Floats) -> Floats:
+        return self._lattice.best_general(self._rows[:, 0], self._rows[:, 2], values)
+
+    def _measure(self, name: str) -> NDArray[Any]:
+        if check_choice(name, "measure", (*MEASURES, "improvement")) == "improvement":
+            confidence = self._measure("confidence")
+            return confidence - np.maximum(self._best_general(confidence), 0)
+        both, left, right = (self._lattice.counts[x].astype(float) for x in self._sets())
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return MEASURES[name](Tables(both, left, right, float(self.n_obs), self.size()))
