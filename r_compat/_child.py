@@ -14,11 +14,11 @@ from r_compat._errors import RError, RUnavailableError
 from r_compat._runtime import find_runtime
 from r_compat._wire import Message, receive, send
 
-# The child may be another Python, so it takes this one package from here and nothing beside it.
+# The child may be another Python, so it takes these two packages from here and nothing else.
 _BOOTSTRAP = """
 import sys
 sys.path.append(sys.argv[1])
-import r_compat
+import r_compat, statmine
 sys.path.pop()
 from r_compat._worker import serve
 serve()
@@ -33,6 +33,8 @@ class Child:
         runtime = find_runtime()
         scratch = tempfile.TemporaryDirectory(prefix="r_compat-")
         self._log = Path(scratch.name) / "child.log"
+        if not runtime.python.exists():
+            raise RUnavailableError(f"R did not start: {runtime.python} is missing.")
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [runtime.python, "-P", "-c", _BOOTSTRAP, Path(__file__).parents[1]],

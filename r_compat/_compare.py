@@ -137,6 +137,8 @@ def _values(value: Any) -> Any:
         return np.array(value, object)  # NumPy would turn the numbers beside text into text
     if isinstance(value, pd.DataFrame) and not all(isinstance(t, np.dtype) for t in value.dtypes):
         value = value.astype(object)  # a common type could turn a missing level into an integer
+    if isinstance(value, np.ma.MaskedArray):
+        value = value.astype(float).filled(np.nan)
     array = np.atleast_1d(np.asarray(value))
     if array.dtype.kind == "M":
         return np.asarray(pd.to_datetime(array.ravel()), object).reshape(array.shape)

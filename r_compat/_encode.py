@@ -1,17 +1,37 @@
 """Python values to the typed form."""
 
 import datetime
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from r_compat._decode import PERIODS, RList
-from r_compat._wire import DTYPES, MARKED_NAN, NA_INTEGER, NA_REAL, Form, has_payload
+from statmine._core.r_form import (
+    DTYPES,
+    MARKED_NAN,
+    NA_INTEGER,
+    NA_REAL,
+    Form,
+    has_payload,
+    new_form,
+)
+from statmine._core.r_values import PERIODS, RList, RMissing
 
 _LARGEST_EXACT_DOUBLE = 2**53
-_SCALARS = (bool, int, float, complex, str, np.generic, datetime.date, type(pd.NA))
+_SCALARS = (
+    bool,
+    int,
+    float,
+    complex,
+    str,
+    np.generic,
+    datetime.date,
+    datetime.timedelta,
+    type(pd.NA),
+)
+_NUMBERS = {"boolean", "integer", "floating", "mixed-integer-float", "complex"}
 
 
 def encode_inputs(inputs: Mapping[str, Any]) -> dict[str, Form]:
@@ -27,21 +47,24 @@ def encode_inputs(inputs: Mapping[str, Any]) -> dict[str, Form]:
 
 def encode(value: Any) -> Form:
     if value is None:
-        return _form("NULL", [])
+        return new_form("NULL", [])
+    if isinstance(value, RMissing):
+        return value.form
     if isinstance(value, bytes):
-        return _form("raw", np.frombuffer(value, np.uint8))
+        return new_form("raw", np.frombuffer(value, np.uint8))
+    if isinstance(value, os.PathLike):
+        return _strings([os.fspath(value)])
     if isinstance(value, _SCALARS):
         return _sequence([value])
-    if isinstance(value, pd.DataFrame):
-        return _frame(value)
-    if isinstance(value, pd.Series):
-        return _series(value)
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return _pandas(value)
     if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
         return _column(pd.Series(value))
     if isinstance(value, np.ndarray):
         return _array(value)
     if isinstance(value, Mapping):
-        return _form("list", [encode(item) for item in value.values()], names=_strings(value))
+        form = new_form("list", [encode(item) for item in value.values()])
+        return _with(form, _remembered(value) | {"names": _strings(value)})
     if isinstance(value, list | tuple | range):
         return _sequence(value)
     if hasattr(value, "to_pandas"):
@@ -49,21 +72,25 @@ def encode(value: Any) -> Form:
     raise TypeError(f"A {type(value).__name__} has no R equivalent.")
 
 
-def _form(kind: str, values: Any, **attributes: Form) -> Form:
-    if kind in DTYPES:
-        values = np.asarray(values, DTYPES[kind])
-    return {"type": kind, "values": values, "attributes": attributes}
-
-
 def _with(form: Form, attributes: dict[str, Form]) -> Form:
     return form | {"attributes": form["attributes"] | attributes}
 
 
+def _remembered(items: Any) -> dict[str, Form]:
+    """The attributes that a list came from R with, less the names if its length has changed."""
+    attributes = dict(getattr(items, "attributes", None) or {})
+    if "names" in attributes and len(attributes["names"]["values"]) != len(items):
+        del attributes["names"]
+    return attributes
+
+
 def _strings(values: Iterable[Any]) -> Form:
+    if isinstance(values, pd.Index):
+        values = values.to_numpy(object, na_value=None) if values.nlevels == 1 else values
     strings = [None if value is None else str(value) for value in values]
     if "\0" in "".join(filter(None, strings)):
         raise ValueError("R's text cannot hold a NUL character.")
-    return _form("character", strings)
+    return new_form("character", strings)
 
 
 def _sequence(items: Any) -> Form:
@@ -71,19 +98,21 @@ def _sequence(items: Any) -> Form:
     scalars = all(item is None or isinstance(item, _SCALARS) for item in items)
     if scalars and not isinstance(items, RList) and (vector := _scalars(list(items))):
         return vector
-    form = _form("list", [encode(item) for item in items])
-    return _with(form, {"names": _strings(items.names)}) if getattr(items, "names", None) else form
+    return new_form("list", [encode(item) for item in items], _remembered(items))
 
 
 def _scalars(items: list[Any]) -> Form | None:
-    missing = np.array([item is None or item is pd.NA for item in items], bool)
+    missing = np.array([x is None or x is pd.NA or isinstance(x, RMissing) for x in items], bool)
     present = [item for item, absent in zip(items, missing, strict=True) if not absent]
     kind = pd.api.types.infer_dtype(present, skipna=False) if present else "boolean"
+    plain = [None if absent else item for item, absent in zip(items, missing, strict=True)]
     if kind == "string":
-        return _strings(np.where(missing, None, np.array(items, object)))  # type: ignore[call-overload]
+        return _strings(plain)
     if kind in {"date", "datetime", "datetime64"}:
-        return _times(pd.to_datetime(pd.Series(items)))
-    if kind not in {"boolean", "integer", "floating", "mixed-integer-float", "complex"}:
+        return _times(pd.to_datetime(pd.Series(plain)))
+    if kind in {"timedelta", "timedelta64"}:
+        return _column(pd.to_timedelta(pd.Series(plain)))
+    if kind not in _NUMBERS:
         return None
     known = np.array(present, bool if kind == "boolean" else None)
     values = np.zeros(len(items), known.dtype)
@@ -102,7 +131,7 @@ def _numbers(values: Any, missing: Any) -> Form:
     values = values.astype(DTYPES[name], copy=False)
     if np.any(missing):
         values = np.where(missing, NA_INTEGER if kind in "bi" else NA_REAL, values)
-    return _form(name, values)
+    return new_form(name, values)
 
 
 def _array(array: Any) -> Form:
@@ -110,10 +139,12 @@ def _array(array: Any) -> Form:
     masked = np.ma.getmaskarray(array).ravel(order="F") if np.ma.is_masked(array) else False
     if array.dtype.kind in "biufc":
         form = _numbers(flat, masked)
+    elif array.dtype == object and all(item is None for item in flat):
+        form = _strings(flat)  # only R's text arrives as an array of objects
     else:
         column = pd.Series(flat)
         form = _column(column if masked is False else column.mask(masked))
-    return _with(form, {"dim": _form("integer", array.shape)}) if array.ndim > 1 else form
+    return _with(form, {"dim": new_form("integer", array.shape)}) if array.ndim > 1 else form
 
 
 def _column(column: pd.Series) -> Form:
@@ -125,6 +156,9 @@ def _column(column: pd.Series) -> Form:
         return _with(codes, {"levels": _strings(dtype.categories), "class": _strings(classes)})
     if dtype.kind == "M":
         return _times(column)
+    if dtype.kind == "m":
+        seconds = _column(column.dt.total_seconds())
+        return _with(seconds, {"class": _strings(["difftime"]), "units": _strings(["secs"])})
     if dtype.kind in "biufc":
         if not isinstance(dtype, np.dtype):
             return _numbers(column.to_numpy(dtype.numpy_dtype, na_value=0), missing)
@@ -144,31 +178,101 @@ def _times(column: pd.Series) -> Form:
     missing = np.isnan(seconds)
     if zone is None and not np.any(seconds[~missing] % 86400):
         return _with(_numbers(seconds / 86400, missing), {"class": _strings(["Date"])})
-    attributes = {"class": _strings(["POSIXct", "POSIXt"]), "tzone": _strings([zone or "UTC"])}
+    # Only named zones carry over: R would read the offset "UTC+02:00" with the opposite sign.
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None) or "UTC"
+    attributes = {"class": _strings(["POSIXct", "POSIXt"]), "tzone": _strings([name])}
     return _with(_numbers(seconds, missing), attributes)
 
 
-def _series(series: pd.Series) -> Form:
-    form, index = _column(series), series.index
-    if index.inferred_type == "string":
-        return _with(form, {"names": _strings(index)})
-    if isinstance(index, pd.PeriodIndex) and len(index) and np.all(np.diff(index.asi8) == 1):
-        for frequency, period in PERIODS.items():
-            if index.freqstr == period:
-                start, end = 1970 + index.asi8[[0, -1]] / frequency
-                span = _form("double", [start, end, frequency])
-                return _with(form, {"tsp": span, "class": _strings(["ts"])})
-    return form
+def _pandas(value: pd.Series | pd.DataFrame) -> Form:
+    """A vector, a ts or a data frame; or the array that it came from R as, if it still is one."""
+    origin = value.attrs.get("r", {})
+    axes = _array_axes(value) if len(origin.get("dim", [])) else None
+    if isinstance(value, pd.DataFrame):
+        if axes is None or len(origin["dim"]) != 2:
+            return _frame(value)
+        form = _column(pd.concat([column for _, column in value.items()], ignore_index=True))
+    else:
+        form = _column(value)
+    span = _time_span(value.index, origin.get("tsp"))
+    if axes is not None and len(axes) == len(origin["dim"]):
+        classes = origin.get("class", []) if span or "tsp" not in origin else []
+        return _with(form, _array_attributes(axes, classes, span))
+    if span:
+        return _with(form, {"tsp": span, "class": _strings(["ts"])})
+    return (
+        _with(form, {"names": _strings(value.index)})
+        if value.index.inferred_type == "string"
+        else form
+    )
+
+
+def _array_axes(value: pd.Series | pd.DataFrame) -> list[pd.Index] | None:
+    if isinstance(value, pd.DataFrame):
+        return value.axes if len(set(value.dtypes)) == 1 else None
+    if value.index.nlevels == 1:
+        return [value.index]
+    axes = [value.index.unique(level) for level in range(value.index.nlevels)]
+    complete = pd.MultiIndex.from_product(axes[::-1]).reorder_levels(range(len(axes))[::-1])
+    return axes if complete.equals(value.index) else None
+
+
+def _array_attributes(
+    axes: list[pd.Index], classes: list[str], span: Form | None
+) -> dict[str, Form]:
+    attributes = {"dim": new_form("integer", [len(axis) for axis in axes])}
+    named = [axis.inferred_type == "string" for axis in axes]
+    if any(named):
+        labels = [
+            _strings(x) if flag else encode(None) for x, flag in zip(axes, named, strict=True)
+        ]
+        titles = [
+            axis.name if flag and axis.name else "" for axis, flag in zip(axes, named, strict=True)
+        ]
+        titled = any(titles) or "table" in classes
+        attributes["dimnames"] = new_form(
+            "list", labels, {"names": _strings(titles)} if titled else {}
+        )
+    return (
+        attributes
+        | ({"tsp": span} if span else {})
+        | ({"class": _strings(classes)} if classes else {})
+    )
+
+
+def _time_span(index: pd.Index, original: list[float] | None) -> Form | None:
+    """R's `tsp`, if the index is evenly spaced years, quarters or months, or came from a ts."""
+    frequencies = {period: frequency for frequency, period in PERIODS.items()}
+    if isinstance(index, pd.PeriodIndex) and index.freqstr in frequencies:
+        frequency: float = frequencies[index.freqstr]
+        times = 1970 + index.asi8 / frequency
+    elif original and index.name == "time" and index.dtype.kind == "f":
+        frequency, times = original[2], index.to_numpy()
+    else:
+        return None
+    if not len(times) or not np.allclose(np.diff(times) * frequency, 1):
+        return None
+    span = [times[0], times[-1], frequency]
+    # R's own figures are rounded in their own way.
+    unchanged = original is not None and np.allclose(span, original, rtol=0, atol=1e-5 / frequency)
+    return new_form("double", original if unchanged else span)
 
 
 def _frame(frame: pd.DataFrame) -> Form:
     index = frame.index
-    if index.equals(pd.RangeIndex(len(index))) or not index.is_unique:
-        rows = _form("integer", [NA_INTEGER, -len(index)] if len(index) else [])
+    if (
+        index.equals(pd.RangeIndex(len(index)))
+        or not index.is_unique
+        or (index.nlevels == 1 and index.hasnans)
+    ):
+        rows = new_form("integer", [NA_INTEGER, -len(index)] if len(index) else [])
     elif index.dtype.kind == "i" and np.abs(index).max() < -NA_INTEGER:
-        rows = _form("integer", index)
+        rows = new_form("integer", index)
     else:
         rows = _strings(index)
-    columns = _form("list", [_column(column) for _, column in frame.items()])
-    names, kind = _strings(frame.columns), _strings(["data.frame"])
-    return _with(columns, {"names": names, "class": kind, "row.names": rows})
+    attributes = {
+        "names": _strings(frame.columns),
+        "class": _strings(["data.frame"]),
+        "row.names": rows,
+    }
+    return new_form("list", [_column(column) for _, column in frame.items()], attributes)

@@ -7,11 +7,12 @@ values would flip whenever one of them lay beside a rounding boundary.
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from r_compat._wire import DTYPES, NA_REAL, Form, has_payload
+from statmine._core.r_form import DTYPES, NA_REAL, Form, has_payload
 
 Fingerprint = dict[str, Any]
 
@@ -47,6 +48,13 @@ def fingerprint(form: Form) -> Fingerprint:
         weights = np.random.RandomState(0).uniform(-1, 1, (_PROJECTIONS, joined.size))
         found["sketch"] = ((weights * joined).sum(axis=1) / np.sqrt(joined.size)).tolist()
     return found
+
+
+def file_digest(path: Path) -> str | None:
+    """Of the lines, whose endings git may change between platforms; None if there is no file."""
+    if not path.is_file():
+        return None
+    return hashlib.sha256(b"\n".join(path.read_bytes().splitlines())).hexdigest()[:32]
 
 
 def same_input(one: Fingerprint, other: Fingerprint) -> bool:

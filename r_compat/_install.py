@@ -1,50 +1,78 @@
 """Install R, rpy2 and the reference packages from conda-forge."""
 
 import asyncio
+import re
 import sys
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
 from r_compat._errors import RUnavailableError
 from r_compat._runtime import PREFIX_VARIABLE, completion_stamp, managed_prefix
+from statmine._core.files import replacing
+
+_ADDED = "r_compat-added.txt"
+_PACKAGE = re.compile(r"[a-z0-9][a-z0-9._-]*(=[a-z0-9._*-]+)?")
 
 
-def pinned_packages() -> list[str]:
+def wanted_packages(prefix: Path, more: Sequence[str] = ()) -> list[str]:
+    """The pinned packages, then those that the user has added."""
     lines = files("r_compat").joinpath("packages.txt").read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
+    return [line for line in lines if line and not line.startswith("#")] + _added(prefix, more)
 
 
-def install() -> Path:
-    """Bring the managed R up to the pinned versions, and return its folder."""
-    prefix = managed_prefix()
+def _added(prefix: Path, more: Sequence[str]) -> list[str]:
+    record = prefix / _ADDED
+    packages = record.read_text(encoding="utf-8").split() if record.exists() else []
+    for package in more:
+        if not _PACKAGE.fullmatch(package.lower()):
+            raise RUnavailableError(
+                f"{package!r} is not an R package, such as lme4 or lme4=1.1_37."
+            )
+        packages.append("r-" + package.lower().removeprefix("r-"))
+    return list({package.partition("=")[0]: package for package in packages}.values())
+
+
+def install(more: Sequence[str] = ()) -> Path:
+    """Bring the managed R up to the pinned versions, add `more` packages, and return its folder."""
     try:
         from filelock import FileLock
-        from rattler import exceptions
+        from rattler import VirtualPackage, exceptions, solve
+        from rattler import install as link
     except ImportError as error:
         raise RUnavailableError(
             f"Installing R needs {error.name}. Install statmine with its `r` extra."
         ) from error
 
-    packages = pinned_packages()
-    stamp = completion_stamp(prefix)
+    prefix = managed_prefix()
     _claim_folder(prefix)
+    stamp = completion_stamp(prefix)
     with FileLock(prefix / "r_compat.lock"):
+        packages = wanted_packages(prefix, more)
         if stamp.exists() and stamp.read_text(encoding="utf-8").split() == packages:
             return prefix
-        print(f"Installing R into {prefix}: about 500 MB to download, 1.7 GB on disk.", flush=True)
-        stamp.unlink(missing_ok=True)
+        size = "" if stamp.exists() else ": about 600 MB to download, 2 GB on disk"
+        print(f"Installing into {prefix}{size}.", flush=True)
         try:
-            asyncio.run(_solve_and_link(packages, prefix))
+            platform = VirtualPackage.detect()
+            records = asyncio.run(solve(["conda-forge"], packages, virtual_packages=platform))
+            # Only now, so that asking for a package that does not exist breaks nothing.
+            _write_lines(prefix / _ADDED, _added(prefix, more))
+            stamp.unlink(missing_ok=True)
+            asyncio.run(link(records, prefix, show_progress=sys.stderr.isatty()))
         except (
             exceptions.GatewayError,
             exceptions.SolverError,
             exceptions.InstallerError,
         ) as error:
-            raise RUnavailableError(f"R could not be installed: {error}") from error
-        unfinished = stamp.with_suffix(".part")
-        unfinished.write_text("\n".join(packages) + "\n", encoding="utf-8")
-        unfinished.replace(stamp)
+            raise RUnavailableError(f"The installation failed: {error}") from error
+        _write_lines(stamp, packages)
     return prefix
+
+
+def _write_lines(path: Path, lines: list[str]) -> None:
+    with replacing(path) as draft:
+        draft.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
 def _claim_folder(prefix: Path) -> None:
@@ -63,12 +91,3 @@ def _claim_folder(prefix: Path) -> None:
         )
     prefix.mkdir(parents=True, exist_ok=True)
     owner.touch()
-
-
-async def _solve_and_link(packages: list[str], prefix: Path) -> None:
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect()
-    )
-    await rattler.install(records, prefix, show_progress=sys.stderr.isatty())

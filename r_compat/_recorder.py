@@ -1,14 +1,16 @@
 """What the `r` fixture does with a call: replay it, check it against live R, or record it."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from r_compat._compare import Tolerance, assert_matches
 from r_compat._encode import encode_inputs
-from r_compat._fingerprint import fingerprint, same_input
-from r_compat._session import RSession, deliver
+from r_compat._fingerprint import file_digest, fingerprint, same_input
+from r_compat._session import SOURCE, RSession, deliver
 from r_compat._store import ReferenceFileError, read_calls, write_calls
-from r_compat._wire import Form, Message
+from r_compat._wire import Message
+from statmine._core.r_form import Form
 
 DRIFT = Tolerance(rtol=1e-7, atol=1e-10, why="R's own rounding differs between processors")
 _REMEDY = "Record it with `pytest --r=record`."
@@ -18,7 +20,8 @@ _FRESH_START = "base::rm(list = base::ls(all.names = TRUE))"
 class Recorder:
     """The calls of one test, matched in order with those in its reference file."""
 
-    def __init__(self, test: str, path: Path, mode: str, session: RSession) -> None:
+    def __init__(self, test: str, root: Path, path: Path, mode: str, session: RSession) -> None:
+        self._root = root.resolve()
         self._test, self._path, self._mode, self._session = test, path, mode, session
         self._stored = read_calls(path) if mode != "record" and path.exists() else []
         self._calls: list[Message] = []
@@ -26,7 +29,21 @@ class Recorder:
     def __call__(self, code: str, /, **inputs: Any) -> Any:
         __tracebackhide__ = True
         forms = encode_inputs(inputs)
-        call = {"code": code, "inputs": {name: fingerprint(form) for name, form in forms.items()}}
+        return deliver(self._reply(code, forms, forms))
+
+    def source(self, path: str | os.PathLike[str]) -> None:
+        """Run an R file. Any change to it makes the reference stale."""
+        __tracebackhide__ = True
+        forms = encode_inputs({".path": os.path.abspath(path)})
+        deliver(self._reply(SOURCE, forms, encode_inputs({".path": self._relative(path)})))
+
+    def _relative(self, path: str | os.PathLike[str]) -> str:
+        return Path(os.path.relpath(Path(path).resolve(), self._root)).as_posix()
+
+    def _reply(self, code: str, forms: dict[str, Form], identity: dict[str, Form]) -> Message:
+        """R's answer given `forms`. The reference knows the call by its code and `identity`."""
+        __tracebackhide__ = True
+        call: Message = {"code": code, "inputs": {k: fingerprint(v) for k, v in identity.items()}}
         if self._mode == "record":
             reply = self._ask_r(code, forms)
         else:
@@ -34,9 +51,11 @@ class Recorder:
             if self._mode == "check":
                 stored, reply = reply, self._ask_r(code, forms)
                 self._check_drift(stored, reply)
+        if files := [Path(file) for file in reply.get("sourced", [])]:
+            call["sources"] = {self._relative(file): file_digest(file) for file in files}
         kept = {key: reply[key] for key in ("versions", "warnings", "error") if reply.get(key)}
         self._calls.append(call | kept | ({} if "error" in reply else {"value": reply["value"]}))
-        return deliver(reply)
+        return reply
 
     def finish(self, passed: bool) -> None:
         """Save what was recorded, or make sure that no stored call was left unasked."""
@@ -73,6 +92,9 @@ class Recorder:
                 raise ReferenceFileError(
                     f"{self._path} is stale: the input `{name}` has changed. {_REMEDY}"
                 )
+        for name, digest in stored.get("sources", {}).items():
+            if file_digest(self._root / name) != digest:
+                raise ReferenceFileError(f"{self._path} is stale: {name} has changed. {_REMEDY}")
         return stored
 
     def _check_drift(self, stored: Message, live: Message) -> None:

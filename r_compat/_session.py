@@ -1,15 +1,19 @@
 """A conversation with R."""
 
+import os
 import sys
 import threading
 import warnings
 from typing import Any, Self
 
 from r_compat._child import Child
-from r_compat._decode import decode
 from r_compat._encode import encode_inputs
 from r_compat._errors import RError, RWarning
-from r_compat._wire import Form, Message
+from r_compat._wire import Message
+from statmine._core.r_form import Form
+from statmine._core.r_values import decode
+
+SOURCE = "base::source(.path, encoding = 'UTF-8'); NULL"
 
 
 class RSession:
@@ -31,10 +35,14 @@ class RSession:
     def __call__(self, code: str, /, **inputs: Any) -> Any:
         return deliver(self.ask(code, encode_inputs(inputs)))
 
+    def source(self, path: str | os.PathLike[str]) -> None:
+        """Run an R file."""
+        deliver(self.ask(SOURCE, encode_inputs({".path": os.path.abspath(path)})))
+
     def ask(self, code: str, inputs: dict[str, Form], *, stamp: bool = False) -> Message:
-        """R's reply in typed form; with `stamp`, also the versions of the packages named."""
+        """R's reply in typed form; with `stamp`, also the packages and the files that it used."""
         with self._turn:
-            request = {"code": code, "inputs": inputs, "stamp": stamp}
+            request = {"code": code, "inputs": inputs, "stamp": stamp, "folder": os.getcwd()}
             return self._running_child().exchange(request, self.timeout)
 
     def close(self) -> None:

@@ -2,13 +2,14 @@
 
 import json
 import math
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from r_compat._wire import DTYPES, NA_INTEGER, NA_REAL, Form, Message, has_payload
+from r_compat._wire import Message
+from statmine._core.files import replacing
+from statmine._core.r_form import DTYPES, NA_INTEGER, NA_REAL, Form, has_payload
 
 FORMAT_VERSION = 1
 _LINE_WIDTH = 160
@@ -35,9 +36,8 @@ def write_calls(path: Path, test: str, calls: list[Message]) -> None:
     stored = [_convert(call, lambda code: code.splitlines(True), _form_to_json) for call in calls]
     text = _layout({"format": FORMAT_VERSION, "test": test, "calls": stored}, "")
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(f".{os.getpid()}.part")
-    unfinished.write_text(text + "\n", encoding="utf-8", newline="\n")
-    unfinished.replace(path)
+    with replacing(path) as draft:
+        draft.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
 def _convert(call: Message, convert_code: Any, convert_value: Any) -> Message:

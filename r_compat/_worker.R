@@ -31,6 +31,28 @@ versions <- function(code) {
   c(R = as.character(getRversion()), vapply(used, version_of, ""))
 }
 
+# The files that a call sources, directly or not, are part of what its answer depends on.
+watch <- new.env()
+
+watch_sources <- function() {
+  if (is.null(watch$files)) {
+    note <- function(file) {
+      if (is.character(file) && file.exists(file)) watch$files <- c(watch$files, normalizePath(file))
+    }
+    tracer <- bquote(if (!missing(file)) .(note)(file))
+    for (name in c("source", "sys.source")) {
+      suppressMessages(trace(name, tracer, print = FALSE, where = baseenv()))
+    }
+  }
+  watch$files <- character()
+}
+
+# R's own files are covered by its version, and its temporary files are made by the call itself.
+sourced_files <- function() {
+  own <- normalizePath(c(R.home(), .libPaths(), tempdir()))
+  Filter(function(file) !any(startsWith(file, own)), unique(watch$files))
+}
+
 plain <- function(x) {
   if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
   if (is.pairlist(x) && !is.null(x)) as.list(x) else x

@@ -15,7 +15,8 @@ from rpy2.rinterface_lib import callbacks
 # isort: split
 import numpy as np
 
-from r_compat._wire import DTYPES, NA_REAL, Form, Message, has_payload, receive, send
+from r_compat._wire import Message, receive, send
+from statmine._core.r_form import DTYPES, Form, new_form
 
 _TYPE_NAMES = {
     rinterface.RTYPES.NILSXP: "NULL",
@@ -37,6 +38,7 @@ class EmbeddedR:
         self._messages: list[str] = []
         callbacks.consolewrite_print = self._printed.append
         callbacks.consolewrite_warnerror = self._messages.append
+        self._folder = os.getcwd()
         rinterface.initr()
         self._base = rinterface.baseenv
         self._helpers = self._base["new.env"](parent=self._base)
@@ -44,6 +46,11 @@ class EmbeddedR:
 
     def answer(self, request: Message) -> Message:
         code = self._strings_to_r([request["code"]])
+        if request["folder"] != self._folder:  # R follows Python, but its own setwd() lasts too
+            os.chdir(request["folder"])
+            self._folder = request["folder"]
+        if request["stamp"]:
+            self._helpers["watch_sources"]()
         try:
             inputs = self._named_list(request["inputs"])
             value, error, warnings = self._helpers["evaluate"](code, inputs)
@@ -57,6 +64,7 @@ class EmbeddedR:
         if request["stamp"]:
             versions = self._helpers["versions"](code)
             reply["versions"] = dict(zip(versions.names, versions, strict=True))
+            reply["sourced"] = self._strings_from_r(self._helpers["sourced_files"]())
         reply |= {"printed": "".join(self._printed), "messages": "".join(self._messages)}
         self._printed.clear()
         self._messages.clear()
@@ -109,23 +117,20 @@ class EmbeddedR:
         value = self._base["lapply"](boxed, self._helpers["plain"])[0]
         kind = _TYPE_NAMES.get(value.typeof, "opaque")
         if kind == "NULL":
-            return {"type": kind, "values": [], "attributes": {}}
+            return new_form(kind, [])
         if kind == "opaque":
             text = self._base["lapply"](boxed, self._helpers["describe"])[0]
-            return {"type": kind, "values": self._strings_from_r(text), "attributes": {}}
+            return new_form(kind, self._strings_from_r(text))
         if kind == "character":
             values: Any = self._strings_from_r(value)
         elif kind == "list":
             values = [self._from_r(item) for item in value]
         else:
             values = _memory_of(value, kind).copy()
-            if kind == "double" and np.isnan(values).any():
-                # R's NA is a signalling NaN, on which NumPy's arithmetic would warn.
-                values[has_payload(values, NA_REAL)] = NA_REAL
         found = self._helpers["attributes_of"](value)
         names = self._strings_from_r(found.names) if len(found) else []
         attributes = {name: self._from_r(item) for name, item in zip(names, found, strict=True)}
-        return {"type": kind, "values": values, "attributes": attributes}
+        return new_form(kind, values, attributes)
 
 
 def _memory_of(vector: Any, kind: str) -> Any:

@@ -3,20 +3,21 @@
 Every pytest run imports this module, so it imports nothing heavy until a test asks for `r`.
 """
 
-import hashlib
-import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
+
+from r_compat._orphans import find_orphans, reference_name
 
 if TYPE_CHECKING:
     from r_compat._recorder import Recorder
     from r_compat._session import RSession
 
 _PASSED = pytest.StashKey[bool]()
-_LONGEST_NAME = 100
+_USES_R = pytest.StashKey[dict[str, bool]]()
+_ORPHANS = pytest.StashKey[list[str]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -32,6 +33,37 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "live_r: needs a running R, so --r=replay leaves it out")
+
+
+def _folder(config: pytest.Config) -> Path:
+    return config.rootpath / config.getini("r_references")
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    item.config.stash.setdefault(_USES_R, {})[item.nodeid] = "r" in getattr(
+        item, "fixturenames", ()
+    )
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    config = session.config
+    # Naming tests, or rerunning the failed ones, collects only part of a module.
+    partial = any("::" in argument for argument in config.args) or config.getoption("lf", False)
+    if _folder(config).is_dir() and not partial:
+        orphans = find_orphans(config.rootpath, _folder(config), config.stash.get(_USES_R, {}))
+        config.stash[_ORPHANS] = getattr(config, "workeroutput", {})["r_orphans"] = orphans
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """Under pytest-xdist only the workers collect."""
+    node.config.stash[_ORPHANS] = getattr(node, "workeroutput", {}).get("r_orphans", [])
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    if orphans := config.stash.get(_ORPHANS, []):
+        terminalreporter.section("orphaned R references, which no test uses", yellow=True)
+        terminalreporter.line("\n".join(orphans))
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -68,16 +100,7 @@ def r(request: pytest.FixtureRequest, r_session: "RSession") -> Iterator["Record
     from r_compat._recorder import Recorder
 
     config, test = request.config, request.node.nodeid
-    path = config.rootpath / config.getini("r_references") / reference_name(test)
-    recorder = Recorder(test, path, config.getoption("r_mode"), r_session)
+    path = _folder(config) / reference_name(test)
+    recorder = Recorder(test, config.rootpath, path, config.getoption("r_mode"), r_session)
     yield recorder
     recorder.finish(request.node.stash.get(_PASSED, False))
-
-
-def reference_name(test: str) -> Path:
-    """One file per test, so that parallel workers never write the same one."""
-    module, _, name = test.partition("::")
-    safe = re.sub(r"[^a-z0-9_.\[\]-]+", "_", name.lower())[:_LONGEST_NAME]
-    if safe != name:  # names that differ only in case or punctuation must not share a file
-        safe += "-" + hashlib.sha256(name.encode()).hexdigest()[:8]
-    return Path(module).with_suffix("") / f"{safe}.json"

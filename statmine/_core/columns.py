@@ -84,6 +84,14 @@ def as_series(values: Column, label: str) -> pd.Series:
 def _from_other_library(value: Any) -> Any:
     if not hasattr(type(value), "to_pandas"):
         return value
+    if type(value).__module__.startswith("polars"):
+        import polars
+
+        # Unlike an Enum, a polars Categorical has its levels in order of appearance: it is text.
+        if isinstance(value, polars.DataFrame):
+            value = value.with_columns(polars.col(polars.Categorical).cast(polars.String))
+        elif value.dtype == polars.Categorical:
+            value = value.cast(polars.String)
     return value.to_pandas()
 
 
@@ -190,5 +198,5 @@ def as_weights(weights: Column, rows: Column | Table, other_label: str = "`data`
         where = rows_where(negative, column.index)
         raise InputError(f"`weights` is negative in {where}. Use 0 to leave a row out.")
     if len(values) and not values.any():
-        raise InputError("`weights` is 0 in every row, which leaves nothing to analyse.")
+        raise InputError("`weights` is zero in every row, which leaves nothing to analyse.")
     return values

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from statmine import InputError
-from statmine._core.columns import as_factor, as_weights
+from statmine._core.columns import as_factor, as_frame, as_series, as_weights
 
 
 def test_levels_are_in_rs_order(r):
@@ -22,3 +23,9 @@ def test_weights_pair_by_position_unless_labels_disagree():
     assert list(as_weights(shuffled, np.zeros(3))) == [1, 2, 3]
     with pytest.raises(InputError, match="different orders"):
         as_weights(shuffled, shuffled.sort_index())
+
+
+def test_a_polars_categorical_has_no_order_of_its_own():
+    column = pl.Series("x", ["Yes", "no"], pl.Categorical)
+    for converted in (as_series(column, "`x`"), as_frame(column.to_frame()).x):
+        assert list(as_factor(converted, "`x`").levels) == ["no", "Yes"]
