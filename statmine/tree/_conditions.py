@@ -44,7 +44,7 @@ class Condition:
 
     def text(self, digits: int) -> str:
         if self.low is not None and self.high is not None:
-            low, high = format_number(self.low, digits), format_number(self.high, digits)
+            low, high = _cut_text(self.low, digits), _cut_text(self.high, digits)
             return f"{low} <= {self.name} < {high}"
         return f"{self.name} {'' if self.levels is None else '= '}{self.values(digits)}"
 
@@ -53,8 +53,13 @@ class Condition:
         if self.levels is not None:
             return ", ".join(self.levels)
         if self.low is not None:
-            return f">= {format_number(self.low, digits)}"
-        return f"< {format_number(self.high or 0.0, digits)}"
+            return f">= {_cut_text(self.low, digits)}"
+        return f"< {_cut_text(self.high or 0.0, digits)}"
+
+
+def _cut_text(cut: float, digits: int) -> str:
+    """A decimal is always kept, because rounding 2019.5 would move a year to the other side."""
+    return format_number(cut, min(max(digits, len(f"{abs(cut):.0f}") + 1), 15))
 
 
 def branch_conditions(tree: "Tree") -> list[Condition]:

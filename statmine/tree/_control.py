@@ -86,7 +86,7 @@ def draw_folds(xval: int | Column, seed: Seed, kept: Flags, weights: Floats) -> 
         labels = as_random(seed).sample(rows) % count
     else:
         labels = _given_folds(xval, kept)
-    held_out = np.bincount(labels, weights if len(weights) else None)
+    held_out = np.bincount(labels, weights if len(weights) else None).astype(float)
     if np.count_nonzero(held_out) < 2:
         raise InputError(
             "`xval` puts every row with any weight in one fold, which leaves none to train on. "

@@ -134,7 +134,7 @@ class RPartRegressor(RegressorMixin, _RPart):
     >>> from statmine.datasets import load
     >>> cars = load("mtcars")
     >>> RPartRegressor().fit(cars[["wt", "hp"]], cars["mpg"]).feature_importances_.round(2)
-    array([0.62, 0.38])
+    array([0.55, 0.45])
     """
 
     def __init__(
@@ -164,4 +164,5 @@ class RPartRegressor(RegressorMixin, _RPart):
 
 def _keep_parameters(self: _RPart, **parameters: Any) -> None:
     """scikit-learn wants each parameter stored unchanged under its own name."""
-    vars(self).update(parameters)
+    for name, value in parameters.items():
+        setattr(self, name, value)

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
-from statmine.tree._engine.layout import DEEPEST, NODE, Records, Sides, Store
+from statmine.tree._engine.layout import DEEPEST, NODE, Records, Sides
+from statmine.tree._engine.run import Grown
 
 PRIMARY, COMPETITOR, SURROGATE = 0, 1, 2
 
@@ -22,15 +23,15 @@ class Structure:
     level_sides: Sides
 
     @classmethod
-    def from_store(cls, store: Store) -> tuple[Self, Integers]:
+    def from_grown(cls, tree: Grown) -> tuple[Self, Integers]:
         """A grown tree, and the position that each of its nodes takes."""
-        grown = store.nodes
+        grown = tree.nodes
         # A stable sort keeps a node before the left descendants that share its key.
         order = np.argsort(grown["number"] << (DEEPEST - grown["depth"]), kind="stable")
         nodes = np.empty(len(order), NODE)
         for name in NODE.names or ():
             nodes[name] = grown[name][order]
-        return cls(nodes, store.values[order], store.splits, store.level_sides), np.argsort(order)
+        return cls(nodes, tree.values[order], tree.splits, tree.level_sides), np.argsort(order)
 
     @cached_property
     def inner(self) -> Flags:

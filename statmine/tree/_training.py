@@ -106,7 +106,7 @@ def fit_parts(
     data = engine_data(predictors, x, weights)
     trees = grow_trees(method.criterion(y, weights), data, limits, control.cp, folds)
     grown = trees[ALL_ROWS]
-    structure, positions = Structure.from_store(grown.store)
+    structure, positions = Structure.from_grown(grown)
     structure, fallbacks = structure.pruned(grown.alpha)
     table = structure.subtrees(grown.alpha)
     if len(folds.training_weights):

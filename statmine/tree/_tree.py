@@ -167,6 +167,8 @@ class Tree(Result):
 
     def prune_1se(self) -> Self:
         """The smallest subtree whose `xerror` is within one `xstd` of the lowest."""
+        if len(self._subtrees) == 1:
+            return self
         return self.prune(self._subtrees[np.argmax(self._subtrees[:, 3:4] <= self._one_se()), 0])
 
     def summary(self, *, cp: float = 0.0, digits: int = 7) -> _words.Report:

@@ -1,5 +1,6 @@
 """A tree in words: R's print, printcp and summary, and rules."""
 
+import html
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,8 +31,8 @@ class Report(Result):
     def _text(self) -> str:
         return self.text
 
-    def _repr_html_(self) -> None:  # type: ignore[override]
-        """Jupyter shows the text."""
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.text)}</pre>"
 
 
 def branch_labels(tree: "Tree", digits: int) -> list[str]:
@@ -100,6 +101,7 @@ def summary(tree: "Tree", cp: float, digits: int) -> Report:
     nodes, words = structure.nodes, _split_words(splits, digits)
     rows = list(splits.assign(words=words).rename(columns={"count": "rows"}).itertuples())
     shown = np.flatnonzero(np.append(True, nodes["complexity"][structure.parents[1:]] > cp))
+    shown = shown[np.argsort(nodes["number"][shown])]
     described = tree._method.describe(nodes[shown], structure.values[shown], digits)
     for at, description in zip(shown, described, strict=True):
         node = nodes[at]
@@ -122,7 +124,7 @@ def _split_words(splits: pd.DataFrame, digits: int) -> list[str]:
     return [
         f"splits as  {sides},"
         if sides
-        else f"{cut:{width}} to the {'left' if ncat < 0 else 'right'},"
+        else f"{cut:{width}} to the {'left, ' if ncat < 0 else 'right,'}"
         for cut, sides, ncat in zip(cuts, splits["sides"], splits["ncat"], strict=True)
     ]
 

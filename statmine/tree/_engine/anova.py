@@ -7,7 +7,7 @@ import numpy as np
 from statmine._core.columns import Flags, Floats
 from statmine._core.compiled import kernel
 from statmine.tree._engine.criterion import MARGIN
-from statmine.tree._engine.layout import Entries, Sides, weight_of
+from statmine.tree._engine.layout import Entries, Sides, level_of, weight_of
 from statmine.tree._engine.levels import best_prefix
 
 
@@ -16,16 +16,17 @@ class Anova(NamedTuple):
 
     y: Floats
     weights: Floats
+    gathered: Floats = np.empty(0)  # scratch: the responses in the order of a list
 
     @property
     def width(self) -> int:
         return 1
 
     def for_tree(self, training: Flags, stop: Flags) -> Self:
-        return self
+        return self._replace(gathered=np.empty(len(self.y)))
 
     def evaluate(self, rows: Entries, value: Floats) -> tuple[float, float]:
-        return centre_and_spread(self.y, self.weights, rows, value)
+        return centre_and_spread(self.y, self.weights, rows, self.gathered, value)
 
     def error(self, row: int, value: Floats, training: Entries) -> float:
         return (self.y[row] - value[0]) ** 2
@@ -33,14 +34,13 @@ class Anova(NamedTuple):
     def best_cut(
         self, rows: Entries, variable: int, minbucket: int, floor: float
     ) -> tuple[float, int, bool]:
-        y, weights = self
-        high_weight, mean = weight_and_mean(y, weights, rows)
+        y, weights, gathered = self
+        high_weight, mean = gather(y, weights, rows, gathered)
         low_sum = low_weight = best = 0.0
         bar, position, goes_left = floor / high_weight * (1 - MARGIN), 0, False
         for i in range(len(rows) - minbucket):
-            row = rows[i] >> 1
-            weight = weight_of(weights, row)
-            low_sum += (y[row] - mean) * weight
+            weight = weight_of(weights, rows[i] >> 1)
+            low_sum += (gathered[i] - mean) * weight
             low_weight += weight
             high_weight -= weight
             # The gain against the bar, with no division.
@@ -55,14 +55,14 @@ class Anova(NamedTuple):
     def best_levels(
         self, rows: Entries, codes: Floats, minbucket: int, floor: float, sides: Sides
     ) -> float:
-        y, weights = self
+        y, weights, gathered = self
         table, total, means = np.zeros((len(sides), 3)), np.zeros(3), np.zeros(len(sides))
-        total[1], mean = weight_and_mean(y, weights, rows)
+        total[1], mean = gather(y, weights, rows, gathered)
         total[2] = len(rows)
         for i in range(len(rows)):
             row = rows[i] >> 1
-            level, weight = np.uint32(codes[row] - 1), weight_of(weights, row)
-            table[level, 0] += (y[row] - mean) * weight
+            level, weight = level_of(codes, row), weight_of(weights, row)
+            table[level, 0] += (gathered[i] - mean) * weight
             table[level, 1] += weight
             table[level, 2] += 1
         for level in range(len(sides)):
@@ -74,29 +74,30 @@ class Anova(NamedTuple):
 
 
 @kernel
-def weight_and_mean(y: Floats, weights: Floats, rows: Entries) -> tuple[float, float]:
+def gather(y: Floats, weights: Floats, rows: Entries, gathered: Floats) -> tuple[float, float]:
+    """Copy the rows' responses side by side, and return their weight and their mean."""
     total = weighted_sum = 0.0
     for i in range(len(rows)):
         row = rows[i] >> 1
         weight = weight_of(weights, row)
         total += weight
-        weighted_sum += y[row] * weight
+        gathered[i] = y[row]
+        weighted_sum += gathered[i] * weight
     return total, weighted_sum / total
 
 
 @kernel
 def centre_and_spread(
-    y: Floats, weights: Floats, rows: Entries, centre: Floats
+    y: Floats, weights: Floats, rows: Entries, gathered: Floats, centre: Floats
 ) -> tuple[float, float]:
     """Write the mean to `centre[0]`, and return the weight and the sum of squares."""
-    total, mean = weight_and_mean(y, weights, rows)
+    total, mean = gather(y, weights, rows, gathered)
     squares, lowest, highest = 0.0, np.inf, -np.inf
     for i in range(len(rows)):
-        row = rows[i] >> 1
-        weight = weight_of(weights, row)
+        weight = weight_of(weights, rows[i] >> 1)
         if weight > 0:
-            squares += (y[row] - mean) * (y[row] - mean) * weight
-            lowest, highest = min(lowest, y[row]), max(highest, y[row])
+            squares += (gathered[i] - mean) * (gathered[i] - mean) * weight
+            lowest, highest = min(lowest, gathered[i]), max(highest, gathered[i])
     # The mean of equal values can be rounded off them, which would leave noise to split.
     centre[0] = lowest if lowest == highest else mean
     return total, 0.0 if lowest == highest else squares

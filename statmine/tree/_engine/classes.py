@@ -10,7 +10,7 @@ import numpy as np
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
 from statmine.tree._engine.criterion import MARGIN, pair_score
-from statmine.tree._engine.layout import Entries, Sides, weight_of
+from statmine.tree._engine.layout import Entries, Sides, level_of, weight_of
 from statmine.tree._engine.levels import best_prefix, best_subset
 
 
@@ -100,15 +100,15 @@ class Classes(NamedTuple):
         return best_subset(self, table, total, minbucket, floor, sides, self.stop)
 
     def pair_score(self, low: Floats, high: Floats) -> tuple[float, bool]:
-        impurity = low_class = high_class = 0.0
+        total = low_class = high_class = 0.0
         for k in range(len(self.altered)):
             low_share = self.altered[k] * low[k] / low[-2] if low[-2] > 0 else 0.0
             high_share = self.altered[k] * high[k] / high[-2] if high[-2] > 0 else 0.0
-            impurity += low[-2] * _impurity(low_share, self.information)
-            impurity += high[-2] * _impurity(high_share, self.information)
+            total += low[-2] * impurity(low_share, self.information)
+            total += high[-2] * impurity(high_share, self.information)
             low_class += low_share * k
             high_class += high_share * k
-        return -impurity, low_class < high_class
+        return -total, low_class < high_class
 
 
 class TwoClasses(Classes):
@@ -181,7 +181,7 @@ def _level_sums(
     table = np.zeros((levels, len(altered) + 2))
     for i in range(len(rows)):
         row = rows[i] >> 1
-        level, label, weight = np.uint32(codes[row] - 1), labels[row], weight_of(weights, row)
+        level, label, weight = level_of(codes, row), labels[row], weight_of(weights, row)
         table[level, label] += weight
         table[level, -2] += altered[label] * weight
         table[level, -1] += 1
@@ -189,7 +189,7 @@ def _level_sums(
 
 
 @kernel
-def _impurity(share: float, information: bool) -> float:
+def impurity(share: float, information: bool) -> float:
     if information:
         return -share * np.log(share) if share > 0 else 0.0
     return share * (1 - share)

@@ -30,7 +30,7 @@ def _method(declared: Function) -> Function:
     def choose(self: Any, *arguments: Any) -> Any:
         return getattr(self.instance_class, declared.__name__, declared)
 
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True}
+    options: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
     overload(declared, jit_options=options, strict=False)(choose)
     return declared
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from statmine._core.columns import Flags, Integers
+from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
 from statmine.tree._engine.candidates import offer, start_candidate
 from statmine.tree._engine.criterion import MARGIN, best_cut, best_levels, error, evaluate, survey
@@ -14,6 +14,7 @@ from statmine.tree._engine.layout import (
     RIGHT,
     STAY,
     TRAINING,
+    ZERO,
     Data,
     Entries,
     Limits,
@@ -26,14 +27,71 @@ from statmine.tree._engine.layout import (
 from statmine.tree._engine.lists import SortedLists, divide, partition
 from statmine.tree._engine.surrogates import assign_sides
 
-FINISHED = -1
+_FINISHED = -1
 # A split must improve by this share of the largest improvement so far; less is rounding.
 _NOISE = 1e-10
 _CELLS_PER_CALL = 2**22
 
 
 @kernel
-def take_rows(master: SortedLists, work: Work) -> Entries:
+def root_risk(criterion: Any, rows: Entries, value: Floats) -> float:
+    return evaluate(criterion, rows, value)[1]
+
+
+@kernel
+def grow(
+    criterion: Any,
+    data: Data,
+    master: SortedLists,
+    limits: Limits,
+    work: Work,
+    store: Store,
+    stop: Flags,
+) -> bool:
+    """Grow for a while, or until the store is full. Returns whether the tree is finished.
+
+    The first call finds an empty store, and the training rows marked LEFT in `work.sides`.
+    """
+    nodes, tally, variables = store.nodes, store.tally[0], len(data.levels)
+    if tally.nodes == 0:
+        tally.nodes, nodes[0].number, nodes[0].ceiling = 1, 1, np.inf
+        _open_node(criterion, data, work, store, tally.at, _take_rows(master, work))
+    cells = 0
+    while tally.at != _FINISHED:
+        if cells > _CELLS_PER_CALL or not _has_room(data, limits, store):
+            return False
+        node = nodes[tally.at]
+        node.complexity = limits.alpha
+        spans = work.spans[_slot(node)]
+        if _worth_searching(node, limits):
+            cells += node.n * variables
+            _search(criterion, data, limits, work, store, node, spans)
+        if stop[0]:
+            break
+        if node.first_split < 0:
+            tally.rows_placed += node.n
+            tally.at = _climb(nodes, tally.at, limits.alpha)
+            continue
+        assign_sides(data, limits, work, store, node, spans)
+        _score_stayers(data, work, node, spans)
+        children = work.spans[2 * node.depth + 2 : 2 * node.depth + 4]
+        divide(work, spans, children, variables, len(spans))
+        _add_children(nodes, tally, limits.alpha)
+        for child in range(2):
+            rows = work.lists[children[child, TRAINING, 0] : children[child, TRAINING, 1]]
+            _open_node(criterion, data, work, store, node.left + child, rows)
+        left, right = nodes[node.left], nodes[node.left + 1]
+        if _worth_searching(left, limits) or _worth_searching(right, limits):
+            divide(work, spans, children, ZERO, variables)
+        tally.at = node.left
+    # A split goes when its parent does. Parents come before their children.
+    for at in range(1, tally.nodes):
+        nodes[at].complexity = min(nodes[at].complexity, nodes[nodes[at].parent].complexity)
+    return True
+
+
+@kernel
+def _take_rows(master: SortedLists, work: Work) -> Entries:
     """Copy the rows marked LEFT to the root's lists, and hold out those marked RIGHT.
 
     Returns the former in row order, which is the order in which rpart sums a root.
@@ -50,7 +108,9 @@ def take_rows(master: SortedLists, work: Work) -> Entries:
 
 
 @kernel
-def open_node(criterion: Any, data: Data, work: Work, store: Store, at: int, rows: Entries) -> None:
+def _open_node(
+    criterion: Any, data: Data, work: Work, store: Store, at: int, rows: Entries
+) -> None:
     """Describe a new node as a leaf, from its training `rows`, and score its held-out rows."""
     node, value, where, errors = store.nodes[at], store.values[at], work.where, work.errors
     node.weight, node.risk = evaluate(criterion, rows, value)
@@ -65,40 +125,6 @@ def open_node(criterion: Any, data: Data, work: Work, store: Store, at: int, row
         where[row], errors[row] = at, error(criterion, row, value, rows) if weight > 0 else 0.0
         node.error += weight * errors[row]
         node.error_squared += weight * errors[row] * errors[row]
-
-
-@kernel
-def grow(
-    criterion: Any, data: Data, limits: Limits, work: Work, store: Store, at: int, stop: Flags
-) -> int:
-    """Carry on from node `at` for a while, or until the store is full. Returns where to resume."""
-    nodes, tally, variables = store.nodes, store.tally[0], len(data.levels)
-    cells = 0
-    while at != FINISHED and cells < _CELLS_PER_CALL and _has_room(data, limits, store):
-        node = nodes[at]
-        node.complexity = limits.alpha
-        spans = work.spans[_slot(node)]
-        if _worth_searching(node, limits):
-            cells += node.n * variables
-            _search(criterion, data, limits, work, store, node, spans)
-        if stop[0]:
-            return FINISHED
-        if node.first_split < 0:
-            tally.rows_placed += node.n
-            at = _climb(nodes, at, limits.alpha)
-            continue
-        assign_sides(data, limits, work, store, node, spans)
-        _score_stayers(data, work, node, spans)
-        children = work.spans[2 * node.depth + 2 : 2 * node.depth + 4]
-        divide(work, spans, children, variables, len(spans))
-        _add_children(nodes, at, tally, limits.alpha)
-        for child in range(2):
-            rows = work.lists[children[child, TRAINING, 0] : children[child, TRAINING, 1]]
-            open_node(criterion, data, work, store, node.left + child, rows)
-        at = node.left
-        if _worth_searching(nodes[at], limits) or _worth_searching(nodes[at + 1], limits):
-            divide(work, spans, children, np.int64(0), variables)
-    return at
 
 
 @kernel
@@ -131,7 +157,7 @@ def _search(
     """Store the node's best split and its competitors, if it has any."""
     candidate, tally = work.candidate[0], store.tally[0]
     ranked = store.splits[tally.splits : tally.splits + 1 + limits.maxcompete]
-    unit, count = node.risk if limits.relative else 1.0, np.int64(0)
+    unit, count = node.risk if limits.relative else 1.0, ZERO
     survey(criterion, data, work.lists, spans)
     for variable in range(len(data.levels)):
         rows, x = work.lists[spans[variable, 0] : spans[variable, 1]], data.x[variable]
@@ -167,13 +193,13 @@ def _score_stayers(data: Data, work: Work, node: Any, spans: Integers) -> None:
 
 
 @kernel
-def _add_children(nodes: Records, at: int, tally: Any, alpha: float) -> None:
-    node = nodes[at]
+def _add_children(nodes: Records, tally: Any, alpha: float) -> None:
+    node = nodes[tally.at]
     node.left = tally.nodes
     tally.nodes += 2
     for side in range(2):
         child = nodes[node.left + side]
-        child.number, child.parent, child.depth = 2 * node.number + side, at, node.depth + 1
+        child.number, child.parent, child.depth = 2 * node.number + side, tally.at, node.depth + 1
     nodes[node.left].ceiling = min(node.risk, node.ceiling) - alpha
     # At most this; `_climb` lowers it once the left branch is known.
     nodes[node.left + 1].ceiling = node.ceiling - alpha
@@ -186,7 +212,7 @@ def _climb(nodes: Records, at: int, alpha: float) -> int:
         at = nodes[at].parent
         _close(nodes[at], nodes[nodes[at].left], nodes[nodes[at].left + 1], alpha)
     if at == 0:
-        return FINISHED
+        return _FINISHED
     left, parent = nodes[at], nodes[nodes[at].parent]
     branch_gain = (parent.risk - left.branch_risk) / (left.branch_splits + 1)
     nodes[at + 1].ceiling = min(parent.ceiling, max(branch_gain, parent.risk - left.risk)) - alpha
@@ -206,10 +232,3 @@ def _close(node: Any, left: Any, right: Any, alpha: float) -> None:
     node.complexity = (node.risk - risk) / splits
     if node.complexity > alpha:
         node.branch_risk, node.branch_splits = risk, splits
-
-
-@kernel
-def cap_complexities(nodes: Records) -> None:
-    """A split goes when its parent does. Parents come before their children."""
-    for at in range(1, len(nodes)):
-        nodes[at].complexity = min(nodes[at].complexity, nodes[nodes[at].parent].complexity)

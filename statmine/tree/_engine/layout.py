@@ -19,6 +19,8 @@ STAY, LEFT, RIGHT = 0, 1, 2
 # (row order for an unordered factor). Three more lists follow, counted from the end.
 TRAINING, WEIGHTLESS, HELD_OUT = -3, -2, -1
 DEEPEST = 30
+# numba would compile a kernel once more for a literal 0.
+ZERO: Any = np.int64(0)
 
 SPLIT = np.dtype(
     [
@@ -64,6 +66,7 @@ TALLY = np.dtype(
         ("nodes", np.int64),
         ("splits", np.int64),
         ("level_sides", np.int64),
+        ("at", np.int64),  # the node to grow next
         ("rows_placed", np.int64),
         ("largest_improve", np.float64),
     ]
@@ -119,6 +122,12 @@ class Store(NamedTuple):
 @kernel
 def weight_of(weights: Floats, row: int) -> float:
     return weights[row] if len(weights) else 1.0
+
+
+@kernel
+def level_of(codes: Floats, row: int) -> Any:
+    """Unsigned, which spares numba's check for a negative index."""
+    return np.uint32(codes[row] - 1)
 
 
 @kernel

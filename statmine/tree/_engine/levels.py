@@ -76,7 +76,7 @@ def best_subset(
 ) -> float:
     """The best of all subsets, for a score that merging groups can only lower.
 
-    Many levels are searched by branch and bound (Brusco, 2006). Levels yet to be placed can add
+    Many levels are searched by repetitive branch and bound. Levels yet to be placed can add
     no more than their own best score, so the search is run on ever longer tails of the levels.
     """
     present = _present(table)

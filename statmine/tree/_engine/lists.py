@@ -24,7 +24,7 @@ def sort_lists(data: Data) -> SortedLists:
     # One place to spare in each list, because the partition writes past its last row.
     entries = np.empty((variables + 3, rows + 1), np.uint32)
     lengths = np.full(variables + 3, rows)
-    in_row_order = entries[-1, :rows] = np.arange(0, 2 * rows, 2, np.uint32)
+    in_row_order = entries[-1, :rows] = np.arange(0, 2 * rows, 2, dtype=np.uint32)
 
     def sort_some(span: tuple[int, int]) -> None:
         for j in range(*span):

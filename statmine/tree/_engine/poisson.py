@@ -7,7 +7,7 @@ import numpy as np
 from statmine._core.columns import Flags, Floats
 from statmine._core.compiled import kernel
 from statmine.tree._engine.criterion import MARGIN
-from statmine.tree._engine.layout import Entries, Sides, weight_of
+from statmine.tree._engine.layout import Entries, Sides, level_of, weight_of
 from statmine.tree._engine.levels import best_prefix
 
 
@@ -86,7 +86,7 @@ class Poisson(NamedTuple):
         total[2] = len(rows)
         for i in range(len(rows)):
             row = rows[i] >> 1
-            level, weight = np.uint32(codes[row] - 1), weight_of(weights, row)
+            level, weight = level_of(codes, row), weight_of(weights, row)
             table[level, 0] += y[row, 1] * weight
             table[level, 1] += y[row, 0] * weight
             table[level, 2] += 1

@@ -12,7 +12,7 @@ from statmine._core.errors import InputError
 from statmine._core.progress import progress
 from statmine._core.threads import map_threads, thread_count
 from statmine.tree._engine.criterion import Criterion
-from statmine.tree._engine.grow import FINISHED, cap_complexities, grow, open_node, take_rows
+from statmine.tree._engine.grow import grow, root_risk
 from statmine.tree._engine.layout import (
     DEEPEST,
     GROWING_NODE,
@@ -22,6 +22,7 @@ from statmine.tree._engine.layout import (
     Data,
     Limits,
     Records,
+    Sides,
     Store,
     Work,
 )
@@ -32,15 +33,19 @@ ALL_ROWS = -1  # the fold of the tree that holds out nothing
 _FEW_CELLS, _FEW_LEVELS = 4000, 12
 # Each thread copies the lists, so past this many bytes of copies only two threads work.
 _COPIES_BUDGET = 2**28
+_NO_SPLITS, _NO_SIDES = np.empty(0, SPLIT), np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True)
 class Grown:
     """A tree before any pruning. Its nodes are in the order of their creation."""
 
-    store: Store
+    nodes: Records
+    values: Floats
     alpha: float
     where: Integers  # the last node of each held-out row, or of every row if none is held out
+    splits: Records  # empty for a fold, which has no more use for them
+    level_sides: Sides
 
 
 @dataclass(frozen=True)
@@ -90,10 +95,8 @@ class _Job:
         master = sort_lists(self.data)
         threads = min(threads, len(self.waiting), max(_COPIES_BUDGET // master.entries.nbytes, 2))
         works = [_new_work(master, self.data.x.shape[1]) for _ in range(threads)]
-        risk = self._plant(master, works[0], ALL_ROWS)[1].nodes["risk"][0]
-        if not np.isfinite(risk) and not self.stop[0]:
-            raise InputError("The response or the weights are too large to sum. Rescale them.")
-        alphas = np.append(self.folds.rescaled(np.array([self.cp * risk])), self.cp * risk)
+        least = self.cp * self._root_risk(master)
+        alphas = np.append(self.folds.rescaled(np.array([least])), least).tolist()
         grown = {}
 
         def grow_waiting(work: Work) -> None:
@@ -102,19 +105,18 @@ class _Job:
                     fold = self.waiting.popleft()
                 except IndexError:
                     return
-                grown[fold] = self._grow(master, work, fold, float(alphas[fold]), advance)
+                grown[fold] = self._grow(master, work, fold, alphas[fold], advance)
 
         map_threads(grow_waiting, works)
         return grown
 
-    def _plant(self, master: SortedLists, work: Work, fold: int) -> tuple[Criterion, Store]:
-        training = self.folds.labels != fold
-        np.subtract(RIGHT, training, out=work.sides, dtype=np.uint8)  # LEFT is one less
-        criterion = self.criterion.for_tree(training, self.stop)
-        store = _new_store(criterion.width)
-        open_node(criterion, self.data, work, store, 0, take_rows(master, work))
-        store.nodes["ceiling"][0] = np.inf
-        return criterion, store
+    def _root_risk(self, master: SortedLists) -> float:
+        rows = master.entries[slice(*master.spans[-1])]
+        criterion = self.criterion.for_tree(np.ones(len(rows), bool), self.stop)
+        risk = root_risk(criterion, rows, np.empty(criterion.width))
+        if not np.isfinite(risk) and not self.stop[0]:
+            raise InputError("The response or the weights are too large to sum. Rescale them.")
+        return risk
 
     def _grow(
         self,
@@ -124,26 +126,25 @@ class _Job:
         alpha: float,
         advance: Callable[[float], None],
     ) -> Grown:
-        limits = self.limits._replace(alpha=alpha)
-        if fold != ALL_ROWS:
-            limits = limits._replace(maxcompete=0, reported=False)
-        criterion, store = self._plant(master, work, fold)
-        at, done = 0, 0.0
-        while at != FINISHED:
+        is_full, training = fold == ALL_ROWS, self.folds.labels != fold
+        competitors = self.limits.maxcompete if is_full else 0
+        limits = self.limits._replace(alpha=alpha, maxcompete=competitors, reported=is_full)
+        np.subtract(RIGHT, training, out=work.sides, dtype=np.uint8)  # LEFT is one less
+        criterion = self.criterion.for_tree(training, self.stop)
+        store, done = _new_store(criterion.width), 0.0
+        while not grow(criterion, self.data, master, limits, work, store, self.stop):
             store = _with_room(store, self.data, limits)
-            at = grow(criterion, self.data, limits, work, store, at, self.stop)
-            share = 1.0 if at == FINISHED else store.tally["rows_placed"][0] / len(work.where)
+            share = store.tally["rows_placed"][0] / len(training)
             advance(share - done)
             done = share
-        nodes = store.nodes[: store.tally["nodes"][0]]
-        cap_complexities(nodes)
-        store = store._replace(nodes=nodes, values=store.values[: len(nodes)])
-        if fold != ALL_ROWS:
-            store = store._replace(splits=np.empty(0, SPLIT), level_sides=np.empty(0, np.uint8))
-            return Grown(store, alpha, work.where[self.folds.labels == fold])
+        advance(1 - done)
+        count = store.tally["nodes"][0]
+        nodes, values = store.nodes[:count], store.values[:count]
+        if not is_full:
+            return Grown(nodes, values, alpha, work.where[~training], _NO_SPLITS, _NO_SIDES)
         if nodes["complexity"][0] <= alpha:
             self.stop[0] = True
-        return Grown(store, alpha, work.where.copy())
+        return Grown(nodes, values, alpha, work.where.copy(), store.splits, store.level_sides)
 
 
 def _new_work(master: SortedLists, rows: int) -> Work:
@@ -160,7 +161,6 @@ def _new_work(master: SortedLists, rows: int) -> Work:
 
 def _new_store(width: int) -> Store:
     nodes, tally = np.zeros(64, GROWING_NODE), np.zeros(1, TALLY)
-    nodes["number"][0] = tally["nodes"] = 1
     values = np.zeros((len(nodes), width))
     return Store(nodes, values, np.zeros(256, SPLIT), np.zeros(1024, np.uint8), tally)
 

@@ -20,12 +20,15 @@ from statmine.tree._engine.layout import (
     Sides,
     Store,
     Work,
+    level_of,
     midpoint,
     weight_of,
 )
 from statmine.tree._engine.route import follow_surrogates, heavier_side, side_of
 
 _LEAST_ADJ = 1e-10
+# By side. Multiplying by these is faster than an unpredictable branch.
+_IS_LEFT, _IS_RIGHT = np.eye(3)[LEFT], np.eye(3)[RIGHT]
 
 
 @kernel
@@ -42,7 +45,7 @@ def assign_sides(
             row = rows[i] >> 1
             sides[row] = side_of(primary, level_sides, x[row])
             lacking += sides[row] == STAY
-    majority = np.int64(STAY)
+    majority = STAY
     if limits.maxsurrogate and (limits.reported or (lacking and limits.usesurrogate)):
         majority = _find_surrogates(data, limits, work, store, node, spans)
     if not (lacking and limits.usesurrogate):
@@ -102,8 +105,8 @@ def _side_weights(rows: Entries, sides: Sides, weights: Floats) -> tuple[float, 
     left = right = 0.0
     for i in range(len(rows)):
         row = rows[np.uint64(len(rows) - 1 - i)] >> 1  # downwards, to round as rpart does
-        left += weight_of(weights, row) * (sides[row] & 1)
-        right += weight_of(weights, row) * (sides[row] >> 1)
+        left += weight_of(weights, row) * _IS_LEFT[sides[row]]
+        right += weight_of(weights, row) * _IS_RIGHT[sides[row]]
     return left, right
 
 
@@ -130,8 +133,8 @@ def _imitate_cut(
     for i in range(min(last, len(rows) - 1)):
         row = rows[i] >> 1
         weight, side = weight_of(weights, row), sides[row]
-        low_left, left = low_left + weight * (side & 1), left - weight * (side & 1)
-        low_right, right = low_right + weight * (side >> 1), right - weight * (side >> 1)
+        low_left, left = low_left + weight * _IS_LEFT[side], left - weight * _IS_LEFT[side]
+        low_right, right = low_right + weight * _IS_RIGHT[side], right - weight * _IS_RIGHT[side]
         same, opposite = low_left + right, low_right + left
         if (max(same, opposite) > best) & rows[i + 1] & 1 and i + 1 >= first:
             best, position = max(same, opposite), i + 1
@@ -157,7 +160,7 @@ def _imitate_levels(
     table = np.zeros((len(level_sides), 6))  # for each side, its weight and then its rows
     for i in range(len(rows)):
         row = rows[i] >> 1
-        level = np.uint32(codes[row] - 1)
+        level = level_of(codes, row)
         table[level, sides[row]] += weight_of(weights, row)
         table[level, 3 + sides[row]] += 1
     agreement = agreeing = disagreeing = 0.0

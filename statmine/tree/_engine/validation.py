@@ -21,7 +21,7 @@ def held_out_errors(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -
     """The total error and its standard error, as two columns, at each falling threshold."""
     sums = np.zeros((2 * len(thresholds), 2))
     for fold, scaled in enumerate(folds.rescaled(thresholds)):
-        nodes = trees[fold].store.nodes
+        nodes = trees[fold].nodes
         opens = np.searchsorted(-scaled, -_split_complexities(trees[fold]), side="right")
         _add_errors(nodes, opens, sums)
     _hand_down(sums)
@@ -33,21 +33,21 @@ def held_out_errors(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -
 
 def held_out_values(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -> Floats:
     """For each threshold and row, the value of the row's node in the tree that held it out."""
-    width = trees[0].store.values.shape[1]
+    width = trees[0].values.shape[1]
     values = np.empty((len(thresholds), len(folds.labels), width))
     for fold, scaled in enumerate(folds.rescaled(thresholds)):
         tree, rows = trees[fold], np.flatnonzero(folds.labels == fold)
-        parents, complexities = tree.store.nodes["parent"], _split_complexities(tree)
+        parents, complexities = tree.nodes["parent"], _split_complexities(tree)
         at = tree.where.copy()
         for column in np.argsort(scaled):
             while (rising := (at > 0) & (complexities[parents[at]] <= scaled[column])).any():
                 at[rising] = parents[at[rising]]
-            values[column, rows] = tree.store.values[at]
+            values[column, rows] = tree.values[at]
     return values
 
 
 def _split_complexities(tree: Grown) -> Floats:
-    complexities = tree.store.nodes["complexity"]
+    complexities = tree.nodes["complexity"]
     return np.where(complexities > tree.alpha, complexities, -np.inf)
 
 
