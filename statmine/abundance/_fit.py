@@ -57,7 +57,8 @@ class PamFits(Result):
         return pd.DataFrame(rows, self.sites, list(MODELS[self.model].names), float)
 
     def diversity_interval(self, level: float = 0.95) -> pd.DataFrame:
-        rows = repeat(_interval, ((fit, level) for fit in self.fits), len(self.fits), "Intervals")
+        tasks = ((fit, level) for fit in self.fits)
+        rows: list[tuple[float, float]] = repeat(_interval, tasks, len(self.fits), "Intervals")
         return pd.DataFrame(rows, self.sites, ["conf_low", "conf_high"], float)
 
     def to_frame(self) -> pd.DataFrame:
