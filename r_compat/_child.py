@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -31,10 +32,10 @@ class Child:
 
     def __init__(self) -> None:
         runtime = find_runtime()
-        scratch = tempfile.TemporaryDirectory(prefix="r_compat-")
-        self._log = Path(scratch.name) / "child.log"
         if not runtime.python.exists():
             raise RUnavailableError(f"R did not start: {runtime.python} is missing.")
+        scratch = tempfile.TemporaryDirectory(prefix="r_compat-")
+        self._log = Path(scratch.name) / "child.log"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [runtime.python, "-P", "-c", _BOOTSTRAP, Path(__file__).parents[1]],
@@ -71,6 +72,9 @@ class Child:
                 timer.start()
             if request is not None:
                 send(process.stdin, request)
+            if sys.platform != "win32":
+                # A read would restart after Ctrl-C once polars has installed its signal handler.
+                select.select([process.stdout], [], [])
             return receive(process.stdout)
         except (EOFError, BrokenPipeError):
             log = self._log.read_text(encoding="utf-8", errors="replace")[-_LOG_TAIL:]

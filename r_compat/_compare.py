@@ -138,7 +138,7 @@ def _values(value: Any) -> Any:
     if isinstance(value, pd.DataFrame) and not all(isinstance(t, np.dtype) for t in value.dtypes):
         value = value.astype(object)  # a common type could turn a missing level into an integer
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(float).filled(np.nan)
+        value = np.ma.filled(value.astype(float), np.nan)
     array = np.atleast_1d(np.asarray(value))
     if array.dtype.kind == "M":
         return np.asarray(pd.to_datetime(array.ravel()), object).reshape(array.shape)

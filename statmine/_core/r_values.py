@@ -4,6 +4,7 @@ Where Python's type says less than R's, the value remembers the rest, so that it
 unchanged: a pandas object in ``.attrs["r"]``, a list or a missing scalar in an attribute.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ def decode(form: Form) -> Any:
     if kind == "raw":
         return form["values"].tobytes()
     if kind == "list":
-        return decode_frame(form) if "data.frame" in attribute(form, "class") else _list(form)
+        return _frame(form) if "data.frame" in attribute(form, "class") else decode_list(form)
     if form["attributes"].keys() & {"dimnames", "tsp"}:
         return _labelled_array(form)
     vector = _vector(form)
@@ -171,15 +172,15 @@ def _time_index(start: float, _end: float, frequency: float, size: int) -> pd.In
     return pd.Index(start + np.arange(size) / frequency, name="time")
 
 
-def _list(form: Form) -> RDict | RList:
-    items, names = [decode(item) for item in form["values"]], attribute(form, "names")
+def decode_list(form: Form, each: Callable[[Form], Any] = decode) -> RDict | RList:
+    items, names = [each(item) for item in form["values"]], attribute(form, "names")
     unique = "names" in form["attributes"] and all(names) and len(set(names)) == len(names)
     decoded = RDict(zip(names, items, strict=True)) if unique else RList(items)
     decoded.attributes = form["attributes"]
     return decoded
 
 
-def decode_frame(form: Form) -> pd.DataFrame:
+def _frame(form: Form) -> pd.DataFrame:
     """A data frame, with each matrix or frame among its columns spread over several."""
     rows = form["attributes"].get("row.names", {"type": "integer", "values": []})
     if rows["type"] == "character":

@@ -54,6 +54,28 @@ def test_record_replay_and_check(project, pytester):
     assert fails_with(project("--r=check", with_r=True), "has drifted")
 
 
+@pytest.mark.live_r
+def test_sourced_files_orphans_and_parallel_workers(project, pytester):
+    pytester.makefile(".R", outer='source("inner.R")', inner="twice <- function(x) 2 * x")
+    pytester.makepyfile(
+        test_more="""
+        import pytest
+
+        @pytest.mark.parametrize("x", range(3))
+        def test_twice(r, x):
+            r.source("outer.R")
+            assert r("twice(x)", x=x) == 2 * x
+        """
+    )
+    assert project("--r=record", "-n2", with_r=True)[0] == 0
+    status, output = project()
+    assert (status, "orphaned" in output) == (0, False)
+    pytester.makefile(".R", inner="twice <- function(x) x + x")
+    assert fails_with(project(), "inner.R has changed")
+    (pytester.path / "test_more.py").write_text("def test_nothing_of_r(): assert 1 + 1 == 2")
+    assert project("-n2")[1].count("test_more/test_twice[") == 3
+
+
 @pytest.mark.parametrize("size", [1, 100, 100_000])
 def test_inputs_are_recognised_despite_their_last_bit(size):
     values = np.random.default_rng(0).normal(size=size) * 1e100

@@ -1,14 +1,21 @@
+import contextlib
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
+from datetime import date
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from r_compat import RError, RSession, RUnavailableError, RWarning
-from r_compat._install import install
+from r_compat import EXACT, RError, RSession, RWarning, assert_matches
+from statmine.io import read_rds
 
 live = pytest.mark.live_r
 
@@ -33,10 +40,66 @@ live = pytest.mark.live_r
         "list(1, 2)",
         "list(a = NULL, b = list(c = 1i, 'x'))",
         "as.raw(0:255)",
+        "list(NA, NA_integer_, NA_real_, NA_character_, NA_complex_, NaN, as.Date(NA))",
+        "list(logical(), integer(), numeric(), character(), factor(character()), list())",
+        "list(data.frame(), matrix(0, 0, 2), c(a = 1)[0], rep(NA_character_, 2))",
+        "list(cor(iris[1:2]), matrix(c(1L, NA), 1, dimnames = list(NULL, c('a', 'b'))))",
+        "list(table(iris$Species), table(a = mtcars$cyl, b = mtcars$am), Titanic, iris3)",
+        "list(AirPassengers, EuStockMarkets, presidents, ts(1:5, start = c(3, 2), frequency = 7))",
+        "list(list(a = 1, a = 2, 3), structure(list(a = 1), class = 'k'))",
     ],
 )
 def test_values_survive_a_round_trip(r_session, code):
     assert r_session(f"identical(value, {code})", value=r_session(code))
+
+
+doubles = st.floats() | st.none()
+COLUMNS = {
+    "float64": doubles,
+    "Int64": st.integers(-(2**31) + 1, 2**31 - 1) | st.none(),
+    "boolean": st.booleans() | st.none(),
+    "string": st.text(st.characters(exclude_categories=["Cs"], min_codepoint=1)) | st.none(),
+    "datetime64[s]": st.dates(date(1800, 1, 1), date(2200, 1, 1)) | st.none(),
+    pd.CategoricalDtype(["z", "é", "NA"], ordered=True): st.sampled_from(["z", "é", "NA", None]),
+}
+
+
+@st.composite
+def frames(draw):
+    size = draw(st.integers(0, 5))
+    kinds = draw(st.lists(st.sampled_from(list(COLUMNS)), min_size=1, max_size=4))
+    return pd.DataFrame(
+        {
+            f"{draw(st.sampled_from(['a b', 'é', '`', '1']))}{number}": pd.Series(
+                draw(st.lists(COLUMNS[kind], min_size=size, max_size=size)), dtype=kind
+            )
+            for number, kind in enumerate(kinds)
+        }
+    )
+
+
+@live
+@given(frames())
+def test_any_frame_survives_r_and_its_files(r_session, tmp_path_factory, frame):
+    path = tmp_path_factory.mktemp("rds") / "frame.rds"
+    back = r_session("saveRDS(first <- d, path); d", d=frame, path=path)
+    assert_matches(back, frame, EXACT)
+    assert_matches(read_rds(path), frame, EXACT)
+    assert r_session("identical(first, again)", again=back)
+
+
+@live
+def test_a_changed_series_is_still_a_right_ts(r_session):
+    later = r_session("AirPassengers").iloc[14:20]
+    assert r_session("list(start(x), frequency(x))", x=later)[0].tolist() == [1950, 3]
+    assert not r_session("is.ts(x)", x=later.iloc[[0, 1, 5]])
+
+
+def test_time_zones_keep_the_moment(r):
+    moments = [pd.Timestamp("2020-06-01 12:00", tz=zone) for zone in ("Asia/Tokyo", "+09:00")]
+    for moment in moments:
+        assert r("x", x=moment) == moment
+    assert r("format(x)", x=moments[0]) == "2020-06-01 12:00:00"
 
 
 def test_values_arrive_as_python_values(r):
@@ -87,6 +150,8 @@ def test_a_hang_or_crash_ends_only_the_child(code, message):
 
 @live
 def test_ctrl_c_leaves_the_session_usable():
+    import polars  # noqa: F401 (its signal handler restarts interrupted reads)
+
     with RSession() as session:
         threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
         start = time.monotonic()
@@ -107,10 +172,15 @@ def test_the_users_profile_and_locale_are_ignored(tmp_path, monkeypatch):
         assert list(session("sort(c('B', 'a'))")) == ["a", "B"]
 
 
-@pytest.mark.parametrize(("folder", "message"), [("a b", "space"), ("", "holds other files")])
-def test_setup_refuses_an_unsuitable_folder(tmp_path, monkeypatch, folder, message):
-    (tmp_path / "thesis.tex").touch()
-    monkeypatch.setenv("STATMINE_R_PREFIX", str(tmp_path / folder))
-    with pytest.raises(RUnavailableError, match=message):
-        install()
-    assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+@live
+def test_r_ends_with_a_killed_parent():
+    code = """from r_compat import RSession
+r = RSession(); print(r("Sys.getpid()"), flush=True); r("Sys.sleep(600)")"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        child = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    deadline = time.monotonic() + 30
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

@@ -1,0 +1,180 @@
+"""Decide what one column of cells holds."""
+
+import unicodedata
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from statmine._core.errors import InputError, listing
+from statmine.io._dates import DATE, dates
+from statmine.io._numbers import MARKS, MISSING, MISSING_NUMBER, are_numbers, numbers, plain_numbers
+from statmine.io._options import Options
+
+_TEXT = pd.StringDtype(na_value=np.nan)
+_LARGEST_EXACT_DOUBLE = 2**53
+# Up to this share of cells that are unlike the rest are taken for slips, and not for text.
+_SLIPS = 0.1
+_MOST_CATEGORIES = 100
+_HEAD = 200
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column's values; or, if they depend on the decimal mark, those for each mark that fits."""
+
+    values: pd.Series | None = None
+    by_mark: dict[str, pd.Series] = field(default_factory=dict)
+    example: str = ""
+
+
+def read_cells(cells: pa.ChunkedArray, label: str, options: Options) -> Reading:
+    if cells.type != pa.string():  # a workbook's own numbers
+        values = cells.to_pandas()
+        values = values.mask(values.isin(pd.to_numeric(options.na_values, errors="coerce")))
+        whole = (values % 1 == 0).all() and (values.abs() <= _LARGEST_EXACT_DOUBLE).all()
+        return Reading(values.astype(np.int64) if whole else values)
+    cells = _without(cells, ("", "NA", *options.na_values))
+    if cells.null_count == len(cells):
+        return Reading(pd.Series(np.nan, range(len(cells))))
+    if reading := _plain_numbers(cells, options):
+        return reading
+
+    # The rules below look at each distinct cell once.
+    encoded = cells.combine_chunks().dictionary_encode()
+    distinct = pc.utf8_trim_whitespace(encoded.dictionary)
+    distinct = _without(distinct, options.na_values)
+    counts = np.bincount(encoded.indices.drop_null().to_numpy(), minlength=len(distinct))
+    reading = _distinct_cells(distinct, counts, label, options)
+    codes = encoded.indices.fill_null(-1).to_numpy()
+
+    def spread(values: pd.Series) -> pd.Series:
+        return _narrowed(pd.Series(values.array.take(codes, allow_fill=True)))
+
+    if reading.values is not None:
+        return Reading(spread(reading.values))
+    return Reading(None, {m: spread(v) for m, v in reading.by_mark.items()}, reading.example)
+
+
+def as_written(cells: pa.ChunkedArray, options: Options) -> Reading:
+    kept = _without(cells.cast(pa.string()), ("", "NA", *options.na_values))
+    return Reading(pd.Series(kept, dtype=_TEXT))
+
+
+def _without(
+    cells: pa.ChunkedArray, missing: tuple[str, ...], *, any_case: bool = False
+) -> pa.ChunkedArray:
+    found = pc.is_in(pc.utf8_lower(cells) if any_case else cells, pa.array(missing, pa.string()))
+    return pc.if_else(found, None, cells) if pc.any(found).as_py() else cells
+
+
+def _plain_numbers(cells: pa.ChunkedArray, options: Options) -> Reading | None:
+    """Most columns of most files, recognised from their first cells and cast in one pass."""
+    head = cells[:_HEAD].drop_null()
+    marks = [m for m in _marks(options) if len(head) and pc.all(are_numbers(head, m)).as_py()]
+    if not marks or (values := plain_numbers(cells, marks[0])) is None:
+        return None
+    if pa.types.is_integer(values.type):
+        return Reading(_series(values))
+    return (
+        Reading(None, {marks[0]: _series(values)}, head[0].as_py())
+        if len(marks) == 1 and _has_mark(head)
+        else None
+    )
+
+
+def _has_mark(cells: pa.ChunkedArray) -> bool:
+    return pc.any(pc.match_substring_regex(cells, "[.,]")).as_py()
+
+
+def _marks(options: Options) -> tuple[str, ...]:
+    return MARKS if options.decimal is None else (options.decimal,)
+
+
+def _series(values: pa.ChunkedArray) -> pd.Series:
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    return _narrowed(values.to_pandas(types_mapper=nullable.get))
+
+
+def _narrowed(values: pd.Series) -> pd.Series:
+    """NumPy's types, unless they would lose something."""
+    if values.dtype in (pd.Int64Dtype(), pd.BooleanDtype()) and not values.hasnans:
+        return values.astype(values.dtype.numpy_dtype)
+    if values.dtype == pd.Int64Dtype() and not (values.abs() > _LARGEST_EXACT_DOUBLE).any():
+        return values.astype(float)
+    return values
+
+
+def _distinct_cells(cells: pa.Array, counts: np.ndarray, label: str, options: Options) -> Reading:
+    values = _without(pc.utf8_normalize(cells, "NFKC"), MISSING_NUMBER, any_case=True)
+    present = values.is_valid().to_numpy(zero_copy_only=False)
+    fits = {mark: _flags(are_numbers(values, mark)) for mark in _marks(options)}
+    marks = [mark for mark, flags in fits.items() if (flags == present).all()]
+    if marks and present.any():
+        return _numeric(values, marks)
+    is_date = _flags(pc.match_substring_regex(values, DATE))
+    if present.any() and (is_date == present).all():
+        return Reading(dates(pd.Series(values, dtype=_TEXT), label, options.dayfirst))
+    words = set(pc.utf8_lower(values).drop_null().to_pylist()) if len(values) < 50 else set()
+    if words and (words <= {"true", "false"} or set(values.drop_null().to_pylist()) == {"T", "F"}):
+        return Reading(pd.Series(pc.starts_with(pc.utf8_lower(values), "t"), dtype="boolean"))
+
+    if present.any() and (np.any(list(fits.values()), axis=0) == present).all():
+        both = [cells[int(np.argmax(present & ~flags))].as_py() for flags in fits.values()]
+        raise InputError(f"{label} mixes decimal marks: {listing(both)}. Mend it, or use `text`.")
+    for kind, flags in [*(("numbers", flags) for flags in fits.values()), ("dates", is_date)]:
+        odd = present & ~flags
+        if flags.sum() > max(odd.sum(), 2) and counts[odd].sum() <= max(_SLIPS * counts.sum(), 1):
+            raise InputError(
+                f"{label} holds {kind}, and {listing(cells.filter(odd).to_pylist())}. Mend that, "
+                "list it in `na_values`, or name the column in `text`."
+            )
+    text = pd.Series(_without(cells, MISSING, any_case=True), dtype=_TEXT).str.normalize("NFC")
+    _refuse_misspellings(text, counts, label)
+    return Reading(text if text.notna().any() else pd.Series(np.nan, text.index))
+
+
+def _flags(matches: pa.Array) -> np.ndarray:
+    return matches.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _numeric(cells: pa.Array, marks: list[str]) -> Reading:
+    by_mark = {mark: _series(numbers(cells, mark)) for mark in marks}
+    first = by_mark[marks[0]]
+    if (
+        first.dtype == float
+        and pc.any(pc.match_substring_regex(cells, r"^[0-9]{19,}$")).as_py()
+        and not _has_mark(cells)
+    ):
+        return Reading(pd.Series(cells, dtype=_TEXT))  # identifiers that no number type can hold
+    if not _has_mark(cells):
+        return Reading(first.astype("Int64") if first.dtype.kind == "i" else first)
+    example = cells.filter(pc.match_substring_regex(cells, "[.,]"))[0].as_py()
+    return Reading(
+        None,
+        {m: v.astype("Int64") if v.dtype.kind == "i" else v for m, v in by_mark.items()},
+        example,
+    )
+
+
+def _refuse_misspellings(text: pd.Series, counts: np.ndarray, label: str) -> None:
+    """A rare "North" among many "north" would silently become a category of its own."""
+    if len(text) > _MOST_CATEGORIES:
+        return
+    totals = pd.Series(counts).groupby(text).sum().sort_values(ascending=False)
+    commonest: dict[str, str] = {}
+    for level, count in totals.items():
+        key = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+        usual = commonest.setdefault(key, level)
+        # Short codes, such as the genotypes AA and Aa, differ in case on purpose.
+        if (
+            (len(key) > 2 or key == "no")
+            and count < totals[usual]
+            and count <= max(_SLIPS * totals[usual], 1)
+        ):
+            raise InputError(
+                f"{label} has both {usual!r} and {level!r}. If they are one category, mend the "
+                "file; if they are two, name the column in `text`."
+            )

@@ -1,0 +1,18 @@
+"""What the user says about a file."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `read_table`; None leaves the choice to the reader."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip: int | None = None
+    sheet: str | int | None = None
+    dayfirst: bool | None = None
+    na_values: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()

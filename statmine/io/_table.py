@@ -1,0 +1,131 @@
+"""From columns of cells to a DataFrame: empty rows, totals, types, names and row names."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from statmine._core.columns import column_label
+from statmine._core.errors import InputError, listing, warn
+from statmine._core.threads import map_threads
+from statmine.io._cells import Reading, as_written, read_cells
+from statmine.io._layout import Layout, is_remark
+from statmine.io._options import Options
+
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|totale|totaal|total geral|sum|summe|soma|gesamt|all):?")
+
+
+def build_table(
+    columns: list[pa.ChunkedArray], layout: Layout, options: Options, *, points_are_decimal: bool
+) -> pd.DataFrame:
+    """`points_are_decimal` settles 1.234 where nothing else in the file does."""
+    columns = _without_empty_rows(columns)
+    named = [
+        (" ".join(unicodedata.normalize("NFC", name).split()), cells)
+        for name, cells in zip(layout.names, columns, strict=True)
+        if name or not pc.all(_are_blank(cells), min_count=0).as_py()
+    ]
+    names, columns = _unique([name for name, _ in named]), [cells for _, cells in named]
+    if unknown := [name for name in options.text if name not in names]:
+        raise InputError(f"`text` names {listing(unknown)}, but the columns are {listing(names)}.")
+
+    def typed(columns: list[pa.ChunkedArray]) -> pd.DataFrame:
+        def read(j: int) -> Reading:
+            if names[j] in options.text:
+                return as_written(columns[j], options)
+            return read_cells(columns[j], column_label(names[j]), options)
+
+        readings = dict(zip(names, map_threads(read, range(len(names))), strict=True))
+        mark = options.decimal or _decimal_mark(readings, points_are_decimal)
+        values = {k: r.by_mark[mark] if r.values is None else r.values for k, r in readings.items()}
+        return pd.DataFrame(values, copy=False)
+
+    frame = _without_total(columns, typed)
+    return _with_row_names(frame) if named and not named[0][0] and len(named) > 1 else frame
+
+
+def _are_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if cells.type != pa.string():
+        return cells.is_null()
+    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+
+
+def _without_empty_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    empty = _are_blank(columns[0])
+    if pc.any(empty).as_py():
+        empty = reduce(pc.and_, map(_are_blank, columns))
+        columns = [cells.filter(pc.invert(empty)) for cells in columns]
+    while len(columns[0]) and is_remark([str(columns[0][-1].as_py())]):
+        columns = [cells[:-1] for cells in columns]
+    return columns
+
+
+def _unique(names: list[str]) -> list[str]:
+    """As R does: V3 for a third column with no name, and a.1 for a second a."""
+    taken, seen, unique = set(names), Counter[str](), []
+    for position, given in enumerate(names, 1):
+        name = stem = given or f"V{position}"
+        while (seen[stem] or not given) and name in taken:
+            name = f"{stem}.{max(seen[stem], 1)}"
+            seen[stem] += name in taken
+        seen[stem] = max(seen[stem], 1)
+        taken.add(name)
+        unique.append(name)
+    return unique
+
+
+def _decimal_mark(readings: dict[str, Reading], points_are_decimal: bool) -> str:
+    """The one mark that fits every column."""
+    marked = {name: reading for name, reading in readings.items() if reading.values is None}
+    settled = {next(iter(r.by_mark)): name for name, r in marked.items() if len(r.by_mark) == 1}
+    if len(settled) > 1:
+        found = [f"{marked[name].example!r} in {column_label(name)}" for name in settled.values()]
+        raise InputError(
+            f"it mixes decimal marks: {listing(found, quote=False)}. Name one column in `text`."
+        )
+    if settled:
+        return next(iter(settled))
+    for name, reading in marked.items():
+        if "," in reading.example or not points_are_decimal:
+            one, other = reading.example.replace(",", "."), re.sub("[.,]", "", reading.example)
+            raise InputError(
+                f"{reading.example!r} in {column_label(name)} could be {one} or {other}. "
+                "Give `decimal`."
+            )
+    return "."
+
+
+def _without_total(
+    columns: list[pa.ChunkedArray], typed: Callable[..., pd.DataFrame]
+) -> pd.DataFrame:
+    """Drop a last row that calls itself a total and is one."""
+    last = [cells[-1].as_py() for cells in columns] if len(columns[0]) > 1 else []
+    labels = [isinstance(cell, str) and bool(_TOTAL.fullmatch(cell.strip())) for cell in last]
+    if any(labels):
+        unlabelled = [
+            pa.chunked_array([*cells[:-1].chunks, pa.array([""])]) if flag else cells
+            for cells, flag in zip(columns, labels, strict=True)
+        ]
+        figures = typed(unlabelled).select_dtypes("number").astype(float)
+        sums, stated = figures.iloc[:-1].sum(), figures.iloc[-1]
+        if (np.isclose(sums, stated, rtol=1e-3) & (sums != 0)).any():
+            warn(f"Skipped the last row, {last[labels.index(True)]!r}, which holds the totals.")
+            return typed([cells[:-1] for cells in columns])
+    return typed(columns)
+
+
+def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """An unnamed first column labels the rows, unless it only counts them."""
+    labels, rest = frame.iloc[:, 0], frame.iloc[:, 1:]
+    if not labels.is_unique or labels.hasnans:
+        return frame
+    counts = (
+        labels.dtype.kind == "i" and labels.iloc[0] in {0, 1} and (labels.diff()[1:] == 1).all()
+    )
+    return rest if counts else rest.set_axis(pd.Index(labels).rename(None))
