@@ -1,0 +1,108 @@
+"""Any clusterer behind one call: a name, a function or a scikit-learn estimator."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from statmine._core.columns import Floats, Integers, Table
+from statmine._core.errors import InputError
+from statmine._core.options import check_choice
+from statmine.cluster._cmeans import cmeans
+from statmine.cluster._dissimilarity import Dissimilarity
+from statmine.cluster._input import read_labels, read_numbers
+from statmine.cluster._pam import pam
+
+
+def _kmeans(data: Table, k: int, seed: int, weights: Floats | None = None) -> Integers:
+    from sklearn.cluster import KMeans
+
+    model = KMeans(k, n_init=10, random_state=seed)
+    return model.fit_predict(read_numbers(data).to_numpy(), sample_weight=weights)
+
+
+_NAMED: dict[str, Callable[..., Any]] = {
+    "pam": pam,
+    "kmeans": _kmeans,
+    "cmeans": partial(cmeans, iter_max=10_000),
+}
+
+
+def is_clusterer(given: Any) -> bool:
+    return isinstance(given, str) or callable(given) or hasattr(type(given), "fit_predict")
+
+
+class Clusterer:
+    """Passes on the number of clusters, a seed and weights, by the names that the method knows."""
+
+    def __init__(self, given: Any, has_k: bool) -> None:
+        if not is_clusterer(given) or isinstance(given, type):
+            raise InputError(
+                '`clusterer` must be "pam", "kmeans", "cmeans", a function of (data, k), '
+                "or a scikit-learn estimator such as KMeans()."
+            )
+        if isinstance(given, str):
+            given = _NAMED[check_choice(given, "clusterer", _NAMED)]
+        if not has_k and (given in _NAMED.values() or given is cmeans):
+            raise InputError("This clusterer needs `k`, the number of clusters.")
+        self.method, self.is_estimator = given, hasattr(given, "fit_predict")
+        self.arguments = set(
+            inspect.signature(given.fit if self.is_estimator else given).parameters
+        )
+
+    @property
+    def takes_weights(self) -> bool:
+        return ("sample_weight" if self.is_estimator else "weights") in self.arguments
+
+    def __call__(
+        self,
+        data: pd.DataFrame | Dissimilarity,
+        k: int | None,
+        seed: int,
+        weights: Floats | None = None,
+    ) -> Integers:
+        """Each row's cluster, numbered from 0."""
+        fit = self._estimate if self.is_estimator else self._call
+        codes, _ = read_labels(fit(data, k, seed, weights), "The clusterer's result")
+        if len(codes) != len(data):
+            raise InputError(f"The clusterer gave {len(codes):,} labels for {len(data):,} rows.")
+        return codes
+
+    def _call(self, data: Any, k: int | None, seed: int, weights: Floats | None) -> Any:
+        options: dict[str, Any] = {"seed": seed} if "seed" in self.arguments else {}
+        if weights is not None:
+            options["weights"] = weights
+        return self.method(data, **options) if k is None else self.method(data, k, **options)
+
+    def _estimate(self, data: Any, k: int | None, seed: int, weights: Floats | None) -> Any:
+        model = seeded(self.method, seed)
+        settings = model.get_params()
+        if k is not None:
+            model.set_params(**{_count_parameter(settings): k})
+        if isinstance(data, Dissimilarity):
+            if "precomputed" not in [v for name, v in settings.items() if name.endswith("metric")]:
+                raise InputError('For dissimilarities, the estimator needs metric="precomputed".')
+            values = data.square()
+        else:
+            values = data.to_numpy()
+        return model.fit_predict(values, **({} if weights is None else {"sample_weight": weights}))
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with this seed wherever the user set none."""
+    from sklearn.base import clone
+
+    model = clone(estimator)
+    settings = model.get_params()
+    unset = [name for name in settings if name.endswith("random_state") and settings[name] is None]
+    return model.set_params(**dict.fromkeys(unset, seed))
+
+
+def _count_parameter(settings: dict[str, Any]) -> str:
+    """In a pipeline, the last step that has such a parameter is the one that clusters."""
+    for ending in ("n_clusters", "n_components"):
+        if names := [name for name in settings if name.endswith(ending)]:
+            return names[-1]
+    raise InputError("This estimator chooses its own number of clusters. Leave `k` out.")

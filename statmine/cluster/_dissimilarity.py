@@ -1,0 +1,109 @@
+"""The result of `daisy`: R's ``dist`` object."""
+
+import math
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Floats, Integers, Table, as_frame, as_matrix
+from statmine._core.errors import InputError
+from statmine._core.printing import format_numbers, matrix_text
+from statmine._core.result import Result, frozen
+from statmine.cluster._distances import check_memory, pairs_before
+
+_MOST_SHOWN = 12
+
+
+@frozen
+class Dissimilarity(Result):
+    """`condensed` holds each pair once, in the order of R's ``dist`` and SciPy's ``pdist``.
+
+    NumPy and SciPy see that vector, so ``scipy.cluster.hierarchy.linkage(d)`` works.
+    """
+
+    condensed: Floats
+    index: pd.Index
+    metric: str = "unspecified"
+    types: pd.Series | None = None
+
+    @classmethod
+    def from_matrix(cls, matrix: Table) -> Self:
+        """Your own dissimilarities, square or condensed: R's ``as.dist``.
+
+        >>> Dissimilarity.from_matrix([[0, 2], [2, 0]]).condensed
+        array([2.])
+        """
+        from scipy.spatial.distance import squareform
+
+        frame = as_frame(matrix, "`matrix`")
+        values = as_matrix(frame)
+        if (values < 0).any():
+            raise InputError("`matrix` has negative values, which are no dissimilarities.")
+        n_rows = (1 + math.isqrt(1 + 8 * len(values))) // 2
+        if values.shape == (n_rows * (n_rows - 1) // 2, 1):
+            return cls(values[:, 0].copy(), pd.RangeIndex(n_rows))
+        if len(values) < 2 or values.shape[0] != values.shape[1]:
+            raise InputError(f"`matrix` must be square or condensed, not of shape {values.shape}.")
+        rounding = 1e-10 * values.max()
+        if max(np.diag(values).max(), np.abs(values - values.T).max()) > rounding:
+            raise InputError("`matrix` must be symmetric, with zeros on its diagonal.")
+        return cls(squareform(values, checks=False), frame.index)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.condensed, dtype, copy=copy)
+
+    def take(self, rows: Integers) -> Self:
+        """The dissimilarities among the rows at these positions."""
+        rows = np.arange(len(self))[rows]
+        n = len(rows)
+        check_memory(n * (n - 1) // 2, n)
+        pairs = np.empty(n * (n - 1) // 2)
+        for i in range(n - 1):
+            pairs[pairs_before(i, n) : pairs_before(i + 1, n)] = self.between(
+                rows[i], rows[i + 1 :]
+            )
+        return replace(self, condensed=pairs, index=self.index[rows])
+
+    def between(self, rows: Any, others: Any) -> Floats:
+        """The dissimilarities of two arrays of positions, which are broadcast together."""
+        low, high = np.minimum(rows, others), np.maximum(rows, others)
+        values = self.condensed[pairs_before(low, len(self)) + high - low - 1]
+        return np.where(low == high, 0, values)
+
+    def onward(self, start: int, stop: int) -> Floats:
+        """Rows `start` to `stop` against every row from `start` on."""
+        return self.between(np.arange(start, stop)[:, None], np.arange(start, len(self)))
+
+    def square(self) -> Floats:
+        from scipy.spatial.distance import squareform
+
+        check_memory(len(self) ** 2, len(self))
+        return squareform(self.condensed, checks=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The square matrix: R's ``as.matrix``."""
+        return pd.DataFrame(self.square(), self.index, self.index, copy=False)
+
+    def _corner(self) -> pd.DataFrame:
+        return self.take(np.arange(min(len(self), _MOST_SHOWN))).to_frame()
+
+    def _about(self) -> str:
+        types = "" if self.types is None else f" ;  Types = {', '.join(self.types)}"
+        shown = f" (the first {_MOST_SHOWN} are shown)" if len(self) > _MOST_SHOWN else ""
+        return f"Metric :  {self.metric}{types}\nNumber of objects : {len(self)}{shown}"
+
+    def _display(self) -> list[str | pd.DataFrame]:
+        return [self._corner(), *self._about().splitlines()]
+
+    def _text(self) -> str:
+        corner = self._corner()
+        cells = np.full(corner.shape, "", object)
+        below = np.tril_indices(len(corner), -1)
+        cells[below] = format_numbers(corner.to_numpy()[below])
+        table = matrix_text(cells[1:, :-1].T.tolist(), corner.index[1:], corner.index[:-1])
+        return f"Dissimilarities :\n{table}\n\n{self._about()}"

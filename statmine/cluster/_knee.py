@@ -1,0 +1,57 @@
+"""The knee of a curve of quality against the number of clusters."""
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, as_floats, as_series, check_same_rows
+from statmine._core.errors import InputError
+from statmine._core.options import check_choice
+
+_LEAST_REFINED = 20  # points; Salvador and Chan's floor
+
+
+def l_method(values: Column, k: Column | None = None, *, refine: bool = True) -> int:
+    """The k that ends the first of the two straight lines that fit the curve best.
+
+    `values` is an index, or the height of a merge, for each `k`. A Series or a dict brings its own
+    k as its labels. The fit is the lines' root mean squared errors, weighted by their numbers of
+    points. A long tail drags the knee to the right, so `refine` repeats the search on the points up
+    to twice the knee, but no fewer than 20, until the knee stays.
+
+    Salvador and Chan (2004), Determining the number of clusters/segments in hierarchical
+    clustering/segmentation algorithms.
+
+    >>> l_method([90, 60, 30, 9, 8, 7, 6], k=range(2, 9))
+    4
+    """
+    column = as_series(values, "`values`")
+    if k is None and not isinstance(values, pd.Series | dict):
+        raise InputError("`values` has no labels, so pass `k`, the number of clusters for each.")
+    if k is not None:
+        check_same_rows(k, "`k`", values, "`values`")
+    x = as_floats(as_series(column.index if k is None else k, "`k`"), "`k`")
+    if len(x) < 4 or len(np.unique(x)) < len(x) or (x != x.round()).any() or x.min() < 1:
+        raise InputError("The L-method needs values for at least 4 different numbers of clusters.")
+    order = np.argsort(x)
+    x, y = x[order], as_floats(column, "`values`")[order]
+
+    knee = _knee(x, y)
+    while check_choice(refine, "refine", (True, False)):
+        kept = max(np.count_nonzero(x <= 2 * knee), _LEAST_REFINED)
+        if (closer := _knee(x[:kept], y[:kept])) >= knee:
+            break
+        knee = closer
+    return knee
+
+
+def _knee(x: Floats, y: Floats) -> int:
+    left, right = _errors(x, y), _errors(x[::-1], y[::-1])[::-1]
+    return int(x[1 + (left[:-2] + right[2:]).argmin()])
+
+
+def _errors(x: Floats, y: Floats) -> Floats:
+    """For the first 2, 3, ... points: their number times their line's root mean squared error."""
+    x, y, count = x - x[0], y - y[0], np.arange(2, len(x) + 1)
+    sx, sy, sxx, sxy, syy = np.cumsum([x, y, x * x, x * y, y * y], axis=1)[:, 1:]
+    residual = syy - sy**2 / count - (sxy - sx * sy / count) ** 2 / (sxx - sx**2 / count)
+    return np.sqrt(np.maximum(residual, 0) * count)

@@ -1,0 +1,121 @@
+"""A dendrogram of variables, and the comparison of two dendrograms."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Floats
+from statmine._core.errors import InputError, listing
+from statmine._core.options import check_integer
+from statmine._core.printing import format_numbers, matrix_text
+from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine.cluster._clustering import by_first_row, label_series
+from statmine.cluster._dissimilarity import Dissimilarity
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@frozen
+class VariableTree(Result):
+    """`linkage` is SciPy's form of the tree, with heights of 1 - `similarity`."""
+
+    similarity: pd.DataFrame
+    linkage: Floats
+    coefficient: str
+    method: str
+
+    @property
+    def ultrametric(self) -> pd.DataFrame:
+        """The similarity at which each pair of variables is joined."""
+        from scipy.cluster.hierarchy import cophenet
+
+        return 1 - Dissimilarity(cophenet(self.linkage), self.similarity.columns).to_frame()
+
+    def cut(self, k: int) -> pd.Series:
+        """The variables in `k` clusters, numbered in order of appearance: R's ``cutree``."""
+        from scipy.cluster.hierarchy import fcluster
+
+        names = self.similarity.columns
+        # By the order of the steps, which unlike their heights has no ties.
+        steps = np.arange(1.0, len(names))
+        last = len(names) - check_integer(k, "k", 1, len(names))
+        labels = fcluster(self.linkage, last, "monocrit", monocrit=steps)
+        return label_series(by_first_row(labels), names)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per step: the variables or earlier steps that it joins, and at what similarity."""
+        steps = pd.RangeIndex(len(self.linkage), name="step")
+        names = np.array([*map(str, self.similarity.columns), *(f"step {s}" for s in steps)])
+        left, right, height, size = self.linkage.T
+        joined = {"left": names[left.astype(int)], "right": names[right.astype(int)]}
+        return pd.DataFrame({**joined, "similarity": 1 - height, "size": size.astype(int)}, steps)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The dendrogram, on the scale of the similarity."""
+        from scipy.cluster.hierarchy import dendrogram
+
+        names = self.similarity.columns
+        ax = axes_or_new(ax, (6.4, min(2 + 0.2 * len(names), 30)))
+        shape = dendrogram(self.linkage, no_plot=True)
+        ax.plot(1 - np.transpose(shape["dcoord"]), np.transpose(shape["icoord"]), color="C0")
+        leaves = [literal(names[leaf]) for leaf in shape["leaves"]]
+        ax.set_yticks(10 * np.arange(len(names)) + 5, leaves)
+        ax.set_xlim(left=1, right=1 - 1.05 * (self.linkage[-1, 2] or 1))
+        ax.set(ylim=(10 * len(names), 0), xlabel=f"Similarity ({self._how()})")
+        ax.spines[["top", "right", "left"]].set_visible(False)
+        return ax
+
+    def _how(self) -> str:
+        return f"{self.coefficient}, {self.method} linkage"
+
+    def _text(self) -> str:
+        steps = self.to_frame()
+        cells = steps.astype(str).assign(similarity=format_numbers(steps["similarity"], 4))
+        table = matrix_text(cells.to_numpy().T.tolist(), steps.index, steps.columns)
+        return f"Clustering of {len(self.similarity):,} variables ({self._how()})\n{table}"
+
+
+def compare_dendrograms(tree: VariableTree | Floats, other: VariableTree | Floats) -> float:
+    """Spearman's correlation of two trees' ultrametrics: 1 if they join in the same order.
+
+    Each tree comes from `cluster_variables`, whose variables are matched by name, or from SciPy's
+    ``linkage``. In R this is ``cor(cophenetic(a), cophenetic(b), method = "spearman")``.
+
+    >>> from statmine.cluster import cluster_variables
+    >>> from statmine.datasets import load
+    >>> cars = load("mtcars")
+    >>> trees = [cluster_variables(cars, method=method) for method in ("single", "complete")]
+    >>> round(compare_dendrograms(*trees), 3)
+    0.899
+    """
+    from scipy.cluster.hierarchy import cophenet
+
+    first, second = cophenet(_linkage(tree, "`tree`")), cophenet(_linkage(other, "`other`"))
+    if isinstance(tree, VariableTree) and isinstance(other, VariableTree):
+        second = _reordered(second, other.similarity.columns, tree.similarity.columns)
+    if len(first) != len(second):
+        raise InputError("The trees have different numbers of leaves.")
+    if not (np.ptp(first) and np.ptp(second)):
+        raise InputError("A tree that joins everything at one level has no order to compare.")
+    ranks = pd.DataFrame(np.column_stack([first, second])).rank().to_numpy()
+    return float(np.corrcoef(ranks.T)[0, 1])
+
+
+def _reordered(pairs: Floats, names: pd.Index, wanted: pd.Index) -> Floats:
+    if names.equals(wanted):
+        return pairs
+    if len(unshared := wanted.symmetric_difference(names, sort=False)):
+        raise InputError(f"Only one of the trees has {listing(unshared)}.")
+    return Dissimilarity(pairs, names).take(names.get_indexer(wanted)).condensed
+
+
+def _linkage(tree: Any, label: str) -> Floats:
+    from scipy.cluster.hierarchy import is_valid_linkage
+
+    if isinstance(tree, VariableTree):
+        return tree.linkage
+    if not (isinstance(tree, np.ndarray) and is_valid_linkage(tree)):
+        raise InputError(f"{label} must come from `cluster_variables` or SciPy's `linkage`.")
+    return tree

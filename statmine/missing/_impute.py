@@ -1,0 +1,56 @@
+"""Three ways to fill the gaps of a numeric table. None changes an observed value."""
+
+from typing import Any
+
+import pandas as pd
+
+from statmine._core.columns import Table
+from statmine._core.errors import InputError
+from statmine.missing._conditional import batches, expect
+from statmine.missing._em import moments, normal_em
+from statmine.missing._input import Incomplete
+from statmine.missing._nipals import nipals
+
+
+def impute_nipals(data: Table, ncomp: int = 2, **options: Any) -> pd.DataFrame:
+    """Fill each gap with its value as rebuilt from `ncomp` components; options go to `nipals`.
+
+    >>> from statmine.datasets import load
+    >>> impute_nipals(load("airquality").iloc[:, :4], 1).iloc[4].round(1).tolist()
+    [-23.1, 90.4, 14.3, 56.0]
+    """
+    table = Incomplete.read(data)
+    return table.filled(nipals(table.frame, ncomp, **options).fitted.to_numpy())
+
+
+def impute_em(data: Table, **options: Any) -> pd.DataFrame:
+    """Fill each gap with its conditional mean under `normal_em`, which takes the options.
+
+    >>> from statmine.datasets import load
+    >>> impute_em(load("airquality").iloc[:, :4]).iloc[5].round(1).tolist()
+    [28.0, 182.1, 14.9, 66.0]
+    """
+    return normal_em(data, **options).completed
+
+
+def impute_regression(data: Table) -> pd.DataFrame:
+    """Fill each gap by its least-squares regression on the columns that its row has.
+
+    The regressions are fitted to the complete rows (Buck, 1960), so each value is what R's
+    ``predict(lm(...))`` gives on ``na.omit(data)``.
+
+    >>> impute_regression({"x": [1, 2, 3, 4], "y": [2, 5, 5, None]})["y"].round(1).tolist()
+    [2.0, 5.0, 5.0, 7.0]
+    """
+    table = Incomplete.read(data)
+    complete = ~table.missing.any(axis=1)
+    if complete.sum() <= table.values.shape[1]:
+        raise InputError(
+            f"{complete.sum():,} complete rows are too few to regress {table.values.shape[1]:,} "
+            "columns on one another. Use `impute_em` or `impute_nipals`."
+        )
+    centre, units = table.means(), table.deviations()
+    standard = (table.values - centre) / units
+    mean, cov = moments(standard[complete])
+    expected = expect(standard, batches(table.missing), mean, cov, table.frame.columns)
+    return table.filled(centre + units * expected.filled)

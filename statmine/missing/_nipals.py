@@ -1,0 +1,89 @@
+"""Principal components of incomplete data."""
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.blas import serial_blas
+from statmine._core.columns import Table
+from statmine._core.errors import InputError, listing, warn
+from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.progress import progress
+from statmine.missing._components import Controls, components
+from statmine.missing._input import Incomplete
+from statmine.missing._nipals_result import Nipals
+
+
+def nipals(
+    data: Table,
+    ncomp: int | None = None,
+    *,
+    center: bool = True,
+    scale: bool = True,
+    maxiter: int = 500,
+    tol: float = 1e-6,
+    startcol: int | None = None,
+    gramschmidt: bool = True,
+) -> Nipals:
+    """Principal components from the observed cells alone: R's ``nipals::nipals``.
+
+    No row is dropped and nothing is imputed first. `ncomp` defaults to all that the data hold.
+    A component has converged when the squared change in its scores is below `tol`; one that has
+    not after `maxiter` warns. Each starts from the column at position `startcol`, by
+    default that of the largest absolute sum. `gramschmidt` keeps the components orthogonal.
+
+    Wold and Lyttkens (1969), Nonlinear iterative partial least squares estimation procedures.
+
+    >>> from statmine.datasets import load
+    >>> nipals(load("airquality").iloc[:, :4], 2).eig.round(3).tolist()
+    [18.559, 12.356]
+    """
+    table = Incomplete.read(data)
+    n_columns, most = table.values.shape[1], min(table.values.shape)
+    wanted = most if ncomp is None else check_integer(ncomp, "ncomp", 1, most)
+    for name, flag in {"center": center, "scale": scale, "gramschmidt": gramschmidt}.items():
+        check_choice(flag, name, (True, False))
+    how = Controls(
+        check_integer(maxiter, "maxiter", 2),
+        check_number(tol, "tol", 0, strict=True),
+        None if startcol is None else check_integer(startcol, "startcol", 0, n_columns - 1),
+        gramschmidt,
+    )
+    means = table.means() if center else np.zeros(n_columns)
+    units = np.ones(n_columns)
+    if scale:
+        units = table.deviations("Leave such columns out, or pass `scale=False`.")
+    elif table.constant().all():
+        raise InputError("No column of `data` varies, so it has no components.")
+
+    found = []
+    with serial_blas(), progress(wanted, "NIPALS") as advance:
+        for component in components((table.values - means) / units, table.missing, wanted, how):
+            found.append(component)
+            advance(1)
+
+    names, frame = pd.Index([f"PC{h + 1}" for h in range(len(found))]), table.frame
+    fit = Nipals(
+        eig=pd.Series([c.size for c in found], names),
+        scores=pd.DataFrame(np.transpose([c.scores for c in found]), frame.index, names),
+        loadings=pd.DataFrame(np.transpose([c.loadings for c in found]), frame.columns, names),
+        r2=pd.Series([c.explained for c in found], names),
+        center=pd.Series(means, frame.columns),
+        scale=pd.Series(units, frame.columns),
+        convergence=tuple(c.convergence for c in found),
+        n_missing=int(table.missing.sum()),
+    )
+    _warn_of_problems(fit, ncomp)
+    return fit
+
+
+def _warn_of_problems(fit: Nipals, ncomp: int | None) -> None:
+    notes = []
+    if len(stuck := fit.eig.index[~fit.converged]):
+        notes.append(
+            f"{listing(stuck, quote=False)} did not converge in {fit.iter.max():,} iterations. "
+            "Raise `maxiter`, or lower `ncomp`."
+        )
+    if ncomp is not None and fit.ncomp < ncomp:
+        notes.append(f"The data hold only {fit.ncomp} of the {ncomp} components asked for.")
+    if notes:
+        warn(" ".join(notes))
