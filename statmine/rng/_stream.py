@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.random.bit_generator import ISeedSequence
 from numpy.typing import ArrayLike
 
 from statmine._core.columns import Column, Floats, Integers, as_floats, as_series, rows_where
@@ -29,6 +30,13 @@ _MOST_SEARCHED = 200
 _NO_COINS = np.empty(0)
 
 
+class _Unseeded(ISeedSequence):
+    """NumPy's own seeding would take longer than a small sample, only to be overwritten."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return [0] * n_words
+
+
 class RRandom:
     """The stream of random numbers that follows R's ``set.seed(seed)``.
 
@@ -45,7 +53,7 @@ class RRandom:
             seed = secrets.randbits(31)
         self.seed = check_integer(seed, "seed", -_LARGEST_SEED, _LARGEST_SEED)
         key = (_MULTIPLIERS * np.uint32(self.seed % 2**32) + _INCREMENTS).tolist()
-        self._twister = np.random.MT19937(0)
+        self._twister = np.random.MT19937(_Unseeded())
         self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
         self._unused = np.empty(0, np.int64)  # outputs drawn ahead by rejection sampling
 

@@ -82,8 +82,9 @@ def draw_folds(xval: int | Column, seed: Seed, kept: Flags, weights: Floats) -> 
         if count == 1:
             raise InputError("`xval` is 1, which leaves no rows to train on. Use 0, or 2 or more.")
         if count == 0 or rows == 1:
-            return Folds(np.zeros(rows, np.int32), np.empty(0), total)
-        labels = as_random(seed).sample(rows) % count
+            return Folds(np.zeros(rows, np.int8), np.empty(0), total)
+        labels = as_random(seed).sample(rows)
+        labels %= count
     else:
         labels = _given_folds(xval, kept)
     held_out = np.bincount(labels, weights if len(weights) else None).astype(float)
@@ -92,7 +93,7 @@ def draw_folds(xval: int | Column, seed: Seed, kept: Flags, weights: Floats) -> 
             "`xval` puts every row with any weight in one fold, which leaves none to train on. "
             "Use other folds, or `xval=0`."
         )
-    return Folds(labels.astype(np.int32), total - held_out, total)
+    return Folds(labels.astype(np.min_scalar_type(-len(held_out))), total - held_out, total)
 
 
 def _given_folds(xval: Column, kept: Flags) -> Any:

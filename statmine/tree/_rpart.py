@@ -4,7 +4,7 @@ from typing import Any
 
 from statmine._core.columns import Column, Floats, Table, kind_of
 from statmine._core.errors import InputError
-from statmine._core.model_frame import ModelFrame
+from statmine._core.model_frame import ModelFrame, model_frame
 from statmine._core.options import check_choice
 from statmine.rng import Seed
 from statmine.tree._control import Control
@@ -94,7 +94,7 @@ def rpart(
         surrogatestyle=surrogatestyle,
         maxdepth=maxdepth,
     )
-    frame, row_weights = usable_rows(formula, data, weights)
+    frame, row_weights = usable_rows(model_frame(formula, data), data, weights)
     options = {
         "prior": prior,
         "loss": loss,

@@ -44,7 +44,9 @@ class Structure:
     @cached_property
     def parents(self) -> Integers:
         """Positions; the root is its own parent."""
-        return self.positions(np.maximum(self.nodes["number"] // 2, 1))
+        numbers = self.nodes["number"]
+        order = numbers.argsort()
+        return order[numbers[order].searchsorted(numbers // 2)]
 
     @cached_property
     def rights(self) -> Integers:
@@ -63,10 +65,6 @@ class Structure:
         owners = self.nodes[self.owners]
         rank = np.arange(len(owners)) - owners["first_split"]
         return np.where(rank > owners["competitors"], SURROGATE, np.minimum(rank, COMPETITOR))
-
-    def positions(self, numbers: Integers) -> Integers:
-        order = np.argsort(self.nodes["number"])
-        return order[np.searchsorted(self.nodes["number"][order], numbers)]
 
     def pruned(self, complexity: float) -> tuple[Self, Integers]:
         """The tree of splits above `complexity`, and the position that each node falls back to."""

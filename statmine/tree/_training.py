@@ -22,7 +22,7 @@ from statmine._core.columns import (
 )
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
-from statmine._core.model_frame import ModelFrame, model_frame
+from statmine._core.model_frame import ModelFrame
 from statmine._core.r_functions import Scope
 from statmine._core.r_syntax import Name, label_of
 from statmine.rng import Seed
@@ -46,10 +46,8 @@ class Training:
     where: Integers  # positions in the structure
 
 
-def usable_rows(formula: str, data: Table, weights: Column | str) -> tuple[ModelFrame, Floats]:
+def usable_rows(frame: ModelFrame, data: Table, weights: Column | str) -> tuple[ModelFrame, Floats]:
     """The rows that have a response and anything else, as in rpart, and their weights."""
-    table = as_frame(data)
-    frame = model_frame(formula, table)
     if crossed := [":".join(map(label_of, term)) for term in frame.formula.terms if len(term) > 1]:
         raise InputError(
             f"The formula has the interaction {listing(crossed)}, but a tree finds interactions "
@@ -68,6 +66,7 @@ def usable_rows(formula: str, data: Table, weights: Column | str) -> tuple[Model
         raise InputError(f"The offset is missing in {where}. Fill or drop those rows.")
     if weights is None:
         return frame, read_only([])
+    table = as_frame(data)
     if isinstance(weights, str):
         weights = Scope(table).column(Name(weights))
     as_weights(weights, data if isinstance(data, pd.DataFrame) else table.index)

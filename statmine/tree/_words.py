@@ -172,14 +172,9 @@ def rules(tree: "Tree", digits: int) -> Report:
         earlier = paths[parent].get(condition.name)
         paths.append(paths[parent] | {condition.name: condition.within(earlier)})
     leaves = np.flatnonzero(~structure.inner)
-    nodes, captions = (
-        structure.nodes[leaves],
-        tree._method.captions(structure.values[leaves], digits),
-    )
+    nodes = structure.nodes[leaves]
     columns = {
-        "prediction": [
-            caption.replace("\n", " (", 1) + ")" * ("\n" in caption) for caption in captions
-        ],
+        "prediction": tree._method.in_words(structure.values[leaves], digits),
         "n": nodes["n"],
         "cover": nodes["weight"] / structure.nodes["weight"][0],
         "rule": [" & ".join(item.text(digits) for item in paths[at].values()) for at in leaves],

@@ -106,8 +106,10 @@ class BruteForce:
         if gains.max() <= 1e-9:
             return None
         best = self.choose((*key, j, "cut"), gains)
-        leans = criterion.lean(np.array([highs[best], lows[best]]))
-        sign = [1, -1][self.choose((*key, j, "side"), -leans, 1.0)]
+        sign = -1 if subsets[best, 0] else 1
+        if criterion.lean:
+            leans = criterion.lean(np.array([highs[best], lows[best]]))
+            sign = [1, -1][self.choose((*key, j, "side"), -leans, 1.0)]
         improve = gains[best] / (node.risk if criterion.relative else 1) / self.cost[j]
         levels = dict(zip(values, np.where(subsets[best], sign, -sign), strict=True))
         cut = np.nan if self._is_unordered(j) else values[best : best + 2].mean()

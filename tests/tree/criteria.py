@@ -1,8 +1,8 @@
 """rpart's criteria from their definitions, for the brute-force tree.
 
 `groups` is a matrix with a row of 0s and 1s for each group, and a column for each observation.
-`impurity` is what a split lowers, `lean` orders two children, and `rank` orders a factor's levels
-(None if every subset must be tried).
+`impurity` is what a split lowers, `lean` orders two children (None if the lowest value goes left),
+and `rank` orders a factor's levels (None if every subset must be tried).
 """
 
 from itertools import pairwise

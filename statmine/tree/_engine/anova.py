@@ -22,13 +22,13 @@ class Anova(NamedTuple):
     def width(self) -> int:
         return 1
 
-    def for_tree(self, training: Flags, stop: Flags) -> Self:
+    def for_tree(self, training: Flags, variables: int, stop: Flags) -> Self:
         return self._replace(gathered=np.empty(len(self.y)))
 
     def evaluate(self, rows: Entries, value: Floats) -> tuple[float, float]:
         return centre_and_spread(self.y, self.weights, rows, self.gathered, value)
 
-    def error(self, row: int, value: Floats, training: Entries) -> float:
+    def error(self, row: int, value: Floats) -> float:
         return (self.y[row] - value[0]) ** 2
 
     def best_cut(

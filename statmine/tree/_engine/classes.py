@@ -29,7 +29,7 @@ class Classes(NamedTuple):
     def width(self) -> int:
         return len(self.scale) + 1
 
-    def for_tree(self, training: Flags, stop: Flags) -> Self:
+    def for_tree(self, training: Flags, variables: int, stop: Flags) -> Self:
         return self._replace(stop=stop)
 
     def evaluate(self, rows: Entries, value: Floats) -> tuple[float, float]:
@@ -45,7 +45,7 @@ class Classes(NamedTuple):
                 value[0], risk = predicted + 1, cost
         return weight, risk
 
-    def error(self, row: int, value: Floats, training: Entries) -> float:
+    def error(self, row: int, value: Floats) -> float:
         return self.scale[self.labels[row]] * self.loss[self.labels[row], int(value[0]) - 1]
 
     def best_cut(

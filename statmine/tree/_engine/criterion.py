@@ -22,7 +22,7 @@ class Criterion(Protocol):
     def width(self) -> int:
         """How many numbers describe a node."""
 
-    def for_tree(self, training: Flags, stop: Flags) -> Self:
+    def for_tree(self, training: Flags, variables: int, stop: Flags) -> Self:
         """The criterion for a tree on some rows. A long loop gives up once `stop[0]` is set."""
 
 
@@ -42,8 +42,8 @@ def evaluate(self: Any, rows: Entries, value: Floats) -> tuple[float, float]:
 
 
 @_method
-def error(self: Any, row: int, value: Floats, training: Entries) -> float:
-    """A held-out row's error at a node, given the node's value and its training rows."""
+def error(self: Any, row: int, value: Floats) -> float:
+    """A held-out row's error at the node that was evaluated last."""
     raise NotImplementedError
 
 

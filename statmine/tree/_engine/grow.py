@@ -22,6 +22,7 @@ from statmine.tree._engine.layout import (
     Store,
     Work,
     midpoint,
+    rows_of,
     weight_of,
 )
 from statmine.tree._engine.lists import SortedLists, divide, partition
@@ -30,7 +31,7 @@ from statmine.tree._engine.surrogates import assign_sides
 _FINISHED = -1
 # A split must improve by this share of the largest improvement so far; less is rounding.
 _NOISE = 1e-10
-_CELLS_PER_CALL = 2**22
+_CELLS_PER_CALL = 2**20
 
 
 @kernel
@@ -73,12 +74,16 @@ def grow(
             tally.at = _climb(nodes, tally.at, limits.alpha)
             continue
         assign_sides(data, limits, work, store, node, spans)
-        _score_stayers(data, work, node, spans)
+        stayers = _stayers(work, rows_of(work.lists, spans, HELD_OUT))
+        if len(stayers):
+            value = store.values[tally.at]
+            evaluate(criterion, rows_of(work.lists, spans, TRAINING), value)  # `error` relies on it
+            node.stay_error, node.stay_error_squared = _errors(criterion, data, stayers, value)
         children = work.spans[2 * node.depth + 2 : 2 * node.depth + 4]
         divide(work, spans, children, variables, len(spans))
         _add_children(nodes, tally, limits.alpha)
         for child in range(2):
-            rows = work.lists[children[child, TRAINING, 0] : children[child, TRAINING, 1]]
+            rows = rows_of(work.lists, children[child], TRAINING)
             _open_node(criterion, data, work, store, node.left + child, rows)
         left, right = nodes[node.left], nodes[node.left + 1]
         if _worth_searching(left, limits) or _worth_searching(right, limits):
@@ -96,14 +101,15 @@ def _take_rows(master: SortedLists, work: Work) -> Entries:
 
     Returns the former in row order, which is the order in which rpart sums a root.
     """
+    start = 0
     for which in range(len(master.spans)):
-        start = master.spans[which, 0]
-        entries, copy = master.entries[start : master.spans[which, 1]], work.lists[start:]
+        entries = rows_of(master.entries, master.spans, which)
         if which < len(master.spans) - 1:
-            length = partition(entries, work.sides, copy, work.spare)[0]
+            length = partition(entries, work.sides, work.lists[start:], work.spare)[0]
         else:
-            training, length = partition(entries, work.sides, work.spare, copy)
+            training, length = partition(entries, work.sides, work.spare, work.lists[start:])
         work.spans[1, which, 0], work.spans[1, which, 1] = start, start + length
+        start += length
     return work.spare[:training]
 
 
@@ -112,19 +118,27 @@ def _open_node(
     criterion: Any, data: Data, work: Work, store: Store, at: int, rows: Entries
 ) -> None:
     """Describe a new node as a leaf, from its training `rows`, and score its held-out rows."""
-    node, value, where, errors = store.nodes[at], store.values[at], work.where, work.errors
+    node, value, where = store.nodes[at], store.values[at], work.where
     node.weight, node.risk = evaluate(criterion, rows, value)
     node.n, node.first_split, node.branch_risk = len(rows), -1, node.risk
-    for i in range(len(rows)):
-        where[rows[i] >> 1] = at
-    spans = work.spans[_slot(node)]
-    held_out = work.lists[spans[HELD_OUT, 0] : spans[HELD_OUT, 1]]
+    held_out = rows_of(work.lists, work.spans[_slot(node)], HELD_OUT)
+    for arrived in (rows, held_out):
+        for i in range(len(arrived)):
+            where[arrived[i] >> 1] = at
+    node.error, node.error_squared = _errors(criterion, data, held_out, value)
+
+
+@kernel
+def _errors(criterion: Any, data: Data, held_out: Entries, value: Floats) -> tuple[float, float]:
+    total = squares = 0.0
     for i in range(len(held_out)):
         row = held_out[i] >> 1
         weight = weight_of(data.weights, row)
-        where[row], errors[row] = at, error(criterion, row, value, rows) if weight > 0 else 0.0
-        node.error += weight * errors[row]
-        node.error_squared += weight * errors[row] * errors[row]
+        if weight > 0:
+            own = error(criterion, row, value)
+            total += weight * own
+            squares += weight * own * own
+    return total, squares
 
 
 @kernel
@@ -160,7 +174,7 @@ def _search(
     unit, count = node.risk if limits.relative else 1.0, ZERO
     survey(criterion, data, work.lists, spans)
     for variable in range(len(data.levels)):
-        rows, x = work.lists[spans[variable, 0] : spans[variable, 1]], data.x[variable]
+        rows, x = rows_of(work.lists, spans, variable), data.x[variable]
         if len(rows) < 2 * limits.minbucket:
             continue
         levels, cost = data.levels[variable], data.cost[variable]
@@ -182,14 +196,12 @@ def _search(
 
 
 @kernel
-def _score_stayers(data: Data, work: Work, node: Any, spans: Integers) -> None:
-    held_out = work.lists[spans[HELD_OUT, 0] : spans[HELD_OUT, 1]]
-    for i in range(len(held_out)):
-        row = held_out[i] >> 1
-        if work.sides[row] == STAY:
-            weighted = weight_of(data.weights, row) * work.errors[row]
-            node.stay_error += weighted
-            node.stay_error_squared += weighted * work.errors[row]
+def _stayers(work: Work, rows: Entries) -> Entries:
+    count = 0
+    for i in range(len(rows)):
+        work.spare[count] = rows[i]
+        count += work.sides[rows[i] >> 1] == STAY
+    return work.spare[:count]
 
 
 @kernel

@@ -17,7 +17,7 @@ Sides: TypeAlias = NDArray[np.uint8]
 STAY, LEFT, RIGHT = 0, 1, 2
 # Each predictor has a list of the rows that have it and weigh something, in ascending order
 # (row order for an unordered factor). Three more lists follow, counted from the end.
-TRAINING, WEIGHTLESS, HELD_OUT = -3, -2, -1
+TRAINING, WEIGHTLESS, HELD_OUT = np.arange(-3, 0)
 DEEPEST = 30
 # numba would compile a kernel once more for a literal 0.
 ZERO: Any = np.int64(0)
@@ -105,7 +105,6 @@ class Work(NamedTuple):
     spare: Entries
     sides: Sides
     where: Integers  # the last node that each row has reached
-    errors: Floats  # of each held-out row, at that node
     candidate: Records
 
 
@@ -117,6 +116,11 @@ class Store(NamedTuple):
     splits: Records
     level_sides: Sides
     tally: Records
+
+
+@kernel
+def rows_of(lists: Entries, spans: Integers, which: int) -> Entries:
+    return lists[spans[which, 0] : spans[which, 1]]
 
 
 @kernel

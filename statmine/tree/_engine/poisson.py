@@ -24,7 +24,7 @@ class Poisson(NamedTuple):
     def width(self) -> int:
         return 2
 
-    def for_tree(self, training: Flags, stop: Flags) -> Self:
+    def for_tree(self, training: Flags, variables: int, stop: Flags) -> Self:
         """Rates shrink towards that of the tree's own rows."""
         rows = 2 * np.flatnonzero(training).astype(np.uint32)
         events, exposure = _totals(self.y, self.weights, rows)
@@ -46,7 +46,7 @@ class Poisson(NamedTuple):
                 half_deviance -= observed * np.log(expected / observed) * weight
         return total, max(2 * half_deviance, 0.0)
 
-    def error(self, row: int, value: Floats, training: Entries) -> float:
+    def error(self, row: int, value: Floats) -> float:
         expected, observed = value[0] * self.y[row, 0], self.y[row, 1]
         if self.root_errors:
             return (np.sqrt(observed) - np.sqrt(expected)) ** 2

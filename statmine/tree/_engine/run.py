@@ -112,7 +112,7 @@ class _Job:
 
     def _root_risk(self, master: SortedLists) -> float:
         rows = master.entries[slice(*master.spans[-1])]
-        criterion = self.criterion.for_tree(np.ones(len(rows), bool), self.stop)
+        criterion = self.criterion.for_tree(np.ones(len(rows), bool), len(self.data.x), self.stop)
         risk = root_risk(criterion, rows, np.empty(criterion.width))
         if not np.isfinite(risk) and not self.stop[0]:
             raise InputError("The response or the weights are too large to sum. Rescale them.")
@@ -130,7 +130,7 @@ class _Job:
         competitors = self.limits.maxcompete if is_full else 0
         limits = self.limits._replace(alpha=alpha, maxcompete=competitors, reported=is_full)
         np.subtract(RIGHT, training, out=work.sides, dtype=np.uint8)  # LEFT is one less
-        criterion = self.criterion.for_tree(training, self.stop)
+        criterion = self.criterion.for_tree(training, len(self.data.x), self.stop)
         store, done = _new_store(criterion.width), 0.0
         while not grow(criterion, self.data, master, limits, work, store, self.stop):
             store = _with_room(store, self.data, limits)
@@ -154,7 +154,6 @@ def _new_work(master: SortedLists, rows: int) -> Work:
         spare=np.empty(rows + 1, np.uint32),
         sides=np.empty(rows, np.uint8),
         where=np.empty(rows, np.int32),
-        errors=np.empty(rows),
         candidate=np.zeros(1, SPLIT),
     )
 

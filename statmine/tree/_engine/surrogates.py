@@ -22,6 +22,7 @@ from statmine.tree._engine.layout import (
     Work,
     level_of,
     midpoint,
+    rows_of,
     weight_of,
 )
 from statmine.tree._engine.route import follow_surrogates, heavier_side, side_of
@@ -40,7 +41,7 @@ def assign_sides(
     x, level_sides = data.x[primary.variable], store.level_sides
     lacking = 0
     for which in (TRAINING, HELD_OUT):
-        rows = work.lists[spans[which, 0] : spans[which, 1]]
+        rows = rows_of(work.lists, spans, which)
         for i in range(len(rows)):
             row = rows[i] >> 1
             sides[row] = side_of(primary, level_sides, x[row])
@@ -51,7 +52,7 @@ def assign_sides(
     if not (lacking and limits.usesurrogate):
         return
     for which in (TRAINING, HELD_OUT):
-        rows = work.lists[spans[which, 0] : spans[which, 1]]
+        rows = rows_of(work.lists, spans, which)
         for i in range(len(rows)):
             row = rows[i] >> 1
             # A weightless row stays if its level is absent from the split.
@@ -72,14 +73,14 @@ def _find_surrogates(
     """Store the node's surrogates, and return the primary's heavier side."""
     lists, sides, weights = work.lists, work.sides, data.weights
     candidate, tally = work.candidate[0], store.tally[0]
-    training = lists[spans[TRAINING, 0] : spans[TRAINING, 1]]
-    weightless = lists[spans[WEIGHTLESS, 0] : spans[WEIGHTLESS, 1]]
+    training = rows_of(lists, spans, TRAINING)
+    weightless = rows_of(lists, spans, WEIGHTLESS)
     all_left, all_right = _side_weights(training, sides, weights)
     ranked = store.splits[tally.splits : tally.splits + limits.maxsurrogate]
     for variable in range(len(data.levels)):
         if variable == store.splits[node.first_split].variable:
             continue
-        rows, x = lists[spans[variable, 0] : spans[variable, 1]], data.x[variable]
+        rows, x = rows_of(lists, spans, variable), data.x[variable]
         levels = data.levels[variable]
         level_sides = start_candidate(candidate, variable, levels, store.level_sides, tally)
         left, right = all_left, all_right

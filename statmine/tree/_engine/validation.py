@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from statmine._core.columns import Floats, Integers
+from statmine._core.columns import Floats
 from statmine._core.compiled import kernel
 from statmine.tree._engine.layout import Records
 from statmine.tree._engine.run import Folds, Grown
@@ -21,9 +21,7 @@ def held_out_errors(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -
     """The total error and its standard error, as two columns, at each falling threshold."""
     sums = np.zeros((2 * len(thresholds), 2))
     for fold, scaled in enumerate(folds.rescaled(thresholds)):
-        nodes = trees[fold].nodes
-        opens = np.searchsorted(-scaled, -_split_complexities(trees[fold]), side="right")
-        _add_errors(nodes, opens, sums)
+        _add_errors(trees[fold].nodes, trees[fold].alpha, scaled, sums)
     _hand_down(sums)
     errors, squares = sums[len(thresholds) :].T
     with np.errstate(invalid="ignore"):  # an event where a rate of 0 was predicted
@@ -37,28 +35,28 @@ def held_out_values(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -
     values = np.empty((len(thresholds), len(folds.labels), width))
     for fold, scaled in enumerate(folds.rescaled(thresholds)):
         tree, rows = trees[fold], np.flatnonzero(folds.labels == fold)
-        parents, complexities = tree.nodes["parent"], _split_complexities(tree)
+        parents, complexities = tree.nodes["parent"], tree.nodes["complexity"]
         at = tree.where.copy()
         for column in np.argsort(scaled):
-            while (rising := (at > 0) & (complexities[parents[at]] <= scaled[column])).any():
+            least = max(scaled[column], tree.alpha)
+            while (rising := (at > 0) & (complexities[parents[at]] <= least)).any():
                 at[rising] = parents[at[rising]]
             values[column, rows] = tree.values[at]
     return values
 
 
-def _split_complexities(tree: Grown) -> Floats:
-    complexities = tree.nodes["complexity"]
-    return np.where(complexities > tree.alpha, complexities, -np.inf)
-
-
 @kernel
-def _add_errors(nodes: Records, opens: Integers, sums: Floats) -> None:
+def _add_errors(nodes: Records, alpha: float, thresholds: Floats, sums: Floats) -> None:
     """A node is a leaf from the threshold at which its parent opens to that at which it does."""
+    opens = np.empty(len(nodes), np.int64)
     for at in range(len(nodes)):
         node = nodes[at]
+        opens[at] = len(thresholds)
+        if node.complexity > alpha:
+            opens[at] -= np.searchsorted(thresholds[::-1], node.complexity)
         reached = opens[node.parent] if at else 0
         _add_to_range(sums, reached, opens[at], node.error, node.error_squared)
-        _add_to_range(sums, opens[at], len(sums) // 2, node.stay_error, node.stay_error_squared)
+        _add_to_range(sums, opens[at], len(thresholds), node.stay_error, node.stay_error_squared)
 
 
 @kernel

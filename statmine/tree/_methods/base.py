@@ -22,9 +22,13 @@ class Method(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
-    legend: ClassVar[str] = "deviance, yval"
     types: ClassVar[tuple[str, ...]] = ("vector", "matrix")  # the first is the default
     relative: ClassVar[bool] = False  # whether `improve` is a share of the node's risk
+
+    @property
+    def legend(self) -> str:
+        """What the printed tree calls a node's risk and value."""
+        return "deviance, yval"
 
     @property
     def most_levels(self) -> float:
@@ -59,8 +63,13 @@ class Method(ABC):
         return aligned(values[:, 0], digits)
 
     def captions(self, values: Floats, digits: int) -> list[str]:
-        """Each node's value in short, for rules and plots."""
+        """Each node's value in short, for a plot."""
         return [aligned([value], digits)[0] for value in values[:, 0]]
+
+    def in_words(self, values: Floats, digits: int) -> list[str]:
+        """Each node's value in a rule."""
+        lines = [caption.partition("\n") for caption in self.captions(values, digits)]
+        return [f"{first} ({second})" if second else first for first, _, second in lines]
 
     def colours(self, values: Floats) -> Floats:
         """Each node's fill in a plot, as red, green and blue."""

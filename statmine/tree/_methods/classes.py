@@ -7,7 +7,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_factor, as_floats, as_frame, as_series
+from statmine._core.columns import (
+    Column,
+    Flags,
+    Floats,
+    Table,
+    as_factor,
+    as_floats,
+    as_frame,
+    as_series,
+)
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
 from statmine._core.model_frame import ModelFrame
@@ -30,7 +39,6 @@ class ClassMethod(Method):
 
     name = "class"
     title = "Classification tree"
-    legend = "loss, yval, (yprob)"
     types = ("prob", "class", "vector", "matrix")
 
     classes: list[Any]
@@ -65,6 +73,10 @@ class ClassMethod(Method):
             check_choice(split, "split", ("gini", "information")),
         )
         return method, factor.codes.astype(float)[:, None]
+
+    @property
+    def legend(self) -> str:
+        return "loss, yval, (yprob)"
 
     @property
     def most_levels(self) -> float:
@@ -187,7 +199,7 @@ class ClassMethod(Method):
         rows = _joined([f"{p:.2f}" for p in probabilities.flat], len(values))
         return [f"{name}\n{row}" for name, row in zip(self._names(values), rows, strict=True)]
 
-    def colours(self, values: Floats) -> Floats:
+    def colours(self, values: Floats, inner: Flags) -> Floats:
         predicted, even = self._predicted(values), 1 / max(len(self.classes), 2)
         sure = np.nan_to_num(self._probabilities(values)[np.arange(len(values)), predicted])
         return tint(predicted, (sure - even) / (1 - even))
