@@ -1,5 +1,6 @@
 """Compositional data: rows of positive parts of which only the ratios matter."""
 
+from statmine.compositions._aitchison_tree import AitchisonTree, aitchison_tree
 from statmine.compositions._geometry import clo, dist, inner, norm, perturb, power
 from statmine.compositions._moments import mean, msd, mvar, var, variation
 from statmine.compositions._princomp import Princomp, princomp
@@ -18,8 +19,10 @@ from statmine.compositions._transforms import (
 from statmine.compositions._zeros import replace_zeros
 
 __all__ = [
+    "AitchisonTree",
     "LinearModel",
     "Princomp",
+    "aitchison_tree",
     "alr",
     "alr_inv",
     "balance_basis",
