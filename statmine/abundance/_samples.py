@@ -21,6 +21,7 @@ from statmine._core.columns import (
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.printing import named_text
 from statmine._core.result import Result, frozen
+from statmine._core.shapes import is_table
 from statmine.abundance._tally import Tally, tally_rows
 
 Counts: TypeAlias = Any  # one sample, a `frequency_counts` table, or a sites × species table
@@ -115,7 +116,7 @@ def as_table(counts: Counts, label: str = "`counts`") -> tuple[Any, pd.Index | N
     if hasattr(counts, "tocsr"):
         table = counts.reshape(1, -1).tocsr() if counts.ndim == 1 else counts.tocsr()
         sites, species = map(pd.RangeIndex, table.shape)
-    elif _is_table(counts):
+    elif is_table(counts) and getattr(counts, "shape", ())[1:] != (1,):
         frame = as_frame(counts, label)
         table, sites, species = _numbers(frame), frame.index, frame.columns
     else:
@@ -130,14 +131,6 @@ def as_table(counts: Counts, label: str = "`counts`") -> tuple[Any, pd.Index | N
     if 0 in table.shape:
         raise InputError(f"{label} is empty. Give at least one count above 0.")
     return table, sites, species
-
-
-def _is_table(counts: Counts) -> bool:
-    if hasattr(counts, "shape"):
-        return len(counts.shape) > 1 and counts.shape[1:] != (1,)
-    parts = counts.values() if isinstance(counts, Mapping) else counts
-    nestable = isinstance(counts, Mapping | list | tuple)
-    return nestable and pd.api.types.is_list_like(next(iter(parts), None))
 
 
 def _numbers(frame: pd.DataFrame) -> Any:

@@ -1,0 +1,70 @@
+"""Descriptive statistics and charts that agree with R."""
+
+from statmine.descriptive._boxplot import BoxplotStats, boxplot, boxplot_stats
+from statmine.descriptive._charts import pairs, pareto
+from statmine.descriptive._classes import Histogram, cut, hist
+from statmine.descriptive._cor_test import cor_test
+from statmine.descriptive._correlation import cor, cov
+from statmine.descriptive._density import Density, density
+from statmine.descriptive._describe import describe
+from statmine.descriptive._frequency import FrequencyTable, LevelTable, frequency_table
+from statmine.descriptive._glyphs import faces, stars
+from statmine.descriptive._pretty import pretty
+from statmine.descriptive._rounding import round, signif
+from statmine.descriptive._statistics import (
+    coefficient_of_variation,
+    fivenum,
+    iqr,
+    kurtosis,
+    mad,
+    mean,
+    midrange,
+    modes,
+    quantile,
+    scale,
+    sd,
+    skewness,
+    weighted_mean,
+)
+from statmine.descriptive._summary import Summary, TableSummary, summary
+
+__all__ = [
+    "BoxplotStats",
+    "Density",
+    "FrequencyTable",
+    "Histogram",
+    "LevelTable",
+    "Summary",
+    "TableSummary",
+    "boxplot",
+    "boxplot_stats",
+    "coefficient_of_variation",
+    "cor",
+    "cor_test",
+    "cov",
+    "cut",
+    "density",
+    "describe",
+    "faces",
+    "fivenum",
+    "frequency_table",
+    "hist",
+    "iqr",
+    "kurtosis",
+    "mad",
+    "mean",
+    "midrange",
+    "modes",
+    "pairs",
+    "pareto",
+    "pretty",
+    "quantile",
+    "round",
+    "scale",
+    "sd",
+    "signif",
+    "skewness",
+    "stars",
+    "summary",
+    "weighted_mean",
+]

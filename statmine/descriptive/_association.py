@@ -1,0 +1,114 @@
+"""Covariance and correlation matrices of array columns, in which NaN is missing."""
+
+from itertools import product
+
+import numpy as np
+
+from statmine._core.columns import Floats
+from statmine._core.threads import map_threads
+
+# A sum of squares that centring shrinks below this share has lost too many digits.
+_CANCELLED = 0.01
+
+
+def complete(x: Floats, y: Floats, measure: str) -> Floats:
+    """`measure` between each column of `x` and of `y`; NaN for a column with a missing value."""
+    if len(x) < 2:
+        return np.full((x.shape[1], y.shape[1]), np.nan)
+    if measure == "kendall":
+        return _kendall(x, y)
+    prepare = _centred_ranks if measure == "spearman" else _centred
+    left, left_powers = prepare(x)
+    right, right_powers = (left, left_powers) if y is x else prepare(y)
+    sums = left.T @ right
+    if measure == "covariance":
+        return np.ldexp(sums / (len(x) - 1), np.add.outer(left_powers, right_powers))
+    squares = (np.einsum("ij,ij->j", side, side) for side in (left, right))
+    return (sums / np.sqrt(np.multiply.outer(*squares))).clip(-1, 1)
+
+
+def pairwise(x: Floats, y: Floats, measure: str) -> Floats:
+    """As `complete`, with each pair on the rows where both are present."""
+    if measure in {"covariance", "pearson"}:
+        values, redo = _pairwise_products(x, y, measure)
+    else:
+        values = complete(x, y, measure)
+        redo = np.logical_or.outer(np.isnan(x).any(axis=0), np.isnan(y).any(axis=0))
+
+    def one_pair(cell: Floats) -> None:
+        i, j = cell
+        both = ~(np.isnan(x[:, i]) | np.isnan(y[:, j]))
+        with np.errstate(all="ignore"):
+            values[i, j] = complete(x[:, i][both, None], y[:, j][both, None], measure).item()
+
+    map_threads(one_pair, np.argwhere(np.triu(redo) if y is x else redo))
+    return _mirrored(values) if y is x else values
+
+
+def _pairwise_products(x: Floats, y: Floats, measure: str) -> tuple[Floats, Floats]:
+    """All pairs by matrix products, and the cells where that is not precise enough."""
+    left, in_left, left_powers = _masked(x)
+    right, in_right, right_powers = (left, in_left, left_powers) if y is x else _masked(y)
+    n, left_sums, right_sums = in_left.T @ in_right, left.T @ in_right, in_left.T @ right
+    left_raw, right_raw = (left * left).T @ in_right, in_left.T @ (right * right)
+    left_squares, right_squares = left_raw - left_sums**2 / n, right_raw - right_sums**2 / n
+    sums = left.T @ right - left_sums * right_sums / n
+    precise = (left_squares > _CANCELLED * left_raw) & (right_squares > _CANCELLED * right_raw)
+    precise &= np.minimum(left_squares, right_squares) > 1e-100
+    if measure == "covariance":
+        return np.ldexp(sums / (n - 1), np.add.outer(left_powers, right_powers)), ~precise
+    return (sums / np.sqrt(left_squares * right_squares)).clip(-1, 1), ~precise
+
+
+def _scaled(columns: Floats) -> tuple[Floats, Floats]:
+    """Each column divided by the power of two that brings it near 1, and those powers."""
+    columns = np.asfortranarray(columns)
+    ends = (end.reduce(columns, initial=0) for end in (np.fmin, np.fmax))
+    powers = np.frexp(np.maximum(*map(np.abs, ends)))[1].clip(-1000, 1022)
+    return columns * np.ldexp(1.0, -powers), powers
+
+
+def _centred(columns: Floats) -> tuple[Floats, Floats]:
+    scaled, powers = _scaled(columns)
+    for _ in range(2):  # the second pass removes the first's rounding, and makes a constant 0
+        scaled -= scaled.mean(axis=0)
+    return scaled, powers
+
+
+def _masked(columns: Floats) -> tuple[Floats, Floats, Floats]:
+    """Centred columns with 0 where missing, indicators of being present, and the powers of two."""
+    scaled, powers = _scaled(columns)
+    missing = np.isnan(scaled)
+    present = 1.0 - missing
+    np.copyto(scaled, 0.0, where=missing)
+    scaled -= scaled.sum(axis=0) / present.sum(axis=0)
+    scaled *= present
+    return scaled, present, powers
+
+
+def _centred_ranks(columns: Floats) -> tuple[Floats, Floats]:
+    """Ties share their mean rank. scipy's `rankdata` sorts stably, at several times the cost."""
+    ranks = np.full(columns.shape, np.nan, order="F")
+    for column, target in zip(columns.T, ranks.T, strict=True):
+        if not np.isnan(column).any():
+            order = np.argsort(column)
+            ordered = column[order]
+            ends = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+            target[order] = np.repeat(
+                (ends[:-1] + ends[1:] - len(column)) / 2, ends[1:] - ends[:-1]
+            )
+    return ranks, np.zeros(columns.shape[1], int)
+
+
+def _kendall(x: Floats, y: Floats) -> Floats:
+    from scipy.stats import kendalltau
+
+    values = np.empty((x.shape[1], y.shape[1]))
+    for i, j in product(*map(range, values.shape)):
+        if y is not x or i <= j:
+            values[i, j] = kendalltau(x[:, i], y[:, j]).statistic
+    return _mirrored(values) if y is x else values
+
+
+def _mirrored(values: Floats) -> Floats:
+    return np.where(np.tri(len(values), dtype=bool), values.T, values)

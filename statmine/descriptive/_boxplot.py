@@ -1,0 +1,126 @@
+"""R's box plot, whose box runs between Tukey's hinges and not between quartiles."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Table
+from statmine._core.errors import InputError
+from statmine._core.options import check_number
+from statmine._core.printing import format_numbers, named_text
+from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.shapes import is_table
+from statmine.descriptive._binned import sample_text
+from statmine.descriptive._input import (
+    is_numeric,
+    numbers,
+    scored_frame,
+    sort_present,
+    split_rows,
+)
+from statmine.descriptive._order import fivenum_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PARTS = ["lower_whisker", "lower_hinge", "median", "upper_hinge", "upper_whisker"]
+
+
+@frozen
+class BoxplotStats(Result):
+    """The whiskers, hinges and median (`stats`), the notch (`conf`) and the outliers (`out`)."""
+
+    stats: Floats
+    n: int
+    conf: Floats
+    out: Floats
+    missing: int
+
+    def to_frame(self) -> pd.DataFrame:
+        row = dict(zip([*_PARTS, "conf_low", "conf_high"], [*self.stats, *self.conf], strict=True))
+        return pd.DataFrame([row | {"n_obs": self.n, "n_outliers": len(self.out)}])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        return _draw([self], [""], False, ax)
+
+    def _text(self) -> str:
+        heading = f"Box plot of {sample_text(self.n, self.missing)}; outliers: {len(self.out):,}"
+        return f"{heading}\n{named_text(format_numbers(self.stats), _PARTS)}"
+
+
+def boxplot_stats(x: Column, *, coef: float = 1.5) -> BoxplotStats:
+    """R's ``boxplot.stats``. Whiskers reach the last values within `coef` box lengths of the box.
+
+    With a `coef` of 0 they reach the extremes. Missing values are left out and counted.
+
+    >>> box = boxplot_stats([1, 2, 3, 4, 5, 19.5])
+    >>> box.stats.tolist(), box.out.tolist()
+    ([1.0, 2.0, 3.5, 5.0, 5.0], [19.5])
+    """
+    values, coef = numbers(x), check_number(coef, "coef", 0)
+    ordered = sort_present(values)
+    stats = fivenum_of(ordered)
+    length, out = stats[3] - stats[1], values[:0]
+    if coef and not math.isnan(length):
+        low, high = stats[1] - coef * length, stats[3] + coef * length
+        out = values[(values < low) | (values > high)]
+        if len(out):
+            stats[0], stats[4] = ordered[(out < low).sum()], ordered[-1 - (out > high).sum()]
+    notch = 1.58 * length / math.sqrt(max(len(ordered), 1))
+    conf = np.array([stats[2] - notch, stats[2] + notch])
+    return BoxplotStats(np.array(stats), len(ordered), conf, out, len(values) - len(ordered))
+
+
+def boxplot(
+    data: Table | Column,
+    ax: "Axes | None" = None,
+    *,
+    by: Any = None,
+    coef: float = 1.5,
+    notch: bool = False,
+) -> "Axes":
+    """R's ``boxplot``: a box for each numeric column, or for each group of `by` (see `describe`).
+
+    >>> from statmine.datasets import load
+    >>> iris = load("iris")
+    >>> ax = boxplot(iris["Sepal.Width"], by=iris["Species"])
+    """
+    frame = scored_frame(data, "`data`")
+    groups: list[tuple[Any, Any]] = [((), slice(None))]
+    if by is not None:
+        frame, levels, rows = split_rows(frame, by)
+        groups = list(zip(levels, rows, strict=True))
+    columns = {name: numbers(column) for name, column in frame.items() if is_numeric(column)}
+    if not columns or not groups:
+        raise InputError("`data` has no numbers to draw. Give a numeric column.")
+    named = is_table(data) or getattr(data, "name", None) is not None
+    boxes, labels = [], []
+    for name, values in columns.items():
+        for group, positions in groups:
+            boxes.append(boxplot_stats(values[positions], coef=coef))
+            labels.append("\n".join(map(literal, [name, *group] if len(columns) > 1 else group)))
+    ax = _draw(boxes, labels, notch, ax)
+    if len(columns) == 1 and named:
+        ax.set_ylabel(literal(*columns))
+    return ax
+
+
+def _draw(boxes: list[BoxplotStats], labels: list[str], notch: bool, ax: "Axes | None") -> "Axes":
+    keys = "whislo", "q1", "med", "q3", "whishi", "cilo", "cihi"
+    drawn = [
+        dict(zip(keys, [*box.stats, *box.conf], strict=True), fliers=box.out, label=label)
+        for box, label in zip(boxes, labels, strict=True)
+    ]
+    ax = axes_or_new(ax)
+    ax.bxp(
+        drawn,
+        widths=0.7,
+        shownotches=notch,
+        patch_artist=True,
+        boxprops={"facecolor": "lightgray"},
+        medianprops={"color": "black", "linewidth": 2.5, "solid_capstyle": "butt"},
+        whiskerprops={"linestyle": "--"},
+    )
+    return ax

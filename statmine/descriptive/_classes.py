@@ -1,0 +1,201 @@
+"""Sort numbers into intervals: R's histogram and cut."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Integers, as_series
+from statmine._core.errors import InputError, listing, warn
+from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.result import frozen
+from statmine.descriptive._binned import Binned, left_out
+from statmine.descriptive._input import numbers, sorted_finite
+from statmine.descriptive._moments import moments_of
+from statmine.descriptive._order import iqr_of, quantile_of
+from statmine.descriptive._pretty import MOST_CLASSES, check_span, pretty_breaks
+from statmine.descriptive._rounding import signif_to
+
+_MOST_LABEL_DIGITS = 12
+
+
+@frozen
+class Histogram(Binned):
+    """R's histogram object. `missing` and `infinite` count the values that were left out."""
+
+    right: bool
+    include_lowest: bool
+
+    def to_frame(self) -> pd.DataFrame:
+        columns: dict[str, Any] = {
+            "lower": self.breaks[:-1],
+            "upper": self.breaks[1:],
+            "mid": self.mids,
+        }
+        columns |= {"count": self.counts, "density": self.density}
+        labels = _interval_labels(self.breaks, 3, self.right, self.include_lowest)
+        return pd.DataFrame(columns, pd.Index(labels, name="class"))
+
+    def _text(self) -> str:
+        return f"Histogram of {self._sample()}\n{self.to_frame()!r}"
+
+
+def hist(
+    x: Column,
+    breaks: str | int | Column = "Sturges",
+    *,
+    right: bool = True,
+    include_lowest: bool = True,
+    fuzz: float = 1e-7,
+) -> Histogram:
+    """Count the finite values of `x` in classes, as R's ``hist`` does. Draw them with ``.plot()``.
+
+    `breaks` is the breakpoints, or a number of classes, or a rule for that number: "Sturges",
+    "Scott" or "FD". A number is a suggestion to `pretty`. Classes include their upper end if
+    `right`, and a value within `fuzz` class widths of a break counts as on it.
+
+    >>> result = hist([1, 2, 2, 3, 3, 3, 4], [1, 2, 3, 4])
+    >>> result.counts.tolist(), hist(range(1, 11)).breaks.tolist()
+    ([3, 3, 1], [0.0, 2.0, 4.0, 6.0, 8.0, 10.0])
+    """
+    column, fuzz = as_series(x, "`x`"), check_number(fuzz, "fuzz", 0)
+    values = numbers(column)
+    ordered = sorted_finite(values)
+    low, high = ordered.item(0), ordered.item(-1)
+    check_span(low, high)
+    if np.ndim(breaks):
+        edges = _given_breaks(breaks)
+    else:
+        edges, include_lowest = pretty_breaks(low, high, _class_count(ordered, breaks), 1), True
+    widths = np.diff(edges)
+    width = np.median(widths) if len(edges) > 5 else widths.min() if len(edges) > 3 else high - low
+    slack = fuzz * width if math.isfinite(width) else 0.0
+    moved = edges + slack if right else edges - slack
+    places = np.searchsorted(ordered, moved, "right" if right else "left")
+    if include_lowest and right:
+        places[0] = np.searchsorted(ordered, edges[0] - slack, "left")
+    elif include_lowest:
+        places[-1] = np.searchsorted(ordered, edges[-1] + slack, "right")
+    if outside := len(ordered) - (places[-1] - places[0]):
+        raise InputError(
+            f"{outside:,} values of `x` are outside `breaks`, which must span {low:g} to {high:g}."
+        )
+    return Histogram(
+        edges, np.diff(places), column.name, *left_out(values, ordered), right, include_lowest
+    )
+
+
+def _given_breaks(breaks: Column) -> Floats:
+    edges = np.sort(numbers(breaks, "`breaks`", allow_missing=False))
+    if len(edges) < 2:
+        raise InputError("`breaks` needs at least two breakpoints, or one number of classes.")
+    if (repeated := edges[1:] == edges[:-1]).any():
+        raise InputError(
+            f"`breaks` repeats {listing(np.unique(edges[1:][repeated]))}. Give each once."
+        )
+    return edges
+
+
+def _class_count(ordered: Floats, breaks: Any) -> int:
+    if not isinstance(breaks, str):
+        return check_integer(breaks, "breaks", 1, MOST_CLASSES)
+    count = _RULES[check_choice(breaks.lower(), "breaks", _RULES)](ordered)
+    if count > MOST_CLASSES:
+        warn(f"The rule {breaks!r} asks for too many classes, so {MOST_CLASSES:,} are used.")
+    return max(math.ceil(min(count, MOST_CLASSES)), 1)
+
+
+def sturges(ordered: Floats) -> float:
+    return math.log2(len(ordered)) + 1
+
+
+def _scott(ordered: Floats) -> float:
+    width = 3.5 * moments_of(ordered).sd * len(ordered) ** (-1 / 3)
+    return (ordered.item(-1) - ordered.item(0)) / width if width > 0 else 1
+
+
+def _freedman_diaconis(ordered: Floats) -> float:
+    """Five digits are kept, so that rounding noise is not taken for spread."""
+    rounded = signif_to(ordered, 5)
+    spread = 2 * iqr_of(rounded)
+    for tail in (2.0**-power for power in range(3, 10)):
+        between = quantile_of(rounded, 1 - tail) - quantile_of(rounded, tail)
+        spread = spread or between / (1 - 2 * tail)
+    spread = spread or 3.5 * moments_of(rounded).sd
+    span = rounded.item(-1) - rounded.item(0)
+    return span / spread * len(rounded) ** (1 / 3) if spread > 0 else 1
+
+
+_RULES = {"sturges": sturges, "scott": _scott}
+_RULES |= dict.fromkeys(["fd", "freedman-diaconis"], _freedman_diaconis)
+
+
+def cut(
+    x: Column,
+    breaks: int | Column,
+    *,
+    labels: Sequence[Any] | bool | None = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: int = 3,
+    ordered_result: bool = False,
+) -> pd.Series:
+    """The interval that holds each value, as a categorical with R's labels: R's ``cut``.
+
+    `breaks` is the breakpoints, or a number of equal intervals over the range. A value outside them
+    is missing. ``labels=False`` gives the intervals' positions, from 0.
+
+    >>> cut([1, 5, 10], 3).tolist()
+    ['(0.991,4]', '(4,7]', '(7,10]']
+    """
+    column = as_series(x, "`x`")
+    values = numbers(column)
+    edges = _given_breaks(breaks if np.ndim(breaks) else _equal_breaks(values, breaks))
+    codes: Integers = np.searchsorted(edges, values, "left" if right else "right") - 1
+    codes[codes == len(edges) - 1] = -1
+    if include_lowest:
+        codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
+    if labels is False:
+        return pd.Series(pd.arrays.IntegerArray(codes, codes < 0), column.index, name=column.name)
+    if labels is None or labels is True:
+        labels = _interval_labels(
+            edges, check_integer(dig_lab, "dig_lab", 1, 22), right, include_lowest
+        )
+    # As in R, intervals that share a label become one level.
+    merged, levels = pd.factorize(as_series(labels, "`labels`"))
+    if len(merged) != len(edges) - 1:
+        raise InputError(f"`labels` has {len(merged)} names for {len(edges) - 1} intervals.")
+    factor = pd.Categorical.from_codes(np.append(merged, -1)[codes], levels, bool(ordered_result))
+    return pd.Series(factor, column.index, name=column.name)
+
+
+def _equal_breaks(values: Floats, count: int) -> Floats:
+    count = check_integer(count, "breaks", 2, MOST_CLASSES)
+    low, high = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
+    if not math.isfinite(high - low):
+        raise InputError("`x` has no finite range to divide. Give the breakpoints as `breaks`.")
+    margin = (high - low or abs(low) or 1) / 1000
+    if low == high:
+        return np.linspace(low - margin, high + margin, count + 1)
+    edges = np.linspace(low, high, count + 1)
+    edges[[0, -1]] = low - margin, high + margin
+    return edges
+
+
+def _interval_labels(edges: Floats, least: int, right: bool, include_lowest: bool) -> list[str]:
+    """With the fewest digits, from `least`, that tell the breakpoints apart."""
+    infinite = {math.inf: " Inf", -math.inf: "-Inf"}
+    for digits in range(least, max(least, _MOST_LABEL_DIGITS) + 1):
+        texts = [infinite.get(edge) or f"{edge + 0.0:.{digits}g}" for edge in edges.tolist()]
+        if len(set(texts)) == len(texts):
+            break
+    else:
+        return [f"Range_{number}" for number in range(1, len(edges))]
+    labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(texts)]
+    if include_lowest:
+        end = 0 if right else -1
+        labels[end] = f"[{labels[end][1:-1]}]"
+    return labels

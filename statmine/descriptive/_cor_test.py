@@ -1,0 +1,194 @@
+"""Tests of no correlation, with a row for each pair of columns."""
+
+import math
+from functools import cache
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.polynomial.polynomial import polyval2d
+
+from statmine._core.columns import Column, Floats, Table
+from statmine._core.errors import InputError
+from statmine._core.options import check_choice, check_number
+from statmine.descriptive._correlation import METHODS, Columns, associations, read_columns
+
+_ADJUSTMENTS = {
+    "holm": "holm",
+    "hochberg": "simes-hochberg",
+    "hommel": "hommel",
+    "bonferroni": "bonferroni",
+    "BH": "fdr_bh",
+    "fdr": "fdr_bh",
+    "BY": "fdr_by",
+}
+# The largest samples for which R uses each method.
+_ENUMERATED_SPEARMAN, _SERIES_SPEARMAN, _EXACT_KENDALL = 9, 1290, 49
+# Best and Roberts's (1975) Edgeworth series: rows are powers of z², and columns of 1 / n.
+_EDGEWORTH = [
+    [0.2274, 0.2531, 0.1745],
+    [-0.0758, 0.1033, 0.3932],
+    [0, -0.0879, -0.0151],
+    [0, 0.0072, -0.0831],
+    [0, 0, 0.0131],
+    [0, 0, -0.00046],
+]
+
+
+def cor_test(
+    x: Table | Column,
+    y: Table | Column | None = None,
+    *,
+    method: str = "pearson",
+    alternative: str = "two.sided",
+    conf_level: float = 0.95,
+    exact: bool = True,
+    use: str = "pairwise",
+    adjust: str | None = None,
+) -> pd.DataFrame:
+    """R's ``cor.test`` for two columns, every pair in a table, or every pair across two tables.
+
+    `statistic` is t for "pearson", which alone has an interval; S for "spearman"; and T or z for
+    "kendall". With `exact`, small samples without ties get R's exact or series p-values. `adjust`
+    names a method of R's ``p.adjust``, and adds `p_adjusted`. A pair with fewer than three rows
+    has no test. `use` is as in `cor`; `n_missing` counts the rows that it dropped.
+
+    >>> cor_test([1, 2, 3, 4, 5], [2, 1, 4, 3, 7])[["n_obs", "estimate", "p_value"]].round(4)
+       n_obs  estimate  p_value
+    0      5    0.8242   0.0861
+    """
+    check_choice(method, "method", METHODS)
+    check_choice(alternative, "alternative", ("two.sided", "two-sided", "less", "greater"))
+    conf_level = check_number(conf_level, "conf_level", 0, 1, strict=True)
+    columns = read_columns(x, y, use)
+    tested = np.ones((len(columns.x_names), len(columns.y_names)), bool)
+    i, j = np.nonzero(np.triu(tested, 1) if y is None else tested)
+    if not len(i):
+        raise InputError("`x` has one column. Give `y` too, or a table with more.")
+    present = [1.0 - np.isnan(side) for side in (columns.x, columns.y)]
+    n, r = (present[0].T @ present[1])[i, j], associations(columns, method)[i, j]
+    testable = np.where(n > 2, r, np.nan)
+    table: dict[str, Any] = {
+        "x": columns.x_names[i],
+        "y": columns.y_names[j],
+        "n_obs": n.astype(int),
+    }
+    table |= {"n_missing": columns.rows - n.astype(int), "estimate": r}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic, below, above = _t_test(testable, n)
+        if method == "pearson":
+            table |= _fisher_interval(r, n, conf_level, alternative) | {"df": n.astype(int) - 2}
+    if method != "pearson":
+        for k in np.flatnonzero(~np.isnan(testable)):
+            pair = _present_pair(columns, i[k], j[k])
+            if method == "kendall":
+                statistic[k], below[k], above[k] = _kendall(*pair, r[k], exact)
+            else:
+                statistic[k], below[k], above[k] = _spearman(*pair, r[k], exact, below[k], above[k])
+    both = np.minimum(2 * np.minimum(below, above), 1)
+    table |= {
+        "statistic": statistic,
+        "p_value": {"less": below, "greater": above}.get(alternative, both),
+    }
+    if adjust is not None:
+        table["p_adjusted"] = _adjusted(table["p_value"], adjust)
+    return pd.DataFrame(table)
+
+
+def _present_pair(columns: Columns, i: int, j: int) -> tuple[Floats, Floats]:
+    x, y = columns.x[:, i], columns.y[:, j]
+    both = ~(np.isnan(x) | np.isnan(y))
+    return x[both], y[both]
+
+
+def _t_test(r: Floats, n: Floats) -> tuple[Floats, Floats, Floats]:
+    """The statistic, and the chances of a correlation at most and at least as large."""
+    from scipy.special import stdtr
+
+    t = r * np.sqrt((n - 2) / ((1 - r) * (1 + r)))
+    return t, stdtr(n - 2, t), stdtr(n - 2, -t)
+
+
+def _fisher_interval(r: Floats, n: Floats, level: float, alternative: str) -> dict[str, Floats]:
+    from scipy.special import ndtri
+
+    z = np.where(n > 3, np.arctanh(r), np.nan)
+    margin = ndtri((1 + level) / 2 if alternative.startswith("two") else level) / np.sqrt(n - 3)
+    unlimited = np.where(np.isnan(z), np.nan, 1.0)
+    return {
+        "conf_low": -unlimited if alternative == "less" else np.tanh(z - margin),
+        "conf_high": unlimited if alternative == "greater" else np.tanh(z + margin),
+    }
+
+
+def _spearman(
+    x: Floats, y: Floats, rho: float, exact: bool, below: float, above: float
+) -> tuple[float, float, float]:
+    """`below` and `above` are the tails by the t approximation."""
+    n = len(x)
+    middle = (n**3 - n) / 6
+    s = middle * (1 - rho)
+    if not exact or n > _SERIES_SPEARMAN or min(len(np.unique(x)), len(np.unique(y))) < n:
+        return s, below, above
+    s = round(s)
+    # Far in a tail the series turns negative, where R reports a p-value of 0.
+    one_order = math.exp(-math.lgamma(n + 1))
+    tails = (_spearman_at_least(s, n), below), (_spearman_at_least(2 * middle - s, n), above)
+    below, above = (min(p, 1) if p > 0 else max(rough, one_order) for p, rough in tails)
+    return s, below, above
+
+
+def _spearman_at_least(s: float, n: int) -> float:
+    if n <= _ENUMERATED_SPEARMAN:
+        return float(_spearman_counts(n)[int(s) :].sum() / math.factorial(n))
+    if s <= 0:
+        return 1.0
+    z = (6 * (s - 1) / (n**3 - n) - 1) * math.sqrt(n - 1)
+    correction = z / n * float(polyval2d(z * z, 1 / n, _EDGEWORTH))
+    return correction * math.exp(-z * z / 2) + math.erfc(z / math.sqrt(2)) / 2
+
+
+@cache
+def _spearman_counts(n: int) -> Any:
+    """How many orders of n ranks give each sum of squared differences."""
+    orders = np.fromiter(permutations(range(n)), (np.int16, n))
+    return np.bincount(((orders - np.arange(n)) ** 2).sum(axis=1))
+
+
+def _kendall(x: Floats, y: Floats, tau: float, exact: bool) -> tuple[float, float, float]:
+    n = len(x)
+    ties = [np.unique(side, return_counts=True)[1].astype(np.float64) for side in (x, y)]
+    if exact and n <= _EXACT_KENDALL and len(ties[0]) == len(ties[1]) == n:
+        chances = _concordance_chances(n)
+        concordant = round((tau + 1) * n * (n - 1) / 4)
+        return (
+            concordant,
+            min(chances[: concordant + 1].sum(), 1),
+            min(chances[concordant:].sum(), 1),
+        )
+    pairs = n * (n - 1.0)
+    twos = [(t * (t - 1)).sum() for t in ties]
+    threes = [(t * (t - 1) * (t - 2)).sum() for t in ties]
+    untied = (pairs - twos[0]) * (pairs - twos[1])
+    triples = pairs * (n - 2)
+    # Kendall's variance of the score with ties, in a form that does not cancel.
+    variance = untied / (2 * pairs) + (triples - threes[0]) * (triples - threes[1]) / (9 * triples)
+    z = tau * math.sqrt(untied / variance) / 2
+    return z, math.erfc(-z / math.sqrt(2)) / 2, math.erfc(z / math.sqrt(2)) / 2
+
+
+@cache
+def _concordance_chances(n: int) -> Floats:
+    """The k-th value is equally likely to exceed 0, 1, ..., k - 1 of the earlier ones."""
+    return np.convolve(_concordance_chances(n - 1), np.full(n, 1 / n)) if n > 1 else np.ones(1)
+
+
+def _adjusted(p_values: Floats, adjust: str) -> Floats:
+    from statsmodels.stats.multitest import multipletests
+
+    method = _ADJUSTMENTS[check_choice(adjust, "adjust", _ADJUSTMENTS)]
+    adjusted, known = p_values.copy(), ~np.isnan(p_values)
+    if known.any():
+        adjusted[known] = multipletests(p_values[known], method=method)[1]
+    return adjusted

@@ -1,0 +1,113 @@
+"""Covariance and correlation under R's rules for missing values."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Table, as_matrix, check_same_rows
+from statmine._core.errors import InputError, listing, warn
+from statmine._core.options import check_choice
+from statmine._core.shapes import is_table
+from statmine.descriptive._association import complete, pairwise
+from statmine.descriptive._input import scored_frame
+
+METHODS = "pearson", "spearman", "kendall"
+_USES = {use: use for use in ("everything", "all.obs", "na.or.complete", "complete", "pairwise")}
+_USES |= {"complete.obs": "complete", "pairwise.complete.obs": "pairwise"}
+
+
+class Columns(NamedTuple):
+    """`y` is `x` itself if only a table was given. `rows` counts those before any were dropped."""
+
+    x: Floats
+    y: Floats
+    x_names: pd.Index
+    y_names: pd.Index
+    rows: int
+    by_pair: bool
+
+
+def cov(x: Table | Column, y: Table | Column | None = None, *, use: str = "everything") -> Any:
+    """Covariances, with divisor n - 1: R's ``cov``. The arguments are those of `cor`.
+
+    >>> cov([1, 2, 3], [2, 4, 9])
+    3.5
+    """
+    columns = read_columns(x, y, use)
+    return _labelled(associations(columns, "covariance"), columns, x, y)
+
+
+def cor(
+    x: Table | Column,
+    y: Table | Column | None = None,
+    *,
+    use: str = "everything",
+    method: str = "pearson",
+) -> Any:
+    """Correlations among the columns of `x`, or between those of `x` and `y`: R's ``cor``.
+
+    `method` is "pearson", "spearman" or "kendall" (tau-b). With missing values, `use` gives NaN
+    for their columns ("everything"), an error ("all.obs"), or drops rows: from all columns
+    ("complete.obs", "na.or.complete") or from each pair ("pairwise.complete.obs").
+
+    Returns a number for two columns, and otherwise a labelled matrix.
+
+    >>> cor([1, 2, 3, None], [2, 4, 9, 1], use="complete", method="spearman")
+    1.0
+    """
+    columns = read_columns(x, y, use)
+    values = associations(columns, check_choice(method, "method", METHODS))
+    if y is None and len(columns.x) > 1:
+        diagonal = np.where(np.isnan(values.diagonal()) & columns.by_pair, np.nan, 1.0)
+        np.fill_diagonal(values, diagonal)
+    return _labelled(values, columns, x, y)
+
+
+def read_columns(x: Table | Column, y: Table | Column | None, use: str) -> Columns:
+    rule = _USES[check_choice(use, "use", _USES)]
+    if y is None and not is_table(x):
+        raise InputError("`x` is one column. Give `y` too, or a table.")
+    left, x_names = _matrix(x, "x", rule)
+    right, y_names = (left, x_names) if y is None else _matrix(y, "y", rule)
+    if y is not None:
+        labelled = all(isinstance(side, pd.Series | pd.DataFrame) for side in (x, y))
+        check_same_rows(y if labelled else right, "`y`", x if labelled else left, "`x`")
+    rows = len(left)
+    if rule in {"complete", "na.or.complete"}:
+        kept = ~(np.isnan(left).any(axis=1) | np.isnan(right).any(axis=1))
+        if rule == "complete" and not kept.any():
+            raise InputError("No row is complete. Try `use='pairwise'`, or leave out some columns.")
+        left = left.T.compress(kept, axis=1).T
+        right = left if y is None else right.T.compress(kept, axis=1).T
+    return Columns(left, right, x_names, y_names, rows, rule == "pairwise")
+
+
+def _matrix(data: Table | Column, name: str, rule: str) -> tuple[Floats, pd.Index]:
+    frame = scored_frame(data, f"`{name}`")
+    if not frame.shape[1]:
+        raise InputError(f"`{name}` has no columns.")
+    if not is_table(data) and getattr(data, "name", None) is None:
+        frame.columns = pd.Index([name])
+    values = as_matrix(frame, allow_missing=rule != "all.obs", allow_infinite=True)
+    return np.asfortranarray(values), frame.columns
+
+
+def associations(columns: Columns, measure: str) -> Floats:
+    with np.errstate(all="ignore"):
+        values = (pairwise if columns.by_pair else complete)(columns.x, columns.y, measure)
+    if measure != "covariance" and len(columns.x) > 1 and np.isnan(values).any():
+        constant = _constant(columns.x, columns.x_names) | _constant(columns.y, columns.y_names)
+        if constant:
+            warn(f"There is no variation in {listing(list(constant))}, so correlations are NaN.")
+    return values
+
+
+def _constant(values: Floats, names: pd.Index) -> dict[Any, None]:
+    return dict.fromkeys(names[np.fmin.reduce(values) == np.fmax.reduce(values)])
+
+
+def _labelled(values: Floats, columns: Columns, x: Any, y: Any) -> Any:
+    if is_table(x) or is_table(y):
+        return pd.DataFrame(values, columns.x_names, columns.y_names)
+    return values.item()

@@ -1,0 +1,110 @@
+"""psych's table of descriptive statistics."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Table, as_floats, column_label
+from statmine._core.options import check_integer, check_number
+from statmine._core.threads import map_threads
+from statmine.descriptive._input import is_numeric, scored_frame, sort_present, split_rows
+from statmine.descriptive._moments import moments_of, trimmed_mean_of
+from statmine.descriptive._order import MAD_CONSTANT, iqr_of, median_distance, quantile_of
+from statmine.descriptive._statistics import check_probabilities
+
+Outcome = TypeVar("Outcome")
+
+_NAMES = ["mean", "sd", "median", "trimmed", "mad", "min", "max", "range", "skew", "kurtosis", "se"]
+_ROWS_FOR_THREADS = 20_000
+
+
+def describe(
+    data: Table | Column,
+    *,
+    by: Any = None,
+    na_rm: bool = True,
+    trim: float = 0.1,
+    type: int = 3,
+    quant: Sequence[float] = (),
+    iqr: bool = False,
+) -> pd.DataFrame:
+    """A row of statistics for each column: ``psych::describe`` and ``psych::describeBy``.
+
+    `n` counts the values that are not missing. Without `na_rm`, a row with any missing value is
+    dropped from every column, as in psych. `type` is that of `skewness`. `by` is a column of
+    groups, or the names of columns, and adds outer levels to the index.
+
+    Logicals count as 0 and 1, and ordered categoricals with numeric levels as those numbers. Other
+    categories, text and dates get only `n`, where psych would average their codes.
+
+    >>> describe({"x": [1, 2, 3, 4, 10]})[["n", "mean", "mad", "skew"]]
+       n  mean     mad      skew
+    x  5   4.0  1.4826  0.814587
+    """
+    trim, type = check_number(trim, "trim", 0, 1), check_integer(type, "type", 1, 3)
+    probabilities = check_probabilities(quant, "`quant`") if np.size(quant) else []
+    frame = scored_frame(data, "`data`")
+    groups: list[Any] = [slice(None)]
+    index = frame.columns
+    if by is not None:
+        frame, labels, groups = split_rows(frame, by)
+        index = _nested_index(labels, frame.columns)
+    if not na_rm:
+        complete, positions = frame.notna().all(axis="columns").to_numpy(), np.arange(len(frame))
+        groups = [positions[rows][complete[rows]] for rows in groups]
+
+    def statistics(ordered: Floats) -> list[float]:
+        extras = [iqr_of(ordered)] if iqr else []
+        extras += [quantile_of(ordered, p) for p in probabilities]
+        return _statistics(ordered, trim, type) + extras
+
+    def describe_column(column: pd.Series) -> list[list[float]]:
+        if not is_numeric(column):
+            present, blank = column.notna().to_numpy(), statistics(np.empty(0))
+            return [[present[rows].sum(), *blank] for rows in groups]
+        label = column_label(column.name)
+        values = as_floats(column, label, allow_missing=True, allow_infinite=True)
+        parts = (sort_present(values[rows]) for rows in groups)
+        return [[len(ordered), *statistics(ordered)] for ordered in parts]
+
+    names = ["n", *_NAMES, *["IQR"] * bool(iqr), *(f"Q{p:.15g}" for p in probabilities)]
+    cells = np.reshape(
+        map_columns(describe_column, frame), (frame.shape[1], len(groups), len(names))
+    )
+    columns = dict(zip(names, cells.transpose(2, 1, 0).reshape(len(names), -1), strict=True))
+    positions = np.tile(np.arange(1, frame.shape[1] + 1), len(groups))
+    return pd.DataFrame({"vars": positions, **columns, "n": columns["n"].astype(int)}, index)
+
+
+def map_columns(function: Callable[[pd.Series], Outcome], frame: pd.DataFrame) -> list[Outcome]:
+    columns = [column for _, column in frame.items()]
+    if len(frame) < _ROWS_FOR_THREADS:  # short columns are all Python, which threads only slow
+        return list(map(function, columns))
+    return map_threads(function, columns)
+
+
+def _statistics(ordered: Floats, trim: float, type: int) -> list[float]:
+    moments = moments_of(ordered)
+    low, median, high = (quantile_of(ordered, p) for p in (0, 0.5, 1))
+    return [
+        moments.mean,
+        moments.sd,
+        median,
+        trimmed_mean_of(ordered, trim),
+        MAD_CONSTANT * median_distance(ordered, median),
+        low,
+        high,
+        high - low,
+        moments.skewness(type),
+        moments.kurtosis(type),
+        moments.sd / math.sqrt(max(moments.n, 1)),
+    ]
+
+
+def _nested_index(groups: pd.Index, columns: pd.Index) -> pd.Index:
+    outer = [groups.get_level_values(i).repeat(len(columns)) for i in range(groups.nlevels)]
+    inner = np.tile(columns.to_numpy(), len(groups))
+    return pd.MultiIndex.from_arrays([*outer, inner], names=[*groups.names, "variable"])

@@ -1,0 +1,118 @@
+"""Read a column under R's rules for missing values, and label the answer to match."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Integers,
+    as_factor,
+    as_floats,
+    as_frame,
+    as_matrix,
+    as_series,
+    check_same_rows,
+    kind_of,
+)
+from statmine._core.errors import InputError, listing
+from statmine._core.shapes import is_table
+
+
+def scored(column: pd.Series) -> pd.Series:
+    """An ordered categorical whose levels are numbers, such as a rating, as those numbers."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        levels = column.cat.categories
+        if levels.dtype.kind in "iuf":
+            values = np.append(levels.to_numpy(np.float64), np.nan)[column.array.codes]
+            return pd.Series(values, column.index, name=column.name, copy=False)
+    return column
+
+
+def scored_frame(data: Any, label: str) -> pd.DataFrame:
+    frame = as_frame(data, label) if is_table(data) else as_series(data, label).to_frame()
+    if "category" not in (dtype.name for dtype in set(frame.dtypes)):
+        return frame
+    return pd.concat([scored(column) for _, column in frame.items()], axis="columns")
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return kind_of(column) in {"numeric", "logical"}
+
+
+def numbers(x: Column, label: str = "`x`", *, allow_missing: bool = True) -> Floats:
+    column = scored(as_series([x] if isinstance(x, Real) else x, label))
+    return as_floats(column, label, allow_missing=allow_missing, allow_infinite=True)
+
+
+def sort_present(values: Floats) -> Floats:
+    """The values in order, without the missing ones."""
+    ordered = np.sort(values)
+    return ordered[: np.searchsorted(ordered, np.nan)]
+
+
+def finite_part(ordered: Floats) -> Floats:
+    return ordered[np.searchsorted(ordered, -np.inf, "right") : np.searchsorted(ordered, np.inf)]
+
+
+def sorted_finite(values: Floats) -> Floats:
+    ordered = finite_part(np.sort(values))
+    if not len(ordered):
+        raise InputError("`x` has no finite values. Give at least one.")
+    return ordered
+
+
+def sorted_or_nothing(x: Column, na_rm: bool) -> Floats:
+    """Empty if a missing value is to be kept, since every statistic of nothing is NaN too."""
+    values = numbers(x)
+    ordered = sort_present(values)
+    return ordered if na_rm or len(ordered) == len(values) else ordered[:0]
+
+
+def refuse_missing(values: Floats, na_rm: bool) -> None:
+    if not na_rm and (missing := np.isnan(values).sum()):
+        raise InputError(f"`x` has {missing:,} missing values. Drop them with `na_rm=True`.")
+
+
+def map_numbers(x: Any, function: Callable[[Floats], Floats]) -> Any:
+    """Apply `function` to a number, a column or a matrix, and keep the shape and the labels."""
+    if isinstance(x, Real):
+        return function(np.array([x], np.float64)).item()
+    if not is_table(x):
+        values = function(numbers(x))
+        return pd.Series(values, x.index, name=x.name) if isinstance(x, pd.Series) else values
+    frame = scored_frame(x, "`x`")
+    values = function(as_matrix(frame, allow_missing=True, allow_infinite=True))
+    return values if isinstance(x, np.ndarray) else pd.DataFrame(values, frame.index, frame.columns)
+
+
+def split_rows(frame: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, pd.Index, list[Integers]]:
+    """The other columns, the groups that occur in R's order, and the row positions of each.
+
+    `by` is a column, or the names of columns. Rows whose group is missing are left out.
+    """
+    names = by if isinstance(by, list) else [by]
+    if names and all(pd.api.types.is_scalar(name) and name in frame.columns for name in names):
+        keys, frame = [frame[name] for name in names], frame.drop(columns=names)
+    elif pd.api.types.is_list_like(by) and len(by) == len(frame):
+        keys = [as_series(by, "`by`")]
+        check_same_rows(by, "`by`", frame, "the data")
+    else:
+        raise InputError(
+            f"`by` must name columns, such as {listing(frame.columns[-1:])}, or give a group for "
+            f"each of the {len(frame):,} rows."
+        )
+    factors = [as_factor(key, "`by`") for key in keys]
+    codes = np.array([factor.codes for factor in factors])
+    rows = np.flatnonzero((codes >= 0).all(axis=0))
+    rows = rows[np.lexsort(codes[::-1, rows])]
+    starts = np.flatnonzero(np.diff(codes[:, rows], prepend=-1).any(axis=0))
+    levels = [
+        factor.levels[code] for factor, code in zip(factors, codes[:, rows[starts]], strict=True)
+    ]
+    titles = ["group" if key.name is None else key.name for key in keys]
+    return frame, pd.MultiIndex.from_arrays(levels, names=titles), np.split(rows, starts)[1:]

@@ -1,0 +1,200 @@
+"""Measures of centre, spread, shape and position for one column.
+
+As in R, a missing value makes the answer NaN unless `na_rm`; `quantile` and `iqr` refuse it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Table, as_factor, as_series, as_weights
+from statmine._core.errors import InputError
+from statmine._core.options import check_integer, check_number
+from statmine.descriptive._input import (
+    map_numbers,
+    numbers,
+    refuse_missing,
+    sort_present,
+    sorted_or_nothing,
+)
+from statmine.descriptive._moments import mean_of, moments_of, power_of_two, trimmed_mean_of
+from statmine.descriptive._order import (
+    MAD_CONSTANT,
+    fivenum_of,
+    halfway,
+    iqr_of,
+    median_distance,
+    quantile_of,
+)
+
+_PROBABILITY_SLACK = 100 * np.finfo(float).eps
+
+
+def quantile(
+    x: Column, probs: Any = (0, 0.25, 0.5, 0.75, 1), *, type: int = 7, na_rm: bool = False
+) -> Any:
+    """Sample quantiles by any of R's nine definitions (Hyndman and Fan, 1996).
+
+    Returns a Series with R's labels, or a number for a single probability.
+
+    >>> quantile(range(1, 101), [0.29, 0.5], type=2).to_dict()
+    {'29%': 29.5, '50%': 50.5}
+    """
+    type, chosen = check_integer(type, "type", 1, 9), check_probabilities(probs, "`probs`")
+    ordered = _sorted_without_missing(x, na_rm)
+    values = [quantile_of(ordered, p, type) for p in chosen]
+    if not np.ndim(probs):
+        return values[0]
+    return pd.Series(values, ["" if math.isnan(p) else f"{100 * p:.7g}%" for p in chosen], float)
+
+
+def check_probabilities(probs: Any, label: str) -> list[float]:
+    values = numbers(probs, label)
+    if (outside := np.abs(values - 0.5) > 0.5 + _PROBABILITY_SLACK).any():
+        raise InputError(f"{label} has {values[outside][0]:g}; a probability is from 0 to 1.")
+    return values.clip(0, 1).tolist()
+
+
+def _sorted_without_missing(x: Column, na_rm: bool) -> Floats:
+    values = numbers(x)
+    refuse_missing(values, na_rm)
+    return sort_present(values)
+
+
+def fivenum(x: Column, *, na_rm: bool = True) -> Floats:
+    """The minimum, lower hinge, median, upper hinge and maximum. Hinges are medians of halves.
+
+    >>> fivenum([1, 2, 3, 4, 5, 9.5]).tolist()
+    [1.0, 2.0, 3.5, 5.0, 9.5]
+    """
+    return np.array(fivenum_of(sorted_or_nothing(x, na_rm)))
+
+
+def iqr(x: Column, *, type: int = 7, na_rm: bool = False) -> float:
+    """The distance between the quartiles of this `type`: R's ``IQR``.
+
+    >>> iqr([1, 2, 3, 4, 5, 9.5])
+    2.5
+    """
+    return iqr_of(_sorted_without_missing(x, na_rm), check_integer(type, "type", 1, 9))
+
+
+def mad(
+    x: Column, *, center: float | None = None, constant: float = MAD_CONSTANT, na_rm: bool = False
+) -> float:
+    """`constant` times the median distance from `center`, which is the median unless given.
+
+    >>> mad([1, 2, 3, 4, 10])
+    1.4826
+    """
+    ordered = sorted_or_nothing(x, na_rm)
+    center = quantile_of(ordered, 0.5) if center is None else check_number(center, "center")
+    return check_number(constant, "constant") * median_distance(ordered, center)
+
+
+def mean(x: Column, *, trim: float = 0.0, na_rm: bool = False) -> float:
+    """The mean, after the share `trim` is cut from each end. Large values do not swamp small ones.
+
+    >>> mean([1e16, 3, -1e16]), mean([1, 2, 3, 4, 100], trim=0.2)
+    (1.0, 3.0)
+    """
+    return trimmed_mean_of(sorted_or_nothing(x, na_rm), check_number(trim, "trim", 0, 1))
+
+
+def weighted_mean(x: Column, weights: Column, *, na_rm: bool = False) -> float:
+    """R's ``weighted.mean``: a value of weight 0 is ignored, even if it is infinite or missing.
+
+    With class midpoints and frequencies, this is the mean of grouped data.
+
+    >>> weighted_mean([49.5, 149.5, 249.5, 349.5, 449.5], [11, 12, 14, 1, 2])
+    177.0
+    """
+    values, given = numbers(x), as_weights(weights, x, "`x`")
+    kept = (given > 0) & ~np.isnan(values) if na_rm else given > 0
+    values, given = values[kept], given[kept]
+    if not len(values) or np.isnan(values).any():
+        return math.nan
+    shares = given / power_of_two(given.max()) / 4
+    return mean_of(np.sort(values * shares)) / mean_of(np.sort(shares))
+
+
+def midrange(x: Column, *, na_rm: bool = False) -> float:
+    """Halfway between the smallest and the largest value.
+
+    >>> midrange([0, 3, 491])
+    245.5
+    """
+    ordered = sorted_or_nothing(x, na_rm)
+    return halfway(quantile_of(ordered, 0), quantile_of(ordered, 1))
+
+
+def modes(x: Column) -> list[Any]:
+    """Every most frequent value, of any type, in R's order. There is none if no value repeats.
+
+    >>> modes([1, 173, 5, 173, 1]), modes(["a", "b"])
+    ([1, 173], [])
+    """
+    factor = as_factor(as_series(x, "`x`"), "`x`")
+    counts = np.bincount(factor.codes[factor.codes >= 0], minlength=len(factor.levels))
+    return factor.levels[counts == counts.max(initial=2)].tolist()
+
+
+def sd(x: Column, *, na_rm: bool = False) -> float:
+    """The standard deviation, with divisor n - 1. It is exactly 0 for a constant.
+
+    >>> sd([1e200, 2e200, 3e200]) / 1e200
+    1.0
+    """
+    return moments_of(sorted_or_nothing(x, na_rm)).sd
+
+
+def coefficient_of_variation(x: Column, *, na_rm: bool = False) -> float:
+    """The standard deviation over the mean, as a ratio; NaN if the mean is 0.
+
+    >>> coefficient_of_variation([1, 2, 3])
+    0.5
+    """
+    moments = moments_of(sorted_or_nothing(x, na_rm))
+    return moments.sd / moments.mean if moments.mean else math.nan
+
+
+def skewness(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
+    """``e1071::skewness``. Type 1 is SciPy's default, and 2 that of pandas, SAS and SPSS.
+
+    >>> round(skewness([1, 2, 3, 4, 10]), 6)
+    0.814587
+    """
+    return moments_of(sorted_or_nothing(x, na_rm)).skewness(check_integer(type, "type", 1, 3))
+
+
+def kurtosis(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
+    """Excess kurtosis: ``e1071::kurtosis``, with the types of `skewness`.
+
+    >>> round(kurtosis([1, 2, 3, 4, 10]), 6)
+    -1.21568
+    """
+    return moments_of(sorted_or_nothing(x, na_rm)).kurtosis(check_integer(type, "type", 1, 3))
+
+
+def scale(x: Column | Table) -> Any:
+    """z-scores of a column, or of each column of a table: R's ``scale``.
+
+    Missing values stay missing and are left out of the mean and the standard deviation. A constant
+    column becomes NaN.
+
+    >>> scale([1, 2, None, 3]).tolist()
+    [-1.0, 0.0, nan, 1.0]
+    """
+    return map_numbers(
+        x, lambda values: np.apply_along_axis(_z_scores, 0, values) if values.size else values
+    )
+
+
+def _z_scores(values: Floats) -> Floats:
+    moments = moments_of(sort_present(values))
+    if not moments.sd > 0:
+        return np.full(len(values), np.nan)
+    unit = power_of_two(moments.sd)
+    return (values / unit - moments.mean / unit) / (moments.sd / unit)
