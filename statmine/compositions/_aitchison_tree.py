@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Table
+from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, listing
 from statmine._core.model_frame import model_frame
 from statmine._core.options import check_choice
@@ -16,6 +16,7 @@ from statmine.compositions._tree_method import DistanceMethod, SquaredMethod
 from statmine.rng import Seed
 from statmine.tree import Tree
 from statmine.tree._control import Control
+from statmine.tree._methods.base import tint
 from statmine.tree._training import fit_parts, usable_rows
 
 if TYPE_CHECKING:
@@ -60,6 +61,11 @@ class AitchisonTree(Tree):
             ax.containers, bars.columns, loc="upper left", bbox_to_anchor=(1, 1), reverse=True
         )
         return ax
+
+    def _fills(self) -> Floats:
+        """Each leaf has the colour of its rows in the ternary diagram."""
+        inner = self._structure.inner
+        return np.where(inner[:, None], 1.0, tint(np.cumsum(~inner) - 1, np.ones(len(inner))))
 
 
 def aitchison_tree(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.collation import collation_key
-from statmine._core.columns import Flags, Floats
+from statmine._core.columns import Floats
 from statmine._core.compiled import read_only
 from statmine.compositions._simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._tree_criteria import Distances, Squares
@@ -15,7 +15,7 @@ from statmine.tree._engine.anova import Anova
 from statmine.tree._engine.criterion import Criterion
 from statmine.tree._engine.layout import Records
 from statmine.tree._engine.levels import MOST_BOUNDED
-from statmine.tree._methods.base import Method, tint
+from statmine.tree._methods.base import Method
 
 # Compositions that differ only by the rounding of their logarithms get the same coordinates.
 _GRID = 2.0**-42
@@ -85,10 +85,6 @@ class _CompositionMethod(Method):
 
     def _named(self, shares: Floats) -> list[str]:
         return [f"{part} {share:#.3g}" for part, share in zip(self.parts, shares, strict=True)]
-
-    def colours(self, values: Floats, inner: Flags) -> Floats:
-        """Each leaf has the colour of its rows in the ternary diagram."""
-        return np.where(inner[:, None], 1.0, tint(np.cumsum(~inner) - 1, np.full(len(inner), 0.7)))
 
 
 @dataclass(frozen=True)

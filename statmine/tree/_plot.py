@@ -20,7 +20,7 @@ def plot_tree(tree: "Tree", ax: "Axes | None", type: int, cex: float, digits: in
     structure = tree._structure
     remedy = "Prune it first, as in `tree.prune(0.01).plot()`."
     check_drawable(int(np.count_nonzero(~structure.inner)), remedy)
-    fills = tree._method.colours(structure.values, structure.inner)
+    fills = tree._fills()
     if type == 5:
         fills[structure.inner] = 1.0
     return draw_tree(structure.parents, *_labels(tree, type, digits), fills, ax, cex)

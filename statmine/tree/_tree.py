@@ -216,6 +216,9 @@ class Tree(Result):
         table.insert(0, "split", table.pop("split"))
         return [f"{self._method.title}: {self.formula}", table]
 
+    def _fills(self) -> Floats:
+        return self._method.colours(self._structure.values)
+
     def _by_node(self, values: Floats, type: str | None, others: tuple[str, ...] = ()) -> Any:
         types = self._method.types
         if check_choice(types[0] if type is None else type, "type", types + others) == "node":

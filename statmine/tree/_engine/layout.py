@@ -13,14 +13,14 @@ Records: TypeAlias = NDArray[Any]
 Entries: TypeAlias = NDArray[np.uint32]
 Sides: TypeAlias = NDArray[np.uint8]
 
+# numba would compile a kernel once more for each plain int that it is passed.
+ZERO: Any = np.int64(0)
 # Where a row goes. The partition relies on these being separate bits.
 STAY, LEFT, RIGHT = 0, 1, 2
 # Each predictor has a list of the rows that have it and weigh something, in ascending order
 # (row order for an unordered factor). Three more lists follow, counted from the end.
-TRAINING, WEIGHTLESS, HELD_OUT = np.arange(-3, 0)
+TRAINING, WEIGHTLESS, HELD_OUT = ZERO - 3, ZERO - 2, ZERO - 1
 DEEPEST = 30
-# numba would compile a kernel once more for a literal 0.
-ZERO: Any = np.int64(0)
 
 SPLIT = np.dtype(
     [

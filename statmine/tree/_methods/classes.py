@@ -9,7 +9,6 @@ import pandas as pd
 
 from statmine._core.columns import (
     Column,
-    Flags,
     Floats,
     Table,
     as_factor,
@@ -199,7 +198,7 @@ class ClassMethod(Method):
         rows = _joined([f"{p:.2f}" for p in probabilities.flat], len(values))
         return [f"{name}\n{row}" for name, row in zip(self._names(values), rows, strict=True)]
 
-    def colours(self, values: Floats, inner: Flags) -> Floats:
+    def colours(self, values: Floats) -> Floats:
         predicted, even = self._predicted(values), 1 / max(len(self.classes), 2)
         sure = np.nan_to_num(self._probabilities(values)[np.arange(len(values)), predicted])
         return tint(predicted, (sure - even) / (1 - even))
