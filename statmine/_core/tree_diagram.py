@@ -105,7 +105,7 @@ def _centres(parents: Integers, depths: Integers, widths: Floats) -> Floats:
         outline = np.full((depths.max() + 1, 2), -np.inf)
         children = np.flatnonzero(parents[1:] == at) + 1
         if len(children):
-            branches = np.array([outlines.pop(child) for child in children])
+            branches = np.array([outlines.pop(child) for child in children.tolist()])
             shifts[children] = _side_by_side(branches, widths[at])
             outline = (branches + shifts[children, None, None] * [-1, 1]).max(axis=0)
             outline[depths[at]] = widths[at] / 2
@@ -130,7 +130,7 @@ def _fitted_axes(ax: "Axes | None", limits: Floats, cex: float) -> tuple["Axes",
     wanted = extent * _FONT_POINTS * cex / 72
     size = np.maximum(wanted * min(_LARGEST_FIGURE / wanted.max(), 1) + 0.1, (3.0, 2.0))
     is_new, ax = ax is None, axes_or_new(ax, tuple(size))
-    inches = size - 0.1 if is_new else ax.bbox.size / ax.figure.dpi
+    inches = size - 0.1 if is_new else np.array(ax.bbox.size) / ax.figure.dpi
     ax.set(xlim=limits[0], ylim=limits[1])
     ax.set_axis_off()
     fitting = float((72 * inches / extent).min())

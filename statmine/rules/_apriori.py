@@ -105,7 +105,7 @@ def _rules(
         if barred.any() or not wanted.all():
             misplaced = barred[items]
             holds &= wanted[items] & (misplaced.sum(axis=1, keepdims=True) == misplaced)
-        total += np.count_nonzero(holds)
+        total += int(holds.sum())
         if total > limit:
             raise too_many("rules", limit, "`support` or `confidence`,")
         whole = np.repeat(np.arange(sets.start, sets.stop, dtype=np.int32), holds.sum(axis=1))

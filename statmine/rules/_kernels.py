@@ -32,10 +32,12 @@ class Branch(NamedTuple):
     ends: Integers
 
 
-@intrinsic
-def _ones(context: Any, word: Any) -> Any:
+def _count_ones(context: Any, word: Any) -> Any:
     """The number of set bits, as one machine instruction."""
     return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+_ones: Any = intrinsic(_count_ones)
 
 
 @kernel

@@ -80,7 +80,8 @@ class Lattice:
 
     def best_general(self, sets: Integers, rhs: Integers, values: Floats) -> Floats:
         """For each rule, the highest value among those with its rhs and part of its lhs."""
-        best, inherited, above = np.empty(len(sets)), np.empty((1, 0)), 0
+        best, above = np.empty(len(sets)), 0
+        inherited: Floats = np.empty((1, 0))
         for level in self.levels():
             # Cell (s, j) stands for the rule from set s whose rhs is that set's j-th item.
             table = np.full(level.items.shape, -np.inf)

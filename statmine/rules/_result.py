@@ -79,7 +79,7 @@ class _Associations(Result):
 
     def _has(self, sets: Integers, items: Any) -> Flags:
         wanted = np.append(named_items(items, self.item_labels, "items"), False)
-        return wanted[self._lattice.members(sets)].any(axis=1)
+        return np.asarray(wanted[self._lattice.members(sets)].any(axis=1))
 
     def _labels(self, sets: Integers) -> list[tuple[str, ...]]:
         names, lengths = self.item_labels.to_numpy(object), self._lattice.lengths(sets).tolist()
@@ -130,9 +130,7 @@ class Rules(_Associations):
 
     >>> from statmine.rules import apriori
     >>> rules = apriori([["a", "b"], ["a", "b"], ["a"], ["c"]], support=0.5, confidence=0.6)
-    >>> rules[rules.is_redundant()].to_frame()[["lhs", "rhs"]].empty
-    True
-    >>> best = rules.sort("confidence")[0]
+    >>> best = rules[~rules.is_redundant()].sort("confidence")[0]
     >>> best.lhs, best.rhs
     ([('b',)], ['a'])
     """

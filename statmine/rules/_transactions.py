@@ -12,6 +12,7 @@ from statmine._core.columns import (
     Column,
     Factor,
     Flags,
+    Floats,
     Integers,
     as_factor,
     as_floats,
@@ -200,13 +201,13 @@ def _from_table(table: pd.DataFrame) -> _Parts:
 
 def _single_item(held: Flags) -> sparse.csc_array:
     rows = np.flatnonzero(held).astype(np.int32)
-    return sparse.csc_array((held[rows], rows, np.int32([0, len(rows)])), (len(held), 1))
+    return sparse.csc_array((held[rows], rows, np.array([0, len(rows)], np.int32)), (len(held), 1))
 
 
-def _thirds(values: Any) -> pd.Series:
-    from statmine.descriptive import cut
+def _thirds(values: Floats) -> pd.Series:
+    from statmine.descriptive import cut, quantile
 
-    breaks = np.unique(np.nanquantile(values, np.linspace(0, 1, 4)))
+    breaks = np.unique(quantile(values, np.linspace(0, 1, 4), na_rm=True))
     if len(breaks) == 1:
         return pd.Series(values)
-    return pd.Series(cut(values, breaks, right=False, include_lowest=True))
+    return cut(values, breaks, right=False, include_lowest=True)
