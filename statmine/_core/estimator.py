@@ -1,0 +1,101 @@
+"""What statmine's scikit-learn estimators share. Importing this imports scikit-learn."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from statmine._core.columns import (
+    Column,
+    Integers,
+    Table,
+    as_factor,
+    as_frame,
+    as_series,
+    check_same_rows,
+    rows_where,
+)
+from statmine._core.errors import InputError, listing
+
+_MOST_CLASSES = 10_000
+
+
+def is_table(X: Table) -> bool:
+    """A table keeps its categoricals and text; anything else must be a matrix of numbers."""
+    return hasattr(X, "columns") or (isinstance(X, Mapping) and not issparse(X))
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator that takes tables with factors and missing values."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _names(self) -> list[str]:
+        unnamed = (f"x{i}" for i in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", unnamed))
+
+    def _table(self, X: Table, *, reset: bool) -> pd.DataFrame:
+        """`X` under the fitted names. As in R, new data may have other columns, in any order."""
+        if not reset:
+            check_is_fitted(self)
+        if is_table(X):
+            X = as_frame(X, "`X`")
+            if reset and X.empty:
+                raise InputError(f"`X` has shape {X.shape}; it needs rows and columns.")
+            named = all(isinstance(name, str) for name in X.columns.tolist())
+            if named and reset:
+                self.feature_names_in_ = X.columns.to_numpy(object)
+                self.n_features_in_ = X.shape[1]
+                return X
+            if named and hasattr(self, "feature_names_in_"):
+                return _select(X, self._names())
+        with _as_input_error():
+            X = validate_data(
+                self, X, reset=reset, skip_check_array=is_table(X), ensure_all_finite=False
+            )
+        return as_frame(X, "`X`").set_axis(self._names(), axis=1)
+
+
+def _select(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    if absent := [name for name in names if name not in table.columns]:
+        raise InputError(f"`X` lacks {listing(absent)}. If it is unknown, add it as missing.")
+    return table[names]
+
+
+def class_codes(y: Column, X: Table, n_rows: int) -> tuple[Any, Integers]:
+    """The classes that occur, in scikit-learn's order, and each row's position among them."""
+    if y is None:
+        raise InputError("This method requires y to be passed, but the target y is None.")
+    with _as_input_error():
+        column = as_series(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True), "`y`")
+    rows = X if isinstance(X, pd.DataFrame | pd.Series) else range(n_rows)
+    check_same_rows(y if isinstance(y, pd.Series) else column.array, "`y`", rows, "`X`")
+    factor = as_factor(column, "`y`")
+    if (missing := factor.codes < 0).any():
+        raise InputError(f"`y` is missing in {rows_where(missing, column.index)}. Drop those rows.")
+    used = np.bincount(factor.codes, minlength=len(factor.levels)) > 0
+    classes, places = np.unique(np.asarray(factor.levels[used]), return_inverse=True)
+    if (
+        classes.dtype.kind == "f"
+        and not (np.isfinite(classes) & (classes == classes.round())).all()
+    ):
+        raise InputError("Unknown label type: `y` is continuous. Cut it into classes first.")
+    if len(classes) > _MOST_CLASSES:
+        raise InputError(f"`y` has more than {_MOST_CLASSES:,} classes. Group them first.")
+    return classes, places[np.cumsum(used) - 1][factor.codes]
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from error

@@ -1,0 +1,55 @@
+"""Rank columns by what they say about a class."""
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Table, as_frame, kind_of
+from statmine._core.errors import InputError
+from statmine._core.estimator import class_codes
+from statmine._core.r_syntax import Name
+from statmine._core.threads import map_threads
+from statmine.prepare._gain import best_split
+from statmine.tree._predictors import Predictor
+
+
+def learn_columns(table: pd.DataFrame) -> tuple[list[Predictor], Floats]:
+    """Each column's coding, and a row of numbers for each column. Logicals are factors."""
+    predictors, values = [], np.empty(table.shape[::-1])
+    for position, (name, column) in enumerate(table.items()):
+        if kind_of(column) == "logical":
+            codes = column.astype("Int8").fillna(-1).to_numpy(np.int8)
+            column = pd.Series(pd.Categorical.from_codes(codes, [False, True]))
+        predictor, values[position] = Predictor.learn(Name(str(name)), column, 1.0)
+        predictors.append(predictor)
+    return predictors, values
+
+
+def information_gain(X: Table, y: Column, *, sort: bool = True) -> pd.Series:
+    """The bits of information that each column gives about the class `y`, highest first.
+
+    A factor splits into its levels, and a numeric column at its best single cut. The gain among
+    known values is multiplied by their share of the rows. With `sort=False`, the columns keep
+    their order, as scikit-learn's ``SelectKBest`` needs.
+
+    >>> from statmine.datasets import load
+    >>> iris = load("iris")
+    >>> information_gain(iris.filter(like="Sepal"), iris["Species"]).round(3).to_dict()
+    {'Sepal.Length': 0.557, 'Sepal.Width': 0.283}
+    """
+    table = as_frame(X, "`X`")
+    if table.empty:
+        raise InputError(f"`X` has shape {table.shape}; it needs rows and columns.")
+    classes, labels = class_codes(y, X, len(table))
+    predictors, values = learn_columns(table)
+
+    def gain(at: int) -> float:
+        rows, by_level = sorted_rows(values[at]), predictors[at].levels is not None
+        return max(best_split(values[at], rows, labels, np.ones(len(classes)), by_level, 1)[0], 0)
+
+    gains = pd.Series(map_threads(gain, range(len(values))), table.columns, float, "gain")
+    return gains.sort_values(ascending=False, kind="stable") if sort else gains
+
+
+def sorted_rows(values: Floats) -> np.ndarray:
+    """The rows as the kernels want them."""
+    return np.argsort(values).astype(np.int32)
