@@ -1,0 +1,140 @@
+"""Margineantu and Dietterich's bootstrap intervals for the cost of a classifier's errors."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Integers, Table, as_factor, as_frame, as_matrix
+from statmine._core.errors import InputError, listing
+from statmine._core.options import check_integer, check_number
+from statmine._core.r_functions import level_name
+from statmine._core.repeat import task_seeds
+from statmine._core.result import Result, frozen
+from statmine._core.threads import spans
+from statmine.descriptive import quantile
+from statmine.metrics._input import paired
+from statmine.rng import Seed, as_random
+
+_CELLS_AT_ONCE = 2**20
+
+
+@frozen
+class CostInterval(Result):
+    """A mean cost per case, or a difference of two, with its percentile interval."""
+
+    term: str
+    estimate: float
+    std_error: float
+    conf_low: float
+    conf_high: float
+    level: float
+    n_obs: int
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([asdict(self)])
+
+    def _text(self) -> str:
+        return (
+            f"{self.term.capitalize()} per case: {self.estimate:.4g}, {100 * self.level:g}% "
+            f"bootstrap interval {self.conf_low:.4g} to {self.conf_high:.4g}, n = {self.n_obs}"
+        )
+
+
+def expected_cost(
+    y_true: Column,
+    y_pred: Column,
+    loss: Table,
+    *,
+    level: float = 0.95,
+    laplace: float = 0.1,
+    n_boot: int = 2000,
+    seed: Seed = None,
+) -> CostInterval:
+    """A classifier's mean cost on test cases, with an interval from resampled confusion matrices.
+
+    `loss` has a row for each true class and a column for each prediction, labelled or in the order
+    of the levels. For the interval, `laplace` is added to each cell of the confusion matrix, so
+    that a costly error that was not seen is not taken as impossible.
+
+    >>> expected_cost(list("aaab"), list("aaba"), [[0, 1], [10, 0]], seed=1).estimate
+    2.75
+    """
+    matrix, (actual, predicted) = _read(loss, *paired(y_true, y_pred))
+    laplace = check_number(laplace, "laplace", 0)
+    costs, priors = matrix[actual, predicted], np.full(matrix.size, laplace)
+    return _interval("expected cost", costs, (matrix.ravel(), priors), level, n_boot, seed)
+
+
+def cost_difference(
+    y_true: Column,
+    y_pred: Column,
+    y_other: Column,
+    loss: Table,
+    *,
+    level: float = 0.95,
+    n_boot: int = 2000,
+    seed: Seed = None,
+) -> CostInterval:
+    """The mean cost of `y_pred` less that of `y_other`, resampling the cases that they share.
+
+    `loss` is as for `expected_cost`. An interval below 0 favours `y_pred`.
+
+    >>> cost_difference(list("aab"), list("abb"), list("aaa"), [[0, 1], [10, 0]], seed=1).estimate
+    -3.0
+    """
+    columns = *paired(y_true, y_pred), paired(y_true, y_other, "`y_other`")[1]
+    matrix, (actual, first, second) = _read(loss, *columns)
+    costs = matrix[actual, first] - matrix[actual, second]
+    return _interval("difference in cost", costs, (costs[:0], costs[:0]), level, n_boot, seed)
+
+
+def _read(loss: Table, *columns: pd.Series) -> tuple[Floats, list[Integers]]:
+    """The loss matrix, and each column as positions in it."""
+    table = as_frame(loss, "`loss`")
+    factors = [as_factor(column, "A column of classes") for column in columns]
+    labelled = [x for x in table.axes if not isinstance(x, pd.RangeIndex)]
+    classes = labelled[0] if labelled else _all_levels([factor.levels for factor in factors])
+    names = pd.Index([level_name(level) for level in classes])
+    if table.shape != (len(names), len(names)) or not names.is_unique:
+        raise InputError(
+            f"`loss` has shape {table.shape}; it needs a row (true) and a column (predicted) for "
+            f"each of the classes {listing(names)}. Label it if it has others."
+        )
+    matrix = as_matrix(table)
+    if len(labelled) == 2:
+        matrix = matrix[:, np.argsort(_positions(table.columns, np.arange(len(names)), names))]
+    return matrix, [_positions(factor.levels, factor.codes, names) for factor in factors]
+
+
+def _all_levels(levels: list[pd.Index]) -> pd.Index:
+    """Those of the truth, unless a prediction adds to them."""
+    union = levels[0].append(levels[1:]).unique()
+    return levels[0] if len(union) == len(levels[0]) else as_factor(pd.Series(union), "`y`").levels
+
+
+def _positions(levels: pd.Index, codes: Integers, names: pd.Index) -> Integers:
+    positions = names.get_indexer([level_name(level) for level in levels])[codes]
+    if (positions < 0).any():
+        unknown = levels[np.unique(codes[positions < 0])]
+        raise InputError(f"`loss` lacks {listing(unknown)}; its classes are {listing(names)}.")
+    return positions
+
+
+def _interval(
+    term: str, costs: Floats, prior: tuple[Floats, Floats], level: float, n_boot: int, seed: Seed
+) -> CostInterval:
+    """`prior` holds more costs, and the weight of each. Cases of equal cost form one cell."""
+    level = check_number(level, "level", 0, 1, strict=True)
+    n_boot, n = check_integer(n_boot, "n_boot", 2, 10**8), len(costs)
+    cells, distinct = pd.factorize(np.append(costs, prior[0]))
+    weights = np.bincount(cells, np.append(np.ones(n), prior[1]))
+    generator = np.random.default_rng(task_seeds(as_random(seed), 1))
+    means = np.concatenate(
+        [
+            generator.multinomial(n, weights / weights.sum(), stop - start) @ distinct / n
+            for start, stop in spans(n_boot, _CELLS_AT_ONCE // len(distinct))
+        ]
+    )
+    low, high = quantile(means, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    return CostInterval(term, float(costs.mean()), float(means.std(ddof=1)), low, high, level, n)
