@@ -57,6 +57,7 @@ class TableEstimator(BaseEstimator):
                 return X
             if named and hasattr(self, "feature_names_in_"):
                 return _select(X, self._names())
+            X = X if named else X.set_axis(range(X.shape[1]), axis=1)
         with _as_input_error():
             X = validate_data(
                 self, X, reset=reset, skip_check_array=is_table(X), ensure_all_finite=False

@@ -61,7 +61,7 @@ class MultiwayTree(Result):
         check_drawable(self.n_leaves, "Set `prune` or `maxdepth`.")
         nodes, values = self._nodes, self._values()
         shares, inner = nodes.counts.sum(axis=1) / nodes.counts[0].sum(), nodes.columns != LEAF
-        fills = self._method.colours(values, inner)
+        fills = self._method.colours(values)
         fills[inner] = 1
         boxes = [
             f"{caption}\n{percent(share)}" if at == LEAF else wrapped(self._predictors[at].name)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from statmine._core.columns import Column, Floats, Table, as_floats, column_label, kind_of
+from statmine._core.columns import Column, Floats, Table, as_floats, as_frame, column_label, kind_of
 from statmine._core.estimator import TableEstimator, class_codes, is_table
 from statmine._core.options import check_choice, check_integer
 from statmine._core.threads import map_threads
@@ -31,7 +31,10 @@ class _ByColumn(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             for name, x in table.items()
         }
         changed = pd.DataFrame(columns, table.index)
-        return changed if is_table(X) else changed.to_numpy(float, copy=True)
+        if not is_table(X):
+            return changed.to_numpy(float, copy=True)
+        named = hasattr(self, "feature_names_in_")
+        return changed if named else changed.set_axis(as_frame(X).columns, axis=1)
 
 
 def _numbers(column: pd.Series) -> Floats:
@@ -78,7 +81,7 @@ class Discretizer(_ByColumn):
 
 def _intervals(values: Floats, cuts: Floats) -> Any:
     breaks = np.concatenate([[-np.inf], cuts, [np.inf]])
-    return cut(values, breaks, right=False, dig_lab=6, ordered_result=True).array
+    return cut(values, breaks, right=False, dig_lab=12, ordered_result=True).array
 
 
 class BinSmoother(_ByColumn):

@@ -142,6 +142,11 @@ def test_decimal_scaling_of_the_course():
     assert_allclose(scaler.inverse_transform(scaler.transform(new)), new)
 
 
+def test_columns_that_are_not_named_by_text_keep_their_labels():
+    scaled = DecimalScaler().fit_transform(pd.DataFrame({2020: [15], "k": [3]}))
+    assert scaled.to_dict("list") == {2020: [0.15], "k": [0.3]}
+
+
 def test_tables_keep_their_labels_factors_and_gaps():
     people = load("ptitanic").set_axis([7] * 1309)
     binned = Discretizer("v-optimal", bins=4).fit_transform(people)
