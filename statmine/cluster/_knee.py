@@ -10,19 +10,23 @@ from statmine._core.options import check_choice
 _LEAST_REFINED = 20  # points; Salvador and Chan's floor
 
 
-def l_method(values: Column, k: Column | None = None, *, refine: bool = True) -> int:
-    """The k that ends the first of the two straight lines that fit the curve best.
+def l_method(
+    values: Column, k: Column | None = None, *, merges: bool = False, refine: bool = True
+) -> int:
+    """The k at the corner of the two straight lines that fit a curve best.
 
-    `values` is an index, or the height of a merge, for each `k`. A Series or a dict brings its own
-    k as its labels. The fit is the lines' root mean squared errors, weighted by their numbers of
-    points. A long tail drags the knee to the right, so `refine` repeats the search on the points up
-    to twice the knee, but no fewer than 20, until the knee stays.
+    `values` is an index, such as the sum of squares within clusters, for each `k`. A Series or a
+    dict brings its own k as its labels. The fit is the lines' root mean squared errors, weighted by
+    their numbers of points, and the corner lies on both lines. With `merges`, each value is the
+    height at which k clusters become k - 1, and the knee is the last point of the steep line, as
+    in the original method. A long tail drags the knee to the right, so `refine` repeats the search
+    on the points up to twice the knee, but no fewer than 20, until the knee stays.
 
     Salvador and Chan (2004), Determining the number of clusters/segments in hierarchical
     clustering/segmentation algorithms.
 
     >>> l_method([90, 60, 30, 9, 8, 7, 6], k=range(2, 9))
-    4
+    5
     """
     column = as_series(values, "`values`")
     if k is None and not isinstance(values, pd.Series | dict):
@@ -35,18 +39,19 @@ def l_method(values: Column, k: Column | None = None, *, refine: bool = True) ->
     order = np.argsort(x)
     x, y = x[order], as_floats(column, "`values`")[order]
 
-    knee = _knee(x, y)
+    knee = _knee(x, y, check_choice(merges, "merges", (False, True)))
     while check_choice(refine, "refine", (True, False)):
         kept = max(np.count_nonzero(x <= 2 * knee), _LEAST_REFINED)
-        if (closer := _knee(x[:kept], y[:kept])) >= knee:
+        if (closer := _knee(x[:kept], y[:kept], merges)) >= knee:
             break
         knee = closer
     return knee
 
 
-def _knee(x: Floats, y: Floats) -> int:
+def _knee(x: Floats, y: Floats, merges: bool) -> int:
     left, right = _errors(x, y), _errors(x[::-1], y[::-1])[::-1]
-    return int(x[1 + (left[:-2] + right[2:]).argmin()])
+    errors = left[:-2] + right[2:] if merges else left[:-1] + right[1:]
+    return int(x[1 + errors.argmin()])
 
 
 def _errors(x: Floats, y: Floats) -> Floats:

@@ -65,6 +65,7 @@ def pam(
     data: Table | Dissimilarity,
     k: int,
     *,
+    diss: bool = False,
     metric: str = "euclidean",
     stand: bool = False,
     medoids: Column | None = None,
@@ -73,9 +74,10 @@ def pam(
 ) -> Pam:
     """The `k` rows that leave the least mean dissimilarity to the nearest: R's ``cluster::pam``.
 
-    `data` is a numeric table, which may have gaps, or a `Dissimilarity`. `metric` and `stand` are
-    as in `daisy`. The search makes the moves of R's default and so ends at its medoids, a local
-    optimum. `medoids` gives row positions to start from, and `weights` a weight to each row.
+    `data` is a numeric table, which may have gaps, or a `Dissimilarity`; with `diss`, it is a
+    square or condensed matrix of dissimilarities. `metric` and `stand` are as in `daisy`. The
+    search makes the moves of R's default and so ends at its medoids, a local optimum. `medoids`
+    gives row positions to start from, and `weights` a weight to each row.
 
     Kaufman and Rousseeuw (1990), Finding Groups in Data, chapter 2.
 
@@ -84,6 +86,8 @@ def pam(
     >>> fit.medoids, round(fit.objective, 4)
     (array([  7,  78, 112]), 0.6542)
     """
+    if check_choice(diss, "diss", (False, True)) and not isinstance(data, Dissimilarity):
+        data = Dissimilarity.from_matrix(data)
     space = read_space(data, metric, stand)
     k, n_rows = check_integer(k, "k", 1), len(space)
     if k > n_rows:

@@ -88,7 +88,7 @@ def validate(
 
     Complete numeric data are judged by Euclidean distance, and no n × n matrix is formed. A
     `Dissimilarity`, or data with gaps, gets the indices that need no cluster means. The values are
-    those of ``clusterCrit::intCriteria`` and ``fpc::cluster.stats``.
+    those of ``fpc::cluster.stats`` and, for the indices that it lacks, of ``clusterCrit``.
 
     >>> from statmine.datasets import load
     >>> report = validate(load("iris").iloc[:, :4], "pam", k=range(2, 6))

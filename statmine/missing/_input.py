@@ -9,6 +9,8 @@ from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix
 from statmine._core.errors import InputError, listing
 from statmine._core.observed import check_observed
 
+_LARGEST = 1e100
+
 
 @dataclass(frozen=True)
 class Incomplete:
@@ -24,6 +26,10 @@ class Incomplete:
         values = np.asfortranarray(as_matrix(frame, allow_missing=True))
         missing = np.isnan(values)
         check_observed(missing, frame)
+        sizes = np.fmax.reduce(np.abs(values))
+        if (extreme := (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))).any():
+            names = listing(frame.columns[extreme])
+            raise InputError(f"Values of {names} are too large or small to square. Rescale them.")
         return cls(frame, values, missing)
 
     def means(self) -> Floats:

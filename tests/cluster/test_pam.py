@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from r_compat import assert_matches
 from statmine import InputError
@@ -85,6 +85,11 @@ def test_no_single_exchange_helps(seed, k, outlier):
     assert fit.objective == pytest.approx(cost(fit.medoids))
     for slot, row in np.ndindex(k, 25):
         assert cost([*np.delete(fit.medoids, slot), row]) >= fit.objective * (1 - 1e-12)
+
+
+def test_scipy_s_distances_serve_as_dissimilarities():
+    for matrix in (pdist(CARS), squareform(pdist(CARS))):
+        assert_array_equal(pam(matrix, 3, diss=True).medoids, pam(CARS, 3).medoids)
 
 
 def test_whole_weights_act_as_repeated_rows():

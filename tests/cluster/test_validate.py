@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.mixture import GaussianMixture
@@ -41,6 +42,16 @@ def test_indices_match_clustercrit_and_fpc(r, name):
     expected = r(code, x=data, g=labels.array, criteria=np.array(CRITERIA))
     ours = validate(data, labels).indices.iloc[0]
     assert_matches(ours, expected.rename({"trace_w": "within_ss"}), DOT_PRODUCTS)
+
+
+def test_the_silhouette_averages_rows_where_clustercrit_averages_clusters(r):
+    code = "clusterCrit::intCriteria(as.matrix(x), as.integer(factor(x$cyl)), 'sil')$silhouette"
+    report, theirs = validate(CARS, CARS["cyl"]), r(code, x=CARS)
+    by_cluster = report.silhouettes["labels"].groupby(CARS["cyl"]).mean()
+    assert_matches(by_cluster.mean(), theirs, DOT_PRODUCTS)
+    by_row = r("mean(cluster::silhouette(x$cyl, dist(x))[, 3])", x=CARS)
+    assert_matches(report.indices["silhouette"].item(), by_row, DOT_PRODUCTS)
+    assert (round(theirs, 4), round(by_row, 4)) == (0.4347, 0.4389)
 
 
 @pytest.mark.parametrize("name", ["cu.summary", "airquality"])
@@ -171,22 +182,35 @@ def test_bad_input_is_named(data, clustering, options, message):
         validate(data, clustering, **options)
 
 
-def test_the_l_method_minimises_the_error_of_two_fitted_lines():
+@pytest.mark.parametrize("k", [3, 4, 5])
+def test_the_l_method_finds_plain_clusters_from_either_kind_of_curve(k):
+    values = np.random.default_rng(k).normal(size=(20 * k, k)) + 15 * np.eye(k).repeat(20, axis=0)
+    within = validate(values, "pam", k=range(2, 11), indices="within_ss").indices["within_ss"]
+    heights = linkage(values, "average")[::-1, 2]
+    assert l_method(within) == l_method(heights, range(2, 20 * k + 1), merges=True) == k
+
+
+@pytest.mark.parametrize("merges", [False, True])
+def test_the_l_method_minimises_the_error_of_two_fitted_lines(merges):
     def error(x, y):
         return len(x) * np.sqrt(np.mean((y - np.polyval(np.polyfit(x, y, 1), x)) ** 2))
 
     x, rng = np.arange(2, 30), np.random.default_rng(1)
     for power in np.linspace(0.2, 3, 20):
         y = x**-power + rng.normal(0, 0.002, len(x))
-        best = min(range(2, 27), key=lambda c: error(x[:c], y[:c]) + error(x[c:], y[c:]))
-        assert l_method(pd.Series(y, x)[::-1], refine=False) == x[best - 1]
+        totals = {
+            x[c]: error(x[: c + 1], y[: c + 1]) + error(x[c + merges :], y[c + merges :])
+            for c in range(1, len(x) - 1 - merges)
+        }
+        knee = l_method(pd.Series(y, x)[::-1], merges=merges, refine=False)
+        assert knee == min(totals, key=totals.get)
 
 
 def test_refining_brings_the_knee_back_from_a_long_tail():
     k = np.arange(2, 500)
     curve = np.maximum(35 - 5 * k, 0) + 100 * np.exp(-k / 60)
     assert l_method(curve, k, refine=False) > 50
-    assert l_method(curve, k) in {6, 7}
+    assert l_method(curve, k) == 7
 
 
 @pytest.mark.parametrize(("values", "k"), [([4, 2, 1], [1, 2, 3]), ([9, 4, 2, 1], None)])

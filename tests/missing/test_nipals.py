@@ -110,8 +110,9 @@ def test_a_component_that_does_not_converge_is_named(r):
     assert "Not converged: PC1 PC2" in repr(fit)
 
 
-def test_components_stop_when_nothing_is_left():
+def test_components_stop_when_nothing_is_left_where_r_returns_rounding(r):
     three = IRIS.iloc[[0, 59, 119]]
+    assert r("nipals::nipals(as.matrix(x))$eig < 1e-12", x=three).tolist() == [False, False, True]
     assert nipals(three).ncomp == 2
     with pytest.warns(EstimateWarning, match="only 2 of the 3"):
         nipals(three, 3)
@@ -124,6 +125,8 @@ def test_components_stop_when_nothing_is_left():
         (AIR.iloc[:, :2], {}, "Every value is missing in rows 4 and 26"),
         (AIR.assign(Wind=1), {}, "'Wind' do not vary"),
         (AIR.assign(Wind=np.inf), {}, "'Wind' is infinite"),
+        (AIR * 1e-200, {}, "Rescale"),
+        (AIR * 1e200, {}, "Rescale"),
         (load("iris"), {}, "'Species' must be numeric"),
         (AIR.iloc[:1], {}, "at least 2 rows"),
         (pd.DataFrame(), {}, "at least 2 rows"),

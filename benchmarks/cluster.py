@@ -1,0 +1,113 @@
+"""statmine.cluster beside cluster, e1071, fpc and clusterCrit."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benchmarks._harness import (
+    extra_megabytes,
+    report_limit,
+    report_ratio,
+    time_new_process,
+    time_python,
+    time_r,
+)
+from r_compat import RSession, Tolerance, assert_matches
+from statmine.cluster import clus_gap, cmeans, daisy, pam, validate
+from statmine.datasets import load
+
+ROUNDING = Tolerance(rtol=1e-7, atol=1e-9, why="rounding, over many steps")
+CRITERIA = np.array(["silhouette", "dunn", "calinski_harabasz", "davies_bouldin", "pbm"])
+FIRST_CALL = """
+from statmine.cluster import pam
+from statmine.datasets import load
+pam(load("mtcars"), 3)
+"""
+LARGE = """
+
+from benchmarks.cluster import blobs, validate
+values, labels = blobs(50_000)
+validate(values[:100], labels[:100])
+"""
+
+
+def blobs(n_rows, k=8, spread=2.0):
+    """Five columns of overlapping normal clusters, and their labels."""
+    rng = np.random.default_rng(n_rows)
+    labels = rng.integers(k, size=n_rows)
+    return pd.DataFrame(
+        rng.normal(0, spread, (k, 5))[labels] + rng.normal(size=(n_rows, 5))
+    ), labels
+
+
+def medoids(r):
+    for name, data, k, targets in [
+        ("iris", load("iris").iloc[:, :4], 3, (1, 1)),
+        ("3,000 × 5, clustered", blobs(3000)[0], 8, (20, 2)),
+        ("3,000 × 5, no clusters", blobs(3000, spread=0)[0], 8, (20, 2)),
+    ]:
+        job = f"pam, k = {k}, {name}"
+        seconds, fit = time_python(partial(pam, data, k))
+        theirs = time_r(r, f"cluster::pam(x, {k})", x=data.to_numpy())
+        report_ratio(job, seconds, "pam", theirs, targets[0])
+        assert_matches(fit.medoids, r("answer$id.med - 1"))
+        theirs = time_r(r, f"cluster::pam(x, {k}, variant = 'faster')")
+        report_ratio(job, seconds, "pam, faster", theirs, targets[1])
+
+
+def gower(r):
+    rng = np.random.default_rng(1)
+    numbers = blobs(5000)[0].add_prefix("x")
+    levels = {f"f{j}": pd.Categorical(rng.integers(4, size=5000), ordered=j > 2) for j in range(5)}
+    mixed = numbers.assign(**levels).mask(rng.random((5000, 10)) < 0.05)
+    for name, data in [("ptitanic", load("ptitanic")), ("5,000 × 10, mixed, 5% missing", mixed)]:
+        seconds, pairs = time_python(partial(daisy, data))
+        report_ratio(f"Gower, {name}", seconds, "daisy", time_r(r, "cluster::daisy(x)", x=data), 2)
+        assert_matches(pairs.condensed[::101], r("answer[seq(1, length(answer), 101)]"))
+
+
+def searches(r):
+    data = blobs(20_000)[0]
+    seconds, fit = time_python(partial(cmeans, data, 8, iter_max=500, seed=1))
+    theirs = time_r(r, "set.seed(1); e1071::cmeans(x, 8, 500)", x=data.to_numpy())
+    report_ratio("cmeans, k = 8, 20,000 × 5", seconds, "e1071", theirs)
+    assert_matches(fit.centers.to_numpy(), r("unname(answer$centers)"), ROUNDING)
+
+    data = blobs(500)[0]
+    seconds, gap = time_python(partial(clus_gap, data, "pam", 8, b=20, seed=1))
+    code = "set.seed(1); cluster::clusGap(x, cluster::pam, 8, B = 20, verbose = FALSE)"
+    theirs = time_r(r, code, x=data.to_numpy())
+    report_ratio("Gap statistic, pam, k to 8, 20 samples, 500 × 5", seconds, "clusGap", theirs)
+    assert_matches(gap.table.to_numpy(), r("unname(answer$Tab)"), ROUNDING)
+
+
+def validation(r):
+    data, labels = blobs(5000)
+    seconds, report = time_python(partial(validate, data, labels))
+    code = "clusterCrit::intCriteria(x, as.integer(g), criteria)"
+    theirs = time_r(r, code, x=data.to_numpy(), g=labels + 1, criteria=CRITERIA)
+    report_ratio("validate, 5,000 × 5", seconds, "clusterCrit", theirs)
+    ours = report.indices.iloc[0][CRITERIA]
+    ours["silhouette"] = report.silhouettes["labels"].groupby(labels).mean().mean()  # its own mean
+    assert_matches(ours, r("unlist(answer)"), ROUNDING)
+    theirs = time_r(r, "fpc::cluster.stats(dist(x), g)")
+    report_ratio("validate, 5,000 × 5", seconds, "fpc", theirs)
+    assert_matches(report.indices["hubert_gamma"].item(), r("answer$pearsongamma"), ROUNDING)
+
+
+def large_validation(r):
+    data, labels = blobs(50_000)
+    print(f"validate, 50,000 × 5: {time_python(partial(validate, data, labels))[0]:.1f} s")
+    megabytes = extra_megabytes(LARGE, "validate(values, labels)")
+    report_limit("validate, 50,000 × 5, where a matrix takes 20,000 MB", megabytes, 200, "MB")
+
+
+def first_call(r):
+    cached, fresh = (time_new_process(FIRST_CALL, compiled=flag) for flag in (True, False))
+    print(f"pam in a new process: {cached:.2f} s, or {fresh:.2f} s when it compiles")
+
+
+def run(r: RSession) -> None:
+    for part in (medoids, gower, searches, validation, large_validation, first_call):
+        part(r)
