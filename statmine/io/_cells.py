@@ -2,16 +2,21 @@
 
 import unicodedata
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from statmine._core.columns import Flags
 from statmine._core.errors import InputError, listing
 from statmine.io._dates import DATE, dates
 from statmine.io._numbers import MARKS, MISSING, MISSING_NUMBER, are_numbers, numbers, plain_numbers
 from statmine.io._options import Options
+
+# Text, or values that the file's own parser has already typed.
+Cells: TypeAlias = pa.ChunkedArray | np.ndarray
 
 _TEXT = pd.StringDtype(na_value=np.nan)
 _LARGEST_EXACT_DOUBLE = 2**53
@@ -30,36 +35,39 @@ class Reading:
     example: str = ""
 
 
-def read_cells(cells: pa.ChunkedArray, label: str, options: Options) -> Reading:
-    if cells.type != pa.string():  # a workbook's own numbers
-        values = cells.to_pandas()
-        values = values.mask(values.isin(pd.to_numeric(options.na_values, errors="coerce")))
-        whole = (values % 1 == 0).all() and (values.abs() <= _LARGEST_EXACT_DOUBLE).all()
-        return Reading(values.astype(np.int64) if whole else values)
-    cells = _without(cells, ("", "NA", *options.na_values))
-    if cells.null_count == len(cells):
-        return Reading(pd.Series(np.nan, range(len(cells))))
+def are_blank(cells: Cells) -> Flags:
+    if isinstance(cells, np.ndarray):
+        return pd.isna(cells)
+    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).to_numpy()
+
+
+def read_cells(cells: Cells, label: str, options: Options) -> Reading:
+    if isinstance(cells, np.ndarray):
+        return Reading(pd.Series(cells, copy=False))
     if reading := _plain_numbers(cells, options):
         return reading
 
     # The rules below look at each distinct cell once.
-    encoded = cells.combine_chunks().dictionary_encode()
+    encoded = cells.dictionary_encode().combine_chunks()
     distinct = pc.utf8_trim_whitespace(encoded.dictionary)
     distinct = _without(distinct, options.na_values)
-    counts = np.bincount(encoded.indices.drop_null().to_numpy(), minlength=len(distinct))
+    codes = encoded.indices.to_numpy()
+    counts = np.bincount(codes, minlength=len(distinct))
     reading = _distinct_cells(distinct, counts, label, options)
-    codes = encoded.indices.fill_null(-1).to_numpy()
 
     def spread(values: pd.Series) -> pd.Series:
-        return _narrowed(pd.Series(values.array.take(codes, allow_fill=True)))
+        return _narrowed(pd.Series(values.array.take(codes)))
 
     if reading.values is not None:
+        if reading.values.equals(pd.Series(encoded.dictionary, dtype=_TEXT)):  # nothing to tidy
+            return Reading(pd.Series(cells, dtype=_TEXT))
         return Reading(spread(reading.values))
     return Reading(None, {m: spread(v) for m, v in reading.by_mark.items()}, reading.example)
 
 
-def as_written(cells: pa.ChunkedArray, options: Options) -> Reading:
-    kept = _without(cells.cast(pa.string()), ("", "NA", *options.na_values))
+def as_written(cells: Cells, options: Options) -> Reading:
+    text = pa.array(cells, from_pandas=True) if isinstance(cells, np.ndarray) else cells
+    kept = _without(text.cast(pa.string()), ("", "NA", *options.na_values))
     return Reading(pd.Series(kept, dtype=_TEXT))
 
 
@@ -72,9 +80,10 @@ def _without(
 
 def _plain_numbers(cells: pa.ChunkedArray, options: Options) -> Reading | None:
     """Most columns of most files, recognised from their first cells and cast in one pass."""
-    head = cells[:_HEAD].drop_null()
+    missing = ("", "NA", *options.na_values)
+    head = _without(cells[:_HEAD], missing).drop_null()
     marks = [m for m in _marks(options) if len(head) and pc.all(are_numbers(head, m)).as_py()]
-    if not marks or (values := plain_numbers(cells, marks[0])) is None:
+    if not marks or (values := plain_numbers(_without(cells, missing), marks[0])) is None:
         return None
     if pa.types.is_integer(values.type):
         return Reading(_series(values))
@@ -94,8 +103,8 @@ def _marks(options: Options) -> tuple[str, ...]:
 
 
 def _series(values: pa.ChunkedArray) -> pd.Series:
-    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-    return _narrowed(values.to_pandas(types_mapper=nullable.get))
+    nullable = {pa.int64(): pd.Int64Dtype()}
+    return _narrowed(values.to_pandas(types_mapper=nullable.get)).copy()  # Arrow's is read-only
 
 
 def _narrowed(values: pd.Series) -> pd.Series:

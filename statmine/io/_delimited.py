@@ -18,6 +18,7 @@ from statmine.io._dates import looks_like_date
 from statmine.io._layout import SAMPLE_ROWS, Layout, find_layout, is_remark
 from statmine.io._numbers import is_number
 from statmine.io._options import Options
+from statmine.io._plain import plain_columns
 from statmine.io._table import build_table
 
 # In order of preference. Left to its own ranking, charset-normalizer takes ordinary UTF-8 and
@@ -25,7 +26,7 @@ from statmine.io._table import build_table
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 _MOST_CHAOS = 0.2
 _SEPARATORS = "\t;,| "  # on a tie the earlier wins, since commas also occur inside values
-_SAMPLE_CHARACTERS = 2**22
+_SAMPLE_SIZE = 2**20
 _SIGNATURES = {
     b"PK\x03\x04": "an Excel workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -45,11 +46,11 @@ _SIGNATURES = {
 
 def read_delimited(path: Path, options: Options) -> pd.DataFrame:
     with pa.input_stream(str(path)) as stream:  # unpacks .gz and .bz2
-        text = _decoded(stream.read(), options.encoding)
-    if not re.search(r"[^\s,;]", text):
-        raise InputError("it holds no table.")
-    stated = re.match(r'"?sep=(.)"?[^\w\r\n]*[\r\n]', text)
-    sep = options.sep or (stated[1] if stated else _separator(text, options.skip or 0))
+        head = stream.read(_SAMPLE_SIZE)
+        if len(head) == _SAMPLE_SIZE and (frame := _read_plain(path, head, options)) is not None:
+            return frame
+        text = _decoded(head + stream.read(), options.encoding)
+    sep = _separator(text, options)
     text = _without_padding(text, sep)
     # write.table escapes quotes with a backslash; write.csv doubles them.
     escape = "\\" if sep in " \t" and _escapes_quotes(text, sep) else None
@@ -58,6 +59,23 @@ def read_delimited(path: Path, options: Options) -> pd.DataFrame:
     start = ends[layout.first_row - 1] if layout.first_row else 0
     columns = _body(text[start:], sep, escape, layout)
     return build_table(columns, layout, options, points_are_decimal=sep != ";")
+
+
+def _read_plain(path: Path, head: bytes, options: Options) -> pd.DataFrame | None:
+    """Try the short cut on a large file whose start shows nothing that needs care."""
+    head = head[: head.rfind(b"\n") + 1]
+    if not head or options.encoding or options.text or any(x in head for x in (b"\0", b'\\"')):
+        return None
+    text = _decoded(head, None)
+    sep = _separator(text, options)
+    if sep == " " or _without_padding(text, sep) is not text:
+        return None
+    rows, _ = _first_rows(text, sep, None, SAMPLE_ROWS + (options.skip or 0))
+    layout = find_layout(rows, options)
+    if (found := plain_columns(path, sep, rows, layout, options)) is None:
+        return None
+    columns, mark = found
+    return build_table(columns, layout, options, points_are_decimal=sep != ";", known_mark=mark)
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
@@ -84,17 +102,22 @@ def _first_rows(
     text: str, sep: str, escape: str | None, count: int
 ) -> tuple[list[list[str]], list[int]]:
     """The first rows, and the position in the text at which each ends."""
-    stream = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
+    stream = io.StringIO(text[:_SAMPLE_SIZE], newline="")
     rows, ends = [], []
     for row in islice(csv.reader(stream, delimiter=sep, escapechar=escape), count):
         rows.append([cell.strip() for cell in row])
         ends.append(stream.tell())
-    return (rows[:-1], ends) if stream.tell() == _SAMPLE_CHARACTERS else (rows, ends)
+    return (rows[:-1] or rows, ends) if stream.tell() == _SAMPLE_SIZE else (rows, ends)
 
 
-def _separator(text: str, skip: int) -> str:
-    """The separator that splits most of the first lines into one number of fields."""
-    lines = islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=""), skip, skip + SAMPLE_ROWS)
+def _separator(text: str, options: Options) -> str:
+    """The separator that is stated, or that splits most of the first lines alike."""
+    if not re.search(r"[^\s,;]", text):
+        raise InputError("it holds no table.")
+    stated, skip = re.match(r'"?sep=(.)"?[^\w\r\n]*[\r\n]', text), options.skip or 0
+    if sep := options.sep or (stated and stated[1]):
+        return sep
+    lines = islice(io.StringIO(text[:_SAMPLE_SIZE], newline=""), skip, skip + SAMPLE_ROWS)
     sample = "".join(lines)
 
     merits = {sep: _merit(sample, sep) for sep in _SEPARATORS}

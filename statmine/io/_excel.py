@@ -4,10 +4,12 @@ import datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from statmine._core.errors import InputError, listing
+from statmine.io._cells import Cells
 from statmine.io._layout import SAMPLE_ROWS, find_layout
 from statmine.io._numbers import is_number
 from statmine.io._options import Options
@@ -25,8 +27,8 @@ def read_excel(path: Path, options: Options) -> pd.DataFrame:
         rows = _sheet_rows(CalamineWorkbook.from_filelike(file), options.sheet)
     sample = rows[: SAMPLE_ROWS + (options.skip or 0)]
     layout = find_layout([[_spelled(cell).strip() for cell in row] for row in sample], options)
-    body = rows[layout.first_row :]
-    columns = [_column([row[j] for row in body]) for j in range(len(layout.names))]
+    body = [row for row in rows[layout.first_row :] if any(cell != "" for cell in row)]
+    columns = [_column([row[j] for row in body], options) for j in range(len(layout.names))]
     return build_table(columns, layout, options, points_are_decimal=True)
 
 
@@ -58,13 +60,14 @@ def _holds_numbers(sheet: Any) -> bool:
     return sheet.height > 1 and any(is_number(_spelled(cell)) for row in rows for cell in row)
 
 
-def _column(cells: list[Any]) -> pa.ChunkedArray:
+def _column(cells: list[Any], options: Options) -> Cells:
     """Numbers that the workbook stores as numbers need no reading."""
-    if all(type(cell) in {float, int} or cell == "" for cell in cells):
-        return pa.chunked_array(
-            [[None if cell == "" else float(cell) for cell in cells]], pa.float64()
-        )
-    return pa.chunked_array([[_spelled(cell) for cell in cells]], pa.string())
+    if not all(type(cell) in {float, int} or cell == "" for cell in cells):
+        return pa.chunked_array([[_spelled(cell) for cell in cells]], pa.string())
+    values = np.array([np.nan if cell == "" else cell for cell in cells], float)
+    values[np.isin(values, pd.to_numeric(options.na_values, errors="coerce"))] = np.nan
+    whole = (values % 1 == 0) & (np.abs(values) < 2**53)
+    return values.astype(np.int64) if whole.all() else values
 
 
 def _spelled(cell: Any) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from statmine._core.errors import InputError, listing, warn
+from statmine._core.errors import InputError, listing
 from statmine.io._dates import looks_like_date
 from statmine.io._numbers import is_missing, is_number
 from statmine.io._options import Options
@@ -19,6 +19,7 @@ Row = list[str]
 class Layout:
     names: Row  # one for each field of a data row; "" where the file gives none
     first_row: int  # of the data
+    units: Row | None = None  # a second header row, which is skipped
 
 
 def is_remark(row: Row) -> bool:
@@ -50,8 +51,7 @@ def find_layout(rows: list[Row], options: Options) -> Layout:
         )
     names = (first + [""] * width)[:width]
     if _is_second_header(below):
-        warn(f"Skipped the row of units or labels below the header: {listing(below[0])}.")
-        number = numbered[1][0]
+        return Layout(names, numbered[1][0] + 1, below[0])
     return Layout(names, number + 1)
 
 

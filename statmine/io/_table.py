@@ -4,17 +4,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from statmine._core.columns import column_label
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.threads import map_threads
-from statmine.io._cells import Reading, as_written, read_cells
+from statmine.io._cells import Cells, Reading, are_blank, as_written, read_cells
 from statmine.io._layout import Layout, is_remark
 from statmine.io._options import Options
 
@@ -22,27 +20,37 @@ _TOTAL = re.compile(r"(?i)(grand )?(totals?|totale|totaal|total geral|sum|summe|
 
 
 def build_table(
-    columns: list[pa.ChunkedArray], layout: Layout, options: Options, *, points_are_decimal: bool
+    columns: list[Cells],
+    layout: Layout,
+    options: Options,
+    *,
+    points_are_decimal: bool,
+    known_mark: str | None = None,
 ) -> pd.DataFrame:
-    """`points_are_decimal` settles 1.234 where nothing else in the file does."""
+    """`known_mark` is the decimal mark of the columns that are already numbers.
+
+    `points_are_decimal` settles 1.234 where nothing else in the file does.
+    """
+    if layout.units:
+        warn(f"Skipped the row of units or labels below the header: {listing(layout.units)}.")
     columns = _without_empty_rows(columns)
     named = [
         (" ".join(unicodedata.normalize("NFC", name).split()), cells)
         for name, cells in zip(layout.names, columns, strict=True)
-        if name or not pc.all(_are_blank(cells), min_count=0).as_py()
+        if name or not are_blank(cells).all()
     ]
     names, columns = _unique([name for name, _ in named]), [cells for _, cells in named]
     if unknown := [name for name in options.text if name not in names]:
         raise InputError(f"`text` names {listing(unknown)}, but the columns are {listing(names)}.")
 
-    def typed(columns: list[pa.ChunkedArray]) -> pd.DataFrame:
+    def typed(columns: list[Cells]) -> pd.DataFrame:
         def read(j: int) -> Reading:
             if names[j] in options.text:
                 return as_written(columns[j], options)
             return read_cells(columns[j], column_label(names[j]), options)
 
         readings = dict(zip(names, map_threads(read, range(len(names))), strict=True))
-        mark = options.decimal or _decimal_mark(readings, points_are_decimal)
+        mark = options.decimal or _decimal_mark(readings, points_are_decimal, known_mark)
         values = {k: r.by_mark[mark] if r.values is None else r.values for k, r in readings.items()}
         return pd.DataFrame(values, copy=False)
 
@@ -50,18 +58,19 @@ def build_table(
     return _with_row_names(frame) if named and not named[0][0] and len(named) > 1 else frame
 
 
-def _are_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if cells.type != pa.string():
-        return cells.is_null()
-    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+def _last_text(cells: Cells) -> str:
+    return "" if isinstance(cells, np.ndarray) or not len(cells) else cells[-1].as_py().strip()
 
 
-def _without_empty_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    empty = _are_blank(columns[0])
-    if pc.any(empty).as_py():
-        empty = reduce(pc.and_, map(_are_blank, columns))
-        columns = [cells.filter(pc.invert(empty)) for cells in columns]
-    while len(columns[0]) and is_remark([str(columns[0][-1].as_py())]):
+def _without_empty_rows(columns: list[Cells]) -> list[Cells]:
+    empty = np.ones(len(columns[0]), bool)
+    for cells in columns:
+        empty &= are_blank(cells)
+        if not empty.any():
+            break
+    else:
+        columns = [x[~empty] if isinstance(x, np.ndarray) else x.filter(~empty) for x in columns]
+    while is_remark([_last_text(columns[0])]):
         columns = [cells[:-1] for cells in columns]
     return columns
 
@@ -80,15 +89,17 @@ def _unique(names: list[str]) -> list[str]:
     return unique
 
 
-def _decimal_mark(readings: dict[str, Reading], points_are_decimal: bool) -> str:
+def _decimal_mark(readings: dict[str, Reading], points_are_decimal: bool, known: str | None) -> str:
     """The one mark that fits every column."""
     marked = {name: reading for name, reading in readings.items() if reading.values is None}
-    settled = {next(iter(r.by_mark)): name for name, r in marked.items() if len(r.by_mark) == 1}
+    settled = {known: f"{known!r} in most columns"} if known else {}
+    for name, reading in marked.items():
+        if len(reading.by_mark) == 1:
+            (mark,) = reading.by_mark
+            settled.setdefault(mark, f"{reading.example!r} in {column_label(name)}")
     if len(settled) > 1:
-        found = [f"{marked[name].example!r} in {column_label(name)}" for name in settled.values()]
-        raise InputError(
-            f"it mixes decimal marks: {listing(found, quote=False)}. Name one column in `text`."
-        )
+        found = " and ".join(settled.values())
+        raise InputError(f"it mixes decimal marks: {found}. Name one column in `text`.")
     if settled:
         return next(iter(settled))
     for name, reading in marked.items():
@@ -101,15 +112,13 @@ def _decimal_mark(readings: dict[str, Reading], points_are_decimal: bool) -> str
     return "."
 
 
-def _without_total(
-    columns: list[pa.ChunkedArray], typed: Callable[..., pd.DataFrame]
-) -> pd.DataFrame:
+def _without_total(columns: list[Cells], typed: Callable[..., pd.DataFrame]) -> pd.DataFrame:
     """Drop a last row that calls itself a total and is one."""
-    last = [cells[-1].as_py() for cells in columns] if len(columns[0]) > 1 else []
-    labels = [isinstance(cell, str) and bool(_TOTAL.fullmatch(cell.strip())) for cell in last]
+    last = [_last_text(cells) for cells in columns] if len(columns[0]) > 1 else []
+    labels = [bool(_TOTAL.fullmatch(cell)) for cell in last]
     if any(labels):
         unlabelled = [
-            pa.chunked_array([*cells[:-1].chunks, pa.array([""])]) if flag else cells
+            pa.chunked_array([[*pa.array(cells[:-1]).to_pylist(), ""]]) if flag else cells
             for cells, flag in zip(columns, labels, strict=True)
         ]
         figures = typed(unlabelled).select_dtypes("number").astype(float)

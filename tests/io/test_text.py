@@ -105,6 +105,39 @@ def test_rows_that_are_not_data_are_skipped_aloud(read, text, note):
         same(read(text))
 
 
+LARGE = ["clean", "tabs", "decimal commas", "thousands commas", "windows", "title", "empty rows"]
+
+
+@pytest.mark.parametrize("variant", [*LARGE, "missing n/a"])
+def test_a_large_file_reads_as_a_small_one(read, variant):
+    content = SAME_TABLE[variant]
+    content = content.encode() if isinstance(content, str) else content
+    start = content.index(b"2020-01-01")
+    found = read(content[:start] + content[start:] * 8000)
+    same(found, pd.concat([EXPECTED] * 8000, ignore_index=True))
+
+
+@pytest.mark.parametrize(
+    ("line", "ending", "message"),
+    [
+        ('1.5,"a,b",NA', "2.5,c", "cut short"),
+        ("1.5,abcdef,2\n2.5,a,3\n3.5,a,4", "oops,c,3", "'oops'"),
+        ('1.5,"2,25",2', "", "mixes decimal marks"),
+        ("1;abcdefgh;2", "1,234;c;3", "could be"),
+    ],
+)
+def test_a_fault_at_the_end_of_a_large_file(read, line, ending, message):
+    header = "x;w;n\n" if ";" in line else "x,w,n\n"
+    with pytest.raises(InputError, match=message):
+        read(header + f"{line}\n" * 100_000 + ending)
+
+
+def test_a_table_can_be_changed(read):
+    for table in (read(CLEAN), read("a,b\n" + "1.5,2\n" * 200_000)):
+        table.iloc[0] = table.iloc[1]
+        assert table.iloc[0].equals(table.iloc[1])
+
+
 def test_compressed(read):
     same(read(gzip.compress(CLEAN.encode()), "t.csv.gz"))
 
@@ -131,6 +164,10 @@ def test_compressed(read):
 )
 def test_small_tables(read, text, expected):
     same(read(text), pd.DataFrame(expected))
+
+
+def test_a_header_alone(read):
+    assert read("a,b\n").shape == (0, 2)
 
 
 def test_row_names_and_time_zones(read):
