@@ -14,7 +14,7 @@ from statmine.compositions._tree_criteria import Distances, Squares
 from statmine.tree._engine.anova import Anova
 from statmine.tree._engine.criterion import Criterion
 from statmine.tree._engine.layout import Records
-from statmine.tree._engine.levels import MOST_BOUNDED
+from statmine.tree._engine.levels import most_bounded
 from statmine.tree._methods.base import Method
 
 # Compositions that differ only by the rounding of their logarithms get the same coordinates.
@@ -108,7 +108,7 @@ class SquaredMethod(_CompositionMethod):
 
     @property
     def most_levels(self) -> float:
-        return MOST_BOUNDED if len(self.parts) > 2 else np.inf
+        return most_bounded(len(self.parts)) if len(self.parts) > 2 else np.inf
 
     def criterion(self, y: Floats, weights: Floats) -> Criterion:
         if len(self.parts) == 2:

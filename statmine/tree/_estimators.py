@@ -4,29 +4,19 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from statmine._core.columns import Column, Floats, Table, as_frame
+from statmine._core.columns import Column, Floats, Table, check_same_rows
+from statmine._core.errors import InputError
+from statmine._core.estimator import TableEstimator, class_codes
 from statmine._core.r_syntax import Name, deparse
 from statmine.rng import Seed
 from statmine.tree._rpart import rpart
 
 
-class _RPart(BaseEstimator):
+class _RPart(TableEstimator):
     one_se: bool
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     @property
     def feature_importances_(self) -> Floats:
@@ -39,20 +29,8 @@ class _RPart(BaseEstimator):
         """The number of the node at which each row ends."""
         return self._predict(X, "node")
 
-    def _names(self) -> list[str]:
-        return list(
-            getattr(self, "feature_names_in_", (f"x{i}" for i in range(self.n_features_in_)))
-        )
-
-    def _table(self, X: Table, *, reset: bool) -> pd.DataFrame:
-        """A table keeps its categoricals and text; anything else must be numbers."""
-        is_table = hasattr(X, "columns")
-        X = validate_data(self, X, reset=reset, skip_check_array=is_table, ensure_all_finite=False)
-        return as_frame(X, "`X`").set_axis(self._names(), axis=1)
-
-    def _fit(self, X: Table, y: Any, sample_weight: Column, method: str) -> Self:
-        table, response = self._table(X, reset=True), "y"
-        check_consistent_length(table, y)
+    def _fit(self, table: pd.DataFrame, y: Any, sample_weight: Column, method: str) -> Self:
+        response = "y"
         while response in table:
             response += "_"
         if sample_weight is not None:
@@ -67,15 +45,8 @@ class _RPart(BaseEstimator):
         return self
 
     def _predict(self, X: Table, type: str) -> Any:
-        check_is_fitted(self)
-        return self.tree_.predict(self._table(X, reset=False), type).to_numpy(copy=True)
-
-    def _response(self, y: Column, dtype: Any) -> Any:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        return column_or_1d(check_array(y, ensure_2d=False, dtype=dtype, input_name="y"), warn=True)
+        table = self._table(X, reset=False)
+        return self.tree_.predict(table, type).to_numpy(copy=True)
 
 
 class RPartClassifier(ClassifierMixin, _RPart):
@@ -113,10 +84,9 @@ class RPartClassifier(ClassifierMixin, _RPart):
         _keep_parameters(**locals())
 
     def fit(self, X: Table, y: Column, sample_weight: Column | None = None) -> Self:
-        labels = self._response(y, None)
-        check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
-        self._fit(X, pd.Categorical.from_codes(codes, classes), sample_weight, "class")
+        table = self._table(X, reset=True)
+        classes, codes = class_codes(y, X, len(table))
+        self._fit(table, pd.Categorical.from_codes(codes, classes), sample_weight, "class")
         self.classes_ = classes
         return self
 
@@ -156,7 +126,13 @@ class RPartRegressor(RegressorMixin, _RPart):
         _keep_parameters(**locals())
 
     def fit(self, X: Table, y: Column, sample_weight: Column | None = None) -> Self:
-        return self._fit(X, self._response(y, np.float64), sample_weight, "anova")
+        table = self._table(X, reset=True)
+        if y is None:
+            raise InputError("This method requires y to be passed, but the target y is None.")
+        values = column_or_1d(check_array(y, ensure_2d=False, input_name="y"), warn=True)
+        labelled = isinstance(y, pd.Series) and isinstance(X, pd.DataFrame)
+        check_same_rows(y if labelled else values, "`y`", table, "`X`")
+        return self._fit(table, values, sample_weight, "anova")
 
     def predict(self, X: Table) -> Floats:
         return self._predict(X, "vector")

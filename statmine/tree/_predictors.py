@@ -66,7 +66,7 @@ class Predictor:
         if not codes.all() and not values.all():
             unseen = [names[code] for code in np.unique(factor.codes[values == 0])]
             raise InputError(
-                f"{label} has {listing(unseen)}, which the tree has not seen; its levels are "
+                f"{label} has {listing(unseen)}, which the model has not seen; its levels are "
                 f"{listing(self.levels)}. Recode those rows, or set them to missing."
             )
         return values

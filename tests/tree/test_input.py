@@ -175,3 +175,9 @@ def test_mistakes_in_a_fit_are_named(formula, options, message):
 def test_mistakes_with_a_tree_are_named(tree, call, message):
     with pytest.raises(InputError, match=message):
         call(tree)
+
+
+def test_many_classes_allow_fewer_levels():
+    data = {"f": pd.Categorical(np.arange(900) % 32), "y": pd.Categorical(np.arange(900) % 30)}
+    with pytest.raises(InputError, match=r"32 levels.*at most 24"):
+        rpart("y ~ f", data)

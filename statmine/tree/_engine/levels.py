@@ -13,10 +13,17 @@ from statmine._core.compiled import kernel
 from statmine.tree._engine.criterion import pair_score
 from statmine.tree._engine.layout import LEFT, RIGHT, Sides
 
-MOST_BOUNDED = 32
 # Up to here, trying every subset is quick, and settles ties by the same rounding as rpart.
 _MOST_ENUMERATED = 12
 _TIED = 1e-13
+
+
+def most_bounded(dimensions: int) -> int:
+    """The levels that `best_subset` searches in about a second, for so many classes or parts.
+
+    The bound rules out less as the dimensions grow.
+    """
+    return 32 if dimensions <= 10 else 28 if dimensions <= 20 else 24 if dimensions <= 40 else 20
 
 
 @kernel

@@ -23,7 +23,7 @@ def sort_lists(data: Data) -> SortedLists:
     variables, rows = data.x.shape
     # One place to spare in each list, because the partition writes past its last row.
     entries = np.empty((variables + 3, rows + 1), np.uint32)
-    lengths = np.full(variables + 3, rows)
+    starts, lengths = np.arange(variables + 3) * (rows + 1), np.full(variables + 3, rows)
     in_row_order = entries[-1, :rows] = np.arange(0, 2 * rows, 2, dtype=np.uint32)
 
     def sort_some(span: tuple[int, int]) -> None:
@@ -33,13 +33,12 @@ def sort_lists(data: Data) -> SortedLists:
     map_threads(sort_some, spans(variables, _CELLS_PER_TASK // rows))
     # rpart sums a node in the order of the first predictor. Rounding settles ties, so do the same.
     if lengths[0] == rows:
-        entries[TRAINING] = entries[0]
+        starts[TRAINING] = starts[0]
     else:
         filled = np.where(np.isnan(data.x[0]), 0.0, data.x[0])
         _sort(filled, data.weights[:0], data.levels[0] == 0, entries[TRAINING])
     weightless = in_row_order[np.flatnonzero(data.weights == 0)]
     entries[WEIGHTLESS, : len(weightless)], lengths[WEIGHTLESS] = weightless, len(weightless)
-    starts = np.arange(variables + 3) * (rows + 1)
     return SortedLists(entries.ravel(), np.column_stack([starts, starts + lengths]))
 
 

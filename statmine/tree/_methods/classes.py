@@ -24,7 +24,7 @@ from statmine._core.printing import format_numbers
 from statmine._core.r_functions import level_name
 from statmine.tree._engine.classes import Classes, TwoClasses
 from statmine.tree._engine.layout import Records
-from statmine.tree._engine.levels import MOST_BOUNDED
+from statmine.tree._engine.levels import most_bounded
 from statmine.tree._methods.anova import single_response
 from statmine.tree._methods.base import Method, tint
 
@@ -79,7 +79,7 @@ class ClassMethod(Method):
 
     @property
     def most_levels(self) -> float:
-        return MOST_BOUNDED if len(self.totals) > 2 else np.inf
+        return most_bounded(int(np.count_nonzero(self.totals))) if len(self.totals) > 2 else np.inf
 
     @property
     def _shares(self) -> Floats:
