@@ -53,12 +53,12 @@ class PamFits(Result):
 
     @property
     def params(self) -> pd.DataFrame:
-        rows = [fit.params.to_dict() if fit else {} for fit in self.fits]
+        rows: list[Any] = [fit.params.to_dict() if fit else {} for fit in self.fits]
         return pd.DataFrame(rows, self.sites, list(MODELS[self.model].names), float)
 
     def diversity_interval(self, level: float = 0.95) -> pd.DataFrame:
         tasks = ((fit, level) for fit in self.fits)
-        rows: list[tuple[float, float]] = repeat(_interval, tasks, len(self.fits), "Intervals")
+        rows = repeat(_interval, tasks, len(self.fits), "Intervals")
         return pd.DataFrame(rows, self.sites, ["conf_low", "conf_high"], float)
 
     def to_frame(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from statmine._core.columns import Floats
+from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.threads import map_threads
 
 # A sum of squares that centring shrinks below this share has lost too many digits.
@@ -35,7 +35,7 @@ def pairwise(x: Floats, y: Floats, measure: str) -> Floats:
         values = complete(x, y, measure)
         redo = np.logical_or.outer(np.isnan(x).any(axis=0), np.isnan(y).any(axis=0))
 
-    def one_pair(cell: Floats) -> None:
+    def one_pair(cell: Integers) -> None:
         i, j = cell
         both = ~(np.isnan(x[:, i]) | np.isnan(y[:, j]))
         with np.errstate(all="ignore"):
@@ -45,7 +45,7 @@ def pairwise(x: Floats, y: Floats, measure: str) -> Floats:
     return _mirrored(values) if y is x else values
 
 
-def _pairwise_products(x: Floats, y: Floats, measure: str) -> tuple[Floats, Floats]:
+def _pairwise_products(x: Floats, y: Floats, measure: str) -> tuple[Floats, Flags]:
     """All pairs by matrix products, and the cells where that is not precise enough."""
     left, in_left, left_powers = _masked(x)
     right, in_right, right_powers = (left, in_left, left_powers) if y is x else _masked(y)

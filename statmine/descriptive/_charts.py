@@ -44,7 +44,8 @@ def pareto(x: Column, ax: "Axes | None" = None) -> "Axes":
     ax.plot(positions, np.cumsum(heights), "o-")
     ax.set_xticks(positions, names, rotation=40, ha="right", rotation_mode="anchor")
     ax.set_ylabel("Frequency")
-    percent = ax.secondary_yaxis("right", (lambda y: y / total * 100, lambda p: p / 100 * total))
+    conversions: Any = (lambda y: y / total * 100, lambda percent: percent / 100 * total)
+    percent = ax.secondary_yaxis("right", conversions)
     percent.set_ylabel("Cumulative percent")
     return ax
 
@@ -81,6 +82,8 @@ def pairs(data: Table, ax: "Axes | None" = None, *, by: Any = None) -> "Axes":
             _scatter(panel, x, y, groups)
         panel.set_xlim(_limits(x))
         panel.tick_params(labelsize="x-small", labelbottom=row == size - 1, labelleft=place == 0)
+    ax.child_axes[size - 1].yaxis.tick_right()  # the first row has a histogram on its left
+    ax.child_axes[size - 1].tick_params(labelright=True)
     if by is not None:
         labels = [", ".join(map(literal, level)) for level in levels]
         lines = ax.child_axes[1].lines

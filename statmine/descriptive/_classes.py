@@ -94,7 +94,7 @@ def _given_breaks(breaks: Column) -> Floats:
         raise InputError("`breaks` needs at least two breakpoints, or one number of classes.")
     if (repeated := edges[1:] == edges[:-1]).any():
         raise InputError(
-            f"`breaks` repeats {listing(np.unique(edges[1:][repeated]))}. Give each once."
+            f"`breaks` repeats {listing(edges[1:][repeated].tolist())}. Give each once."
         )
     return edges
 

@@ -119,7 +119,7 @@ def _binned(positions: Floats, mass: Floats, size: int) -> Floats:
     below = np.floor(positions)
     upper, bins = mass * (positions - below), (below.astype(np.intp) + 1).clip(0, size)
     totals = np.bincount(bins, mass - upper, size + 2) + np.bincount(bins + 1, upper, size + 2)
-    return totals[1:-1]
+    return totals[1:-1].astype(np.float64)
 
 
 def _smoothed(bins: Floats, step: float) -> Floats:

@@ -69,7 +69,8 @@ def stars(
     ax.add_collection(LineCollection(list(spokes), colors="black", linewidths=0.4))
     for name, ray in zip(names, rays, strict=True):
         side = "center" if abs(ray[0]) < 0.1 else "left" if ray[0] > 0 else "right"
-        ax.text(*key + 1.2 * ray, literal(name), ha=side, va="center", fontsize="x-small")
+        x, y = key + 1.2 * ray
+        ax.text(x, y, literal(name), ha=side, va="center", fontsize="x-small")
     ax.set_xlim(right=key[0] + _CELL[0])
     return ax
 

@@ -10,7 +10,6 @@ import pandas as pd
 from statmine._core.columns import (
     Column,
     Floats,
-    Integers,
     as_factor,
     as_floats,
     as_frame,
@@ -66,11 +65,12 @@ def sorted_finite(values: Floats) -> Floats:
     return ordered
 
 
-def sorted_or_nothing(x: Column, na_rm: bool) -> Floats:
+def present_or_nothing(x: Column, na_rm: bool) -> Floats:
     """Empty if a missing value is to be kept, since every statistic of nothing is NaN too."""
     values = numbers(x)
-    ordered = sort_present(values)
-    return ordered if na_rm or len(ordered) == len(values) else ordered[:0]
+    if not (missing := np.isnan(values)).any():
+        return values
+    return values[~missing] if na_rm else values[:0]
 
 
 def refuse_missing(values: Floats, na_rm: bool) -> None:
@@ -90,7 +90,7 @@ def map_numbers(x: Any, function: Callable[[Floats], Floats]) -> Any:
     return values if isinstance(x, np.ndarray) else pd.DataFrame(values, frame.index, frame.columns)
 
 
-def split_rows(frame: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, pd.Index, list[Integers]]:
+def split_rows(frame: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, pd.Index, list[Any]]:
     """The other columns, the groups that occur in R's order, and the row positions of each.
 
     `by` is a column, or the names of columns. Rows whose group is missing are left out.

@@ -1,4 +1,4 @@
-"""Means and central moments of sorted values, free of overflow and of cancellation.
+"""Means and central moments, free of overflow and of cancellation.
 
 Values are scaled by a power of two, which is exact, and read in blocks that stay in the cache.
 """
@@ -42,20 +42,25 @@ def power_of_two(size: float) -> float:
     return math.ldexp(1.0, min(max(math.frexp(size)[1], -1000), 1022))
 
 
-def mean_of(ordered: Floats) -> float:
-    if not len(ordered):
-        return math.nan
-    low, high = ordered.item(0), ordered.item(-1)
-    if low == high or math.isinf(low) or math.isinf(high):
+def mean_of(values: Floats) -> float:
+    return _mean(values, *_extremes(values))
+
+
+def _extremes(values: Floats) -> tuple[float, float]:
+    return (float(values.min()), float(values.max())) if len(values) else (math.nan, math.nan)
+
+
+def _mean(values: Floats, low: float, high: float) -> float:
+    if low == high or not (math.isfinite(low) and math.isfinite(high)):
         return low if low == high else low + high
     unit = power_of_two(max(-low, high))
     parts = []
-    for block in _blocks(ordered, unit):
+    for block in _blocks(values, unit):
         leading = block + _SPLITTER
         leading -= _SPLITTER
         block -= leading
         parts += [leading.sum(), block.sum()]
-    return math.fsum(parts) / len(ordered) * unit
+    return math.fsum(parts) / len(values) * unit
 
 
 def trimmed_mean_of(ordered: Floats, trim: float) -> float:
@@ -64,15 +69,16 @@ def trimmed_mean_of(ordered: Floats, trim: float) -> float:
     return mean_of(ordered[cut : len(ordered) - cut])
 
 
-def moments_of(ordered: Floats) -> Moments:
-    n, mean = len(ordered), mean_of(ordered)
+def moments_of(values: Floats) -> Moments:
+    low, high = _extremes(values)
+    n, mean = len(values), _mean(values, low, high)
     if n < 2 or not math.isfinite(mean):
         return Moments(n, mean, math.nan, math.nan, math.nan)
-    if ordered[0] == ordered[-1]:
+    if low == high:
         return Moments(n, mean, 0.0, math.nan, math.nan)
-    unit = power_of_two(max(-ordered.item(0), ordered.item(-1)))
+    unit = power_of_two(max(-low, high))
     sums = []
-    for block in _blocks(ordered, unit):
+    for block in _blocks(values, unit):
         block -= mean / unit
         squares = block * block
         sums.append(

@@ -15,9 +15,9 @@ from statmine._core.options import check_integer, check_number
 from statmine.descriptive._input import (
     map_numbers,
     numbers,
+    present_or_nothing,
     refuse_missing,
     sort_present,
-    sorted_or_nothing,
 )
 from statmine.descriptive._moments import mean_of, moments_of, power_of_two, trimmed_mean_of
 from statmine.descriptive._order import (
@@ -69,7 +69,7 @@ def fivenum(x: Column, *, na_rm: bool = True) -> Floats:
     >>> fivenum([1, 2, 3, 4, 5, 9.5]).tolist()
     [1.0, 2.0, 3.5, 5.0, 9.5]
     """
-    return np.array(fivenum_of(sorted_or_nothing(x, na_rm)))
+    return np.array(fivenum_of(np.sort(present_or_nothing(x, na_rm))))
 
 
 def iqr(x: Column, *, type: int = 7, na_rm: bool = False) -> float:
@@ -89,7 +89,7 @@ def mad(
     >>> mad([1, 2, 3, 4, 10])
     1.4826
     """
-    ordered = sorted_or_nothing(x, na_rm)
+    ordered = np.sort(present_or_nothing(x, na_rm))
     center = quantile_of(ordered, 0.5) if center is None else check_number(center, "center")
     return check_number(constant, "constant") * median_distance(ordered, center)
 
@@ -100,7 +100,8 @@ def mean(x: Column, *, trim: float = 0.0, na_rm: bool = False) -> float:
     >>> mean([1e16, 3, -1e16]), mean([1, 2, 3, 4, 100], trim=0.2)
     (1.0, 3.0)
     """
-    return trimmed_mean_of(sorted_or_nothing(x, na_rm), check_number(trim, "trim", 0, 1))
+    values, trim = present_or_nothing(x, na_rm), check_number(trim, "trim", 0, 1)
+    return trimmed_mean_of(np.sort(values), trim) if trim else mean_of(values)
 
 
 def weighted_mean(x: Column, weights: Column, *, na_rm: bool = False) -> float:
@@ -111,13 +112,13 @@ def weighted_mean(x: Column, weights: Column, *, na_rm: bool = False) -> float:
     >>> weighted_mean([49.5, 149.5, 249.5, 349.5, 449.5], [11, 12, 14, 1, 2])
     177.0
     """
-    values, given = numbers(x), as_weights(weights, x, "`x`")
+    values, given = numbers(as_series(x, "`x`")), as_weights(weights, x, "`x`")
     kept = (given > 0) & ~np.isnan(values) if na_rm else given > 0
     values, given = values[kept], given[kept]
-    if not len(values) or np.isnan(values).any():
+    if not len(values):
         return math.nan
     shares = given / power_of_two(given.max()) / 4
-    return mean_of(np.sort(values * shares)) / mean_of(np.sort(shares))
+    return mean_of(values * shares) / mean_of(shares)
 
 
 def midrange(x: Column, *, na_rm: bool = False) -> float:
@@ -126,7 +127,7 @@ def midrange(x: Column, *, na_rm: bool = False) -> float:
     >>> midrange([0, 3, 491])
     245.5
     """
-    ordered = sorted_or_nothing(x, na_rm)
+    ordered = np.sort(present_or_nothing(x, na_rm))
     return halfway(quantile_of(ordered, 0), quantile_of(ordered, 1))
 
 
@@ -147,7 +148,7 @@ def sd(x: Column, *, na_rm: bool = False) -> float:
     >>> sd([1e200, 2e200, 3e200]) / 1e200
     1.0
     """
-    return moments_of(sorted_or_nothing(x, na_rm)).sd
+    return moments_of(present_or_nothing(x, na_rm)).sd
 
 
 def coefficient_of_variation(x: Column, *, na_rm: bool = False) -> float:
@@ -156,7 +157,7 @@ def coefficient_of_variation(x: Column, *, na_rm: bool = False) -> float:
     >>> coefficient_of_variation([1, 2, 3])
     0.5
     """
-    moments = moments_of(sorted_or_nothing(x, na_rm))
+    moments = moments_of(present_or_nothing(x, na_rm))
     return moments.sd / moments.mean if moments.mean else math.nan
 
 
@@ -166,7 +167,7 @@ def skewness(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
     >>> round(skewness([1, 2, 3, 4, 10]), 6)
     0.814587
     """
-    return moments_of(sorted_or_nothing(x, na_rm)).skewness(check_integer(type, "type", 1, 3))
+    return moments_of(present_or_nothing(x, na_rm)).skewness(check_integer(type, "type", 1, 3))
 
 
 def kurtosis(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
@@ -175,7 +176,7 @@ def kurtosis(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
     >>> round(kurtosis([1, 2, 3, 4, 10]), 6)
     -1.21568
     """
-    return moments_of(sorted_or_nothing(x, na_rm)).kurtosis(check_integer(type, "type", 1, 3))
+    return moments_of(present_or_nothing(x, na_rm)).kurtosis(check_integer(type, "type", 1, 3))
 
 
 def scale(x: Column | Table) -> Any:
@@ -193,7 +194,7 @@ def scale(x: Column | Table) -> Any:
 
 
 def _z_scores(values: Floats) -> Floats:
-    moments = moments_of(sort_present(values))
+    moments = moments_of(values[~np.isnan(values)])
     if not moments.sd > 0:
         return np.full(len(values), np.nan)
     unit = power_of_two(moments.sd)

@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,6 +63,13 @@ def test_times_keep_their_type_and_resolution(zone):
     assert ds.summary(times)["Median"] == times[1]
     assert ds.summary(times - times[0])["Mean"] == pd.Timedelta(4, "ns")
     assert ds.summary(times[:0]).values.isna().all()
+
+
+@pytest.mark.parametrize("dtype", [object, "date32[pyarrow]", "timestamp[us][pyarrow]"])
+def test_dates_of_other_types(dtype):
+    days = pd.Series([datetime.date(2020, 1, 1), None, datetime.date(2020, 1, 5)])
+    days = days if dtype is object else days.astype("date32[pyarrow]").astype(dtype)
+    assert (ds.summary(days)["Mean"], ds.summary(days).missing) == (pd.Timestamp("2020-01-03"), 1)
 
 
 def test_html_escapes_labels():
