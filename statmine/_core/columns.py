@@ -81,7 +81,16 @@ def as_series(values: Column, label: str) -> pd.Series:
     return pd.Series(values, copy=False)
 
 
+def is_partitioned(data: Table) -> bool:
+    """Whether this is a Dask collection, without importing Dask."""
+    return hasattr(type(data), "npartitions")
+
+
 def _from_other_library(value: Any) -> Any:
+    if is_partitioned(value):
+        raise InputError(
+            "This method needs its data in memory. Call `.compute()` on the Dask table."
+        )
     if not hasattr(type(value), "to_pandas"):
         return value
     if type(value).__module__.startswith("polars"):
