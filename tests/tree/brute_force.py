@@ -230,8 +230,10 @@ class BruteForce:
             scaled, previous = scaled * (weight / previous), weight
             root = self.tree(fold, folds != fold, scaled[0])
             for row in np.flatnonzero((folds == fold) & (w > 0)):
-                nodes = [self._descend(root, self.x[:, row], at) for at in scaled[1:]]
-                errors[:, row] = [self.criterion.error(row, node) for node in nodes]
+                if (key := (id(root), row, scaled.tobytes())) not in self.cache:
+                    nodes = [self._descend(root, self.x[:, row], at) for at in scaled[1:]]
+                    self.cache[key] = [self.criterion.error(row, node) for node in nodes]
+                errors[:, row] = self.cache[key]
         return np.append(errors @ w, np.sqrt(errors**2 @ w - (errors @ w) ** 2 / w.sum()))
 
     def _choice_text(self, node, split):
@@ -300,10 +302,13 @@ class BruteForce:
         settled, nearest = {}, distance({})
         while nearest > 0:
             others = [settled | {key: i} for key, count in self.ties.items() for i in range(count)]
-            distances = [distance(other) for other in others]
-            if min(distances, default=np.inf) >= nearest:
+            # The trees of the folds depend on the full tree, so its ties come first.
+            for other in others:
+                if (nearer := distance(other)) < nearest - TIED:
+                    settled, nearest = other, nearer
+                    break
+            else:
                 return False
-            settled, nearest = others[np.argmin(distances)], min(distances)
         return True
 
 

@@ -148,6 +148,19 @@ def test_late_entry_into_a_survival_study(r):
     assert_matches(rpart("Surv(entry, pgtime, pgstat) ~ g2 + grade", data).frame["dev"], expected)
 
 
+def test_survival_times_that_differ_only_by_rounding_are_tied(r):
+    generator = np.random.default_rng(1)
+    data = pd.DataFrame({"x": generator.random(200), "e": generator.integers(0, 2, 200)})
+    data["t"] = generator.integers(1, 9, 200) / 10 + generator.integers(0, 9, 200) / 10
+    summed, rounded = r(
+        """risk <- function(d) rpart::rpart(survival::Surv(t, e) ~ x, d)$frame$dev[1]
+        c(risk(d), risk(round(d, 8)))""",
+        d=data,
+    )
+    assert (summed, rounded) == pytest.approx((249.878, 236.077), abs=1e-3)
+    assert rpart("Surv(t, e) ~ x", data).frame["dev"][1] == pytest.approx(rounded)
+
+
 def test_residuals_of_classes_are_those_that_rpart_documents(r):
     theirs = r(
         """fit <- rpart::rpart(Kyphosis ~ ., d)

@@ -16,6 +16,7 @@ from statmine.tree._engine.poisson import Poisson
 from statmine.tree._methods.base import Method, aligned
 
 _MOST_KNOTS = 1000
+_SAME_TIME = 1e-12
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ class ExpMethod(PoissonMethod):
         *entry, stop, status = _response_columns(frame)
         start = entry[0] if entry else np.zeros(len(stop))
         _refuse(start < 0, frame, "The start time is negative")
+        start, stop = _without_rounding(np.append(start, stop)).reshape(2, -1)
         _refuse(stop <= start, frame, "The time at risk is not positive")
         events = status - 1 if status.max() == 2 else status  # Surv() also takes 1 and 2
         _refuse((events != 0) & (events != 1), frame, "The event is not coded 0/1 or 1/2")
@@ -112,6 +114,13 @@ def _refuse(wrong: Flags, frame: ModelFrame, fault: str) -> None:
         raise InputError(
             f"{fault} in {rows_where(wrong, frame.index)}. Correct or drop those rows."
         )
+
+
+def _without_rounding(times: Floats) -> Floats:
+    """Times such as 0.1 + 0.2 and 0.3 become one, or their events would not count as tied."""
+    distinct, places = np.unique(times, return_inverse=True)
+    is_new = np.append(True, np.diff(distinct) > _SAME_TIME * abs(distinct[1:]))
+    return distinct[is_new][np.cumsum(is_new) - 1][places]
 
 
 def _cumulative_hazard(start: Floats, stop: Floats, events: Floats) -> Floats:
