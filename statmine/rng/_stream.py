@@ -53,7 +53,7 @@ class RRandom:
             seed = secrets.randbits(31)
         self.seed = check_integer(seed, "seed", -_LARGEST_SEED, _LARGEST_SEED)
         key = (_MULTIPLIERS * np.uint32(self.seed % 2**32) + _INCREMENTS).tolist()
-        self._twister = np.random.MT19937(_Unseeded())
+        self._twister = np.random.MT19937(_Unseeded())  # type: ignore[arg-type]
         self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
         self._unused = np.empty(0, np.int64)  # outputs drawn ahead by rejection sampling
 

@@ -58,7 +58,8 @@ class Node:
 
 class BruteForce:
     def __init__(self, predictors, criterion, weights, options):
-        self.table, self.criterion, self.w = predictors, criterion, weights
+        self.names, self.dtypes = list(predictors), list(predictors.dtypes)
+        self.criterion, self.w = criterion, weights
         self.x, self.cost = _encoded(predictors), options.get("cost", np.ones(predictors.shape[1]))
         self.options = DEFAULTS | options
         self.minsplit = options.get("minsplit", 3 * options.get("minbucket", 20 / 3))
@@ -80,7 +81,7 @@ class BruteForce:
         return ranked
 
     def _is_unordered(self, j):
-        dtype = self.table.dtypes.iloc[j]
+        dtype = self.dtypes[j]
         return isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
 
     def _primary(self, key, criterion, node, j):
@@ -165,7 +166,7 @@ class BruteForce:
     def _side(self, node, x, majority, predicting=False):
         use = self.options["usesurrogate"]
         for split in node.primaries[:1] + node.surrogates * (use > 0):
-            ordered = isinstance(self.table.dtypes.iloc[split.variable], pd.CategoricalDtype)
+            ordered = isinstance(self.dtypes[split.variable], pd.CategoricalDtype)
             if side := split.side(x[split.variable], predicting=predicting and ordered):
                 return side, split
         return majority * (use == 2), None
@@ -230,14 +231,12 @@ class BruteForce:
             scaled, previous = scaled * (weight / previous), weight
             root = self.tree(fold, folds != fold, scaled[0])
             for row in np.flatnonzero((folds == fold) & (w > 0)):
-                if (key := (id(root), row, scaled.tobytes())) not in self.cache:
-                    nodes = [self._descend(root, self.x[:, row], at) for at in scaled[1:]]
-                    self.cache[key] = [self.criterion.error(row, node) for node in nodes]
-                errors[:, row] = self.cache[key]
+                nodes = [self._descend(root, self.x[:, row], at) for at in scaled[1:]]
+                errors[:, row] = [self.criterion.error(row, node) for node in nodes]
         return np.append(errors @ w, np.sqrt(errors**2 @ w - (errors @ w) ** 2 / w.sum()))
 
     def _choice_text(self, node, split):
-        name, dtype = self.table.columns[split.variable], self.table.dtypes.iloc[split.variable]
+        name, dtype = self.names[split.variable], self.dtypes[split.variable]
         codes = range(1, len(getattr(dtype, "categories", ())) + 1)
         letters = "".join("-RL"[int(split.side(code, predicting=True))] for code in codes)
         return f"{node.number} {name} {split.count} {len(letters) or split.sign} {letters}"
@@ -266,10 +265,10 @@ class BruteForce:
         for node in nodes:
             where[node.rows] = node.number
         columns = [(self.w @ node.rows, node.risk, node.complexity / risk) for node in nodes]
-        numeric = [not isinstance(dtype, pd.CategoricalDtype) for dtype in self.table.dtypes]
+        numeric = [not isinstance(dtype, pd.CategoricalDtype) for dtype in self.dtypes]
         return {
             "nodes": "; ".join(
-                f"{n.number} {self.table.columns[n.primaries[0].variable]} {n.rows.sum()} "
+                f"{n.number} {self.names[n.primaries[0].variable]} {n.rows.sum()} "
                 f"{len(n.primaries) - 1} {len(n.surrogates)}"
                 if n.children
                 else f"{n.number} <leaf> {n.rows.sum()} 0 0"
