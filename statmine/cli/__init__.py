@@ -1,0 +1,5 @@
+"""The `statmine` command."""
+
+from statmine.cli._main import main
+
+__all__ = ["main"]

@@ -1,0 +1,58 @@
+"""Parse, read, analyse, write; and turn every error into one line."""
+
+import argparse
+import io
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+
+from statmine import EstimateWarning, StatmineError
+from statmine.cli._arguments import parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = argparse.Namespace()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", EstimateWarning)
+            warnings.showwarning = lambda message, *_, **__: _say("warning", message, arguments)
+            _run(parser().parse_args(argv, arguments))
+    except StatmineError as error:
+        _say("error", error, arguments)
+        return 2
+    except MemoryError:
+        _say("error", "there is not enough memory for this analysis.", arguments)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as after `| head`; Python would complain again on exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from statmine.cli import _commands, _data, _output
+
+    _output.check_targets(arguments)
+    _output.write(
+        _commands.COMMANDS[arguments.command](_data.read(arguments), arguments), arguments
+    )
+
+
+def _say(kind: str, message: object, arguments: argparse.Namespace) -> None:
+    """One line, with Python's argument names as this command spells them."""
+
+    def as_flag(match: re.Match[str]) -> str:
+        return "--" + match[1].replace("_", "-") if match[1] in vars(arguments) else match[0]
+
+    text = re.sub(r"`(\w+)`", as_flag, " ".join(str(message).split()))
+    text = re.sub(
+        r"in this line: data\[(.*?)\] = .*categories=\[(.*)\], ordered=True\)",
+        lambda match: f"as in --order {match[1]}={match[2].replace(', ', ',')}",
+        text,
+    )
+    print(f"statmine: {kind}: {text}", file=sys.stderr)
