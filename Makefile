@@ -2,15 +2,15 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed $(VENV)/.kernels
-PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
+PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
 
 .PHONY: demo demo-r test test-r references lint bench r
 
 demo: $(READY)
-	@$(BIN)/python examples/bfi.py
+	@$(BIN)/python examples/demo.py
 
 demo-r: r
-	@$(BIN)/python examples/bfi.py --confirm
+	@$(BIN)/python examples/demo.py --confirm
 
 test: $(READY)
 	$(PYTEST)

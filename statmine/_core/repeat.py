@@ -4,7 +4,9 @@ The tasks go to joblib's active backend: one after another by default, and on ot
 a Dask cluster inside ``with joblib.parallel_config(...)``.
 """
 
+import operator
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from statmine._core.progress import progress
@@ -41,9 +43,11 @@ def repeat(
     """
     from joblib import Parallel, delayed
 
+    # Bound into one object, a task needs no hash, and its data are not lost with a Dask worker.
+    calls = (delayed(operator.call)(partial(function, *task)) for task in tasks)
     outcomes = []
     with progress(count, description) as advance:
-        for outcome in Parallel(return_as="generator")(delayed(function)(*task) for task in tasks):
+        for outcome in Parallel(return_as="generator")(calls):
             outcomes.append(outcome)
             advance(1)
     return outcomes

@@ -1,8 +1,18 @@
 """Polychoric, polyserial and mixed correlations: R's polycor."""
 
+from statmine.correlation._bootstrap import HetcorBootstrap, hetcor_bootstrap
 from statmine.correlation._hetcor import hetcor
 from statmine.correlation._matrix_result import Hetcor
 from statmine.correlation._pair import polychor, polyserial
 from statmine.correlation._pair_result import Polychoric, Polyserial
 
-__all__ = ["Hetcor", "Polychoric", "Polyserial", "hetcor", "polychor", "polyserial"]
+__all__ = [
+    "Hetcor",
+    "HetcorBootstrap",
+    "Polychoric",
+    "Polyserial",
+    "hetcor",
+    "hetcor_bootstrap",
+    "polychor",
+    "polyserial",
+]

@@ -1,5 +1,6 @@
 """Fit every pair of a set of samples, on all cores."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, product
@@ -14,7 +15,7 @@ from statmine.correlation._polychoric import table_in, two_step_slab
 from statmine.correlation._polychoric_ml import fit_table
 from statmine.correlation._polyserial import fit_polyserial
 from statmine.correlation._sample import Continuous, Ordinal, Sample
-from statmine.correlation._tables import Tabulator
+from statmine.correlation._tables import Tables, Tabulator
 
 Fitted = tuple[Integers, Integers, Floats]  # each pair's first and second variable, and summary
 Job = Callable[[], Fitted]
@@ -39,20 +40,34 @@ def fit_pairs(samples: Sequence[Sample], *, ml: bool, polyserial: str, correct: 
     per_job = _ROWS_PER_JOB // len(samples[0].values)
     jobs = [
         *_pair_jobs(mixed, list(product(numeric, ordinal)), per_job),
-        *_polychoric_jobs(ordinal, ml, correct),
+        *(
+            _polychoric_jobs(
+                Tabulator(list(ordinal.values())), np.array(list(ordinal)), ml, correct
+            )
+            if len(ordinal) > 1
+            else []
+        ),
         *_pair_jobs(pearson, list(combinations(numeric, 2)), per_job),
     ]
-    first, second, summaries = map(np.concatenate, zip(*map_threads(_run, jobs), strict=True))
-    fields = np.full((len(Summary._fields), len(samples), len(samples)), np.nan)
+    return _assembled(jobs, len(samples))
+
+
+def fit_counted(tables: Tables, *, ml: bool, correct: float) -> Floats:
+    """As `fit_pairs`, for ordinal variables whose tables have been counted elsewhere."""
+    size = len(tables.offsets) - 1
+    return _assembled(_polychoric_jobs(tables, np.arange(size), ml, correct), size)
+
+
+def _assembled(jobs: list[Job], size: int) -> Floats:
+    first, second, summaries = map(
+        np.concatenate, zip(*map_threads(operator.call, jobs), strict=True)
+    )
+    fields = np.full((len(Summary._fields), size, size), np.nan)
     fields[:, first, second] = fields[:, second, first] = summaries.T
     for status, mirrored in ((FIRST_CONSTANT, SECOND_CONSTANT), (SECOND_CONSTANT, FIRST_CONSTANT)):
         found = summaries[:, 0] == status
         fields[0, second[found], first[found]] = mirrored
     return fields
-
-
-def _run(job: Job) -> Fitted:
-    return job()
 
 
 def _pair_jobs(
@@ -65,11 +80,8 @@ def _pair_jobs(
     return [partial(job, *span) for span in spans(len(pairs), per_job)]
 
 
-def _polychoric_jobs(ordinal: dict[int, Ordinal], ml: bool, correct: float) -> list[Job]:
-    if len(ordinal) < 2:
-        return []
-    tabulator = Tabulator(list(ordinal.values()))
-    offsets, places = tabulator.offsets, np.array(list(ordinal))
+def _polychoric_jobs(tabulator: Tables, places: Integers, ml: bool, correct: float) -> list[Job]:
+    offsets = tabulator.offsets
     rows, columns = np.tril_indices(len(places), -1)
 
     def job(first: int, stop: int) -> Fitted:

@@ -35,7 +35,7 @@ def problem_notes(problems: dict[tuple[Hashable, Hashable], str]) -> list[str]:
     pairs_by_reason = defaultdict(list)
     for pair, why in problems.items():
         pairs_by_reason[why].append(pair)
-    notes = []
+    notes: list[str] = []
     for why, pairs in pairs_by_reason.items():
         named = listing(pairs, most=_MOST_LISTED)
         if why == _REASONS[_estimate.BOUNDARY]:

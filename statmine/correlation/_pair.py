@@ -117,15 +117,16 @@ def polyserial(
         'Try method="two-step".' if method == "closed-form" else "`x` separates the categories."
     )
     notes = _outcome_notes(estimate, ("`x`", "`y`"), remedy)
-    used = ordinal.margin > 0
-    notes += _unused_notes("`y`", levels[~used]) if _declares_levels(y_source) else []
+    if not (used := ordinal.margin > 0).all():
+        notes += _unused_notes("`y`", levels[~used]) if _declares_levels(y_source) else []
+        levels = levels[used]
     if std_err and is_fractional(frequencies):
         notes.append(FRACTIONAL_COUNTS)
     if notes:
         warn(" ".join(notes))
     fields = shared_fields(estimate, method, std_err)
     fields["loglik"] = conditional_loglik(numeric, ordinal, estimate)
-    return Polyserial(**fields, cuts=_labelled(estimate.cuts, levels[used]))
+    return Polyserial(**fields, cuts=_labelled(estimate.cuts, levels))
 
 
 def _sources(x: Column, y: Column, weights: Column) -> tuple[Source, Source, Floats]:

@@ -5,7 +5,7 @@ A slab holds the tables of a few consecutive variables (rows) with all that prec
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numba.extending import intrinsic
@@ -77,11 +77,20 @@ def _count_bits(
     return slab
 
 
+class Tables(Protocol):
+    """A source of slabs."""
+
+    @property
+    def offsets(self) -> Integers: ...
+    def seconds_per_table(self, n_cells: float) -> float: ...
+    def slab(self, first: int, stop: int) -> Floats: ...
+
+
 class Tabulator:
     """Makes slabs: by counting shared bits where every weight is 1, otherwise row by row."""
 
     def __init__(self, variables: Sequence[Ordinal]) -> None:
-        self._weights = variables[0].weights
+        self._variables, self._weights = variables, variables[0].weights
         self._sizes = [variable.size for variable in variables]
         self.offsets = np.cumsum([0, *self._sizes])
         few = self.offsets[-1] <= _MOST_CATEGORIES_FOR_BITS * len(variables)
@@ -94,6 +103,12 @@ class Tabulator:
     def seconds_per_table(self, n_cells: float) -> float:
         """A rough cost, by which the work is divided."""
         return len(self._weights) * (n_cells * 4e-12 if self._by_bits else 2e-9)
+
+    def margins(self) -> Floats:
+        """The total of every category."""
+        return (
+            self._totals if self._by_bits else np.concatenate([x.margin for x in self._variables])
+        )
 
     def slab(self, first: int, stop: int) -> Floats:
         offsets = self.offsets

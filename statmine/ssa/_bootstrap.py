@@ -8,7 +8,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.options import check_choice, check_integer, check_number
-from statmine._core.progress import progress
+from statmine._core.repeat import repeat
 from statmine.ssa._decompose import decompose
 from statmine.ssa._recurrence import Continuation
 from statmine.ssa._trajectory import Trajectory
@@ -55,11 +55,10 @@ class Bootstrap:
 
     def bounds(self, refit: Refit, values: Floats, signal: Floats) -> Floats:
         """The lower and the upper bounds, as (2, channel, step)."""
-        residuals, forecasts = values - signal, []
-        with progress(self.replicates, "bootstrap") as advance:
-            for forecast in map(refit, self._resampled(signal, residuals)):
-                forecasts.append(forecast)
-                advance(1)
+        residuals = values - signal
+        forecasts = repeat(
+            refit, zip(self._resampled(signal, residuals)), self.replicates, "bootstrap"
+        )
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]
         with np.errstate(over="ignore", invalid="ignore"):
             bounds = np.quantile(forecasts, tails, axis=0)

@@ -1,12 +1,21 @@
 """A fitted tree."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Integers, Table, as_floats, as_series
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Integers,
+    Table,
+    as_floats,
+    as_series,
+    is_partitioned,
+)
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError
 from statmine._core.files import FilePath
@@ -103,11 +112,16 @@ class Tree(Result):
         """Predictions for `newdata`, or the fitted values of the training rows.
 
         `type` is "vector" (the mean, rate or class number), "matrix" (all of a node's values) or
-        "node" (its number), and for classes also "class" and the default, "prob".
+        "node" (its number), and for classes also "class" and the default, "prob". A Dask
+        DataFrame gives a lazy result, computed partition by partition.
         """
         by_node = self._by_node(self._structure.values, type, ("node",))
         if newdata is None:
             return _rows_of(by_node, self._training.where, self._training.index)
+        if is_partitioned(newdata):
+            # Workers need no training rows, which can be far larger than the tree.
+            light = partial(replace(self, _training=None).predict, type=type)  # type: ignore[arg-type]
+            return newdata.map_partitions(light, meta=light(newdata._meta))
         columns, index = read_new_rows(self._predictors, newdata)
         return _rows_of(by_node, self._descend(columns), index)
 

@@ -1,0 +1,97 @@
+"""Percentile intervals for a mixed correlation matrix."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Floats, Table, as_frame
+from statmine._core.errors import InputError, listing, warn
+from statmine._core.options import check_integer, check_number
+from statmine._core.repeat import repeat, task_seeds
+from statmine._core.result import Result, frozen
+from statmine._core.threads import spans
+from statmine.correlation._columns import declared_ordinal, read_samples, take_rows, usable_rows
+from statmine.correlation._estimate import Summary
+from statmine.correlation._hetcor import hetcor
+from statmine.correlation._input import row_weights
+from statmine.correlation._matrix import fit_pairs
+from statmine.rng import RRandom, Seed, as_random
+
+_REPLICATES_PER_TASK = 20
+_MOST_ESTIMATES = 200_000_000
+_MOST_PRINTED = 60
+
+
+@frozen
+class HetcorBootstrap(Result):
+    """`replicates` has a row for each resample and a column for each row of `to_frame()`."""
+
+    level: float
+    replicates: Floats
+    _table: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        return self._table.copy()
+
+    def _text(self) -> str:
+        title = f"{self.level:.0%} percentile intervals from {len(self.replicates):,} resamples"
+        rows = self._table.to_string(
+            index=False, float_format="{:.4f}".format, max_rows=_MOST_PRINTED
+        )
+        return f"{title}\n{rows}"
+
+
+def hetcor_bootstrap(
+    data: Table,
+    *,
+    replicates: int = 1000,
+    level: float = 0.95,
+    seed: Seed = None,
+    ordinal: str | Iterable[Hashable] = (),
+    use: str = "complete",
+    ml: bool = False,
+    polyserial: str = "two-step",
+    correct: float = 0.0,
+) -> HetcorBootstrap:
+    """Percentile intervals for each entry of `hetcor`'s unrepaired matrix, by resampling rows.
+
+    Unlike the two-step standard errors, these allow for the thresholds being estimated. The fits
+    go through joblib, and a `seed` gives the same result on any number of workers.
+
+    >>> from statmine.datasets import load
+    >>> items = load("bfi")[["A1", "A2"]]
+    >>> hetcor_bootstrap(items, seed=1).to_frame()[["conf_low", "conf_high"]].round(2)
+       conf_low  conf_high
+    0     -0.45      -0.37
+    """
+    replicates = check_integer(replicates, "replicates", 2)
+    level, frame = check_number(level, "level", 0, 1, strict=True), as_frame(data)
+    declared = declared_ordinal(ordinal, frame.columns)
+    if replicates * frame.shape[1] ** 2 / 2 > _MOST_ESTIMATES:
+        raise InputError(f"That makes over {_MOST_ESTIMATES:,} estimates. Lower `replicates`.")
+    settings: dict[str, Any] = {"ml": ml, "polyserial": polyserial, "correct": correct}
+    fit = hetcor(frame, ordinal=declared, use=use, pd=False, std_err=False, **settings)
+    samples, _ = read_samples(frame, declared, row_weights(None, frame, "`data`"), bins=2)
+    samples, seeds = usable_rows(samples, fit.listwise), task_seeds(as_random(seed), replicates)
+    settings["correct"] = float(correct)
+    tasks = [(samples, seeds[slice(*x)], settings) for x in spans(replicates, _REPLICATES_PER_TASK)]
+    estimates = np.vstack(repeat(_refit, tasks, len(tasks), "bootstrap"))
+
+    table = fit.to_frame()[["x", "y", "type", "estimate", "n_obs"]]
+    drawn = pd.DataFrame(estimates, copy=False)
+    if (short := (drawn.count() < replicates) & table.estimate.notna()).any():
+        pairs = list(zip(table.x[short], table.y[short], strict=True))
+        warn(f"Some resamples have no estimate for {listing(pairs)}, and were left out there.")
+    low, high = drawn.quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy()
+    table = table.assign(std_error=drawn.std(), conf_low=low, conf_high=high)
+    return HetcorBootstrap(level, estimates, table.assign(n_obs=table.pop("n_obs")))
+
+
+def _refit(samples: list[Any], seeds: list[int], settings: dict[str, Any]) -> Floats:
+    n_rows, pairs, estimates = len(samples[0].values), np.triu_indices(len(samples), 1), []
+    for seed in seeds:
+        resample = take_rows(samples, RRandom(seed).sample(n_rows, replace=True))
+        estimates.append(fit_pairs(resample, **settings)[Summary._fields.index("rho")][pairs])
+    return np.array(estimates)

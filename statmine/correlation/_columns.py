@@ -1,0 +1,80 @@
+"""The columns of a table as samples, on the rows that a matrix uses."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Floats, column_label, kind_of
+from statmine._core.compiled import read_only
+from statmine._core.errors import InputError, listing
+from statmine._core.threads import map_threads, spans
+from statmine.correlation._input import Source, continuous_sample, ordinal_sample
+
+MOST_COLUMNS = 10_000
+_VALUES_PER_TASK = 500_000
+
+
+def check_names(names: list[Any], columns: pd.Index, option: str) -> None:
+    if unknown := [name for name in names if name not in columns]:
+        raise InputError(
+            f"`{option}` names {listing(unknown)}, but the columns are {listing(columns)}."
+        )
+
+
+def declared_ordinal(ordinal: Any, columns: pd.Index) -> set[Hashable]:
+    if not 2 <= len(columns) <= MOST_COLUMNS:
+        raise InputError(f"`data` must have 2 to {MOST_COLUMNS:,} columns, not {len(columns):,}.")
+    if isinstance(ordinal, str) and ordinal == "all":
+        return set(columns)
+    names = list(ordinal) if pd.api.types.is_list_like(ordinal) else [ordinal]
+    check_names(names, columns, "ordinal")
+    return set(names)
+
+
+def source_of(name: Hashable, column: pd.Series) -> Source:
+    return Source(column, column_label(name), f"data[{name!r}]")
+
+
+def read_samples(
+    frame: pd.DataFrame, declared: set[Hashable], weights: Floats, bins: int
+) -> tuple[list[Any], dict[int, pd.Index]]:
+    """A sample for each column, and the levels of the ordinal ones by position."""
+    if not len(frame):
+        raise InputError("`data` has no rows.")
+    sources = [source_of(name, column) for name, column in frame.items()]
+    samples: list[Any] = [None] * len(sources)
+    levels = {}
+
+    def convert(span: tuple[int, int]) -> None:
+        for i in range(*span):
+            named = sources[i].column.name in declared
+            if named or kind_of(sources[i].column) != "numeric":
+                samples[i], levels[i] = ordinal_sample(sources[i], weights, declared=named)
+            else:
+                samples[i] = continuous_sample(sources[i], weights, bins)
+
+    map_threads(convert, spans(len(sources), _VALUES_PER_TASK // len(frame)))
+    return samples, dict(sorted(levels.items()))
+
+
+def usable_rows(samples: list[Any], listwise: bool) -> list[Any]:
+    """The samples without rows of no weight and, if `listwise`, without incomplete rows."""
+    dropped = samples[0].weights == 0
+    if listwise:
+        for sample in samples:
+            dropped |= sample.absent()
+    return take_rows(samples, np.flatnonzero(~dropped)) if dropped.any() else samples
+
+
+def take_rows(samples: list[Any], rows: Any) -> list[Any]:
+    weights = read_only(samples[0].weights.take(rows))
+    return [sample.take(rows, weights) for sample in samples]
+
+
+def no_complete_rows(names: pd.Index, missing: Any, n_rows: int) -> InputError:
+    return InputError(
+        f"No row of `data` is complete; {column_label(names[np.argmax(missing)])} is missing in "
+        f'{max(missing):,} of {n_rows:,} rows. Drop it, or set use="pairwise".'
+    )
