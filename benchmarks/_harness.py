@@ -14,6 +14,22 @@ from r_compat import RSession
 # A job is repeated for about this long; one that takes longer is timed once.
 _BUDGET = 2.0
 _MOST_RUNS = 200
+# A shorter budget is stretched up to this many seconds, to get this many runs.
+_LONG, _FEWEST_RUNS = 0.5, 4
+
+# The loop of `_repeat`, inside R: a round trip between runs would leave R's caches cold.
+_REPEAT_IN_R = f"""suppressWarnings(local({{
+  job <- str2expression(.code)
+  times <- numeric()
+  while (length(times) < {_MOST_RUNS} &&
+         (sum(times) < .budget || (length(times) < {_FEWEST_RUNS} && sum(times) < {_LONG}))) {{
+    start <- unclass(Sys.time())
+    value <- eval(job, globalenv())
+    times <- c(times, unclass(Sys.time()) - start)
+  }}
+  assign("answer", value, globalenv())
+  as.list(times)
+}}))"""
 
 _PEAK = """
 def resident(field):
@@ -28,10 +44,16 @@ print(resident("VmHWM") - before)
 """
 
 
-def _median_time(timed_run: Callable[[], float]) -> float:
-    times = [timed_run()]
-    while sum(times) < _BUDGET and len(times) < _MOST_RUNS:
-        times.append(timed_run())
+def _repeat(job: Callable[[], Any], budget: float) -> list[float]:
+    times: list[float] = []
+    while len(times) < _MOST_RUNS and (
+        sum(times) < budget or (len(times) < _FEWEST_RUNS and sum(times) < _LONG)
+    ):
+        times.append(_elapsed(job))
+    return times
+
+
+def _typical(times: list[float]) -> float:
     return statistics.median(times[1:] or times)
 
 
@@ -41,20 +63,15 @@ def _elapsed(job: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def time_python(job: Callable[[], Any]) -> tuple[float, Any]:
+def time_python(job: Callable[[], Any], budget: float = _BUDGET) -> tuple[float, Any]:
     """The median elapsed seconds of a warm job, and its answer."""
     answer = job()
-    return _median_time(lambda: _elapsed(job)), answer
+    return _typical(_repeat(job, budget)), answer
 
 
-def time_r(r: RSession, code: str, **inputs: Any) -> float:
+def time_r(r: RSession, code: str, budget: float = _BUDGET, /, **inputs: Any) -> float:
     """The median elapsed seconds of R code, timed inside R. Its value is left in `answer`."""
-    r("NULL", **inputs)
-    timed = (
-        f"start <- Sys.time(); answer <- suppressWarnings({{{code}}});"
-        "as.numeric(Sys.time() - start, units = 'secs')"
-    )
-    return _median_time(lambda: r(timed))
+    return _typical(list(r(_REPEAT_IN_R, **inputs, **{".code": code, ".budget": budget})))
 
 
 def installed(r: RSession, package: str) -> bool:
@@ -83,7 +100,7 @@ def _python(code: str, variables: dict[str, str]) -> str:
 def report_ratio(job: str, ours: float, peer: str, theirs: float, target: float = 1) -> None:
     verdict = "met" if theirs / ours >= target else "MISSED"
     print(
-        f"{job}: statmine {_duration(ours)}, {peer} {_duration(theirs)}, "
+        f"{job}: statmine {duration(ours)}, {peer} {duration(theirs)}, "
         f"{theirs / ours:,.1f}× (target {target:,g}×, {verdict})",
         flush=True,
     )
@@ -94,5 +111,8 @@ def report_limit(job: str, value: float, limit: float, unit: str) -> None:
     print(f"{job}: {value:,.2f} {unit} (limit {limit:,g} {unit}, {verdict})", flush=True)
 
 
-def _duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+def duration(seconds: float) -> str:
+    for unit, scale in (("µs", 1e6), ("ms", 1e3)):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds:.3g} s"
