@@ -66,6 +66,8 @@ class TableEstimator(BaseEstimator):
 
 
 def _select(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    if table.columns.tolist() == names:
+        return table
     if absent := [name for name in names if name not in table.columns]:
         raise InputError(f"`X` lacks {listing(absent)}. If it is unknown, add it as missing.")
     return table[names]

@@ -18,6 +18,7 @@ from statmine.rng import RRandom, Seed, as_random
 _LARGEST_MU, _LARGEST_SIGMA = 500, 100
 _COUNTS_PER_TASK = 1000
 _LOG_TINIEST = 750  # exp(-750) is 0 as a double
+_LOG_USUAL, _LEAST_USUAL = 55, 1e-8  # exp(-55) is lost in rounding a chance above 1e-8
 
 
 def dpoilog(k: Any, mu: float, sigma: float, *, log: bool = False) -> Any:
@@ -68,19 +69,28 @@ def ppoilog(k: Any, mu: float, sigma: float, *, lower_tail: bool = True) -> Any:
 
 
 def _tail(shapes: Floats, mu: float, sigma: float, lower: bool) -> Floats:
+    """Only a chance that is very small needs the far ends of the grid."""
+    chances = _tail_to_depth(shapes, mu, sigma, lower, _LOG_USUAL)
+    if chances.min() > _LEAST_USUAL:
+        return chances
+    return _tail_to_depth(shapes, mu, sigma, lower, _LOG_TINIEST)
+
+
+def _tail_to_depth(shapes: Floats, mu: float, sigma: float, lower: bool, depth: float) -> Floats:
     """A count is below `shape` when a gamma variable of that shape exceeds the rate.
 
-    So average one variable's distribution function over the other, narrower, variable.
+    So average one variable's distribution function over the other, narrower, variable, whose
+    tails of less than exp(-depth) are left out.
     """
     from scipy import special
 
     least = shapes[0, 0]
     if sigma * sigma * (least + 10) < 1:
-        z = np.arange(-39, 39, 0.15)
+        z = np.arange(-math.sqrt(2 * depth), math.sqrt(2 * depth), 0.15)
         weights = np.exp(-0.5 * z * z)
         chances = (special.gammaincc if lower else special.gammainc)(shapes, np.exp(mu + sigma * z))
     else:
-        reach = _LOG_TINIEST / least + math.sqrt(2 * _LOG_TINIEST / least)
+        reach = depth / least + math.sqrt(2 * depth / least)
         gaps = np.arange(-reach, math.log1p(reach), 0.4 / math.sqrt(2 * least + 200))
         weights = np.exp(shapes * (gaps - np.expm1(gaps)))
         chances = special.ndtr((np.log(shapes) - mu + gaps) / (sigma if lower else -sigma))

@@ -1,5 +1,6 @@
 """How far two partitions of the same rows agree."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -58,11 +59,12 @@ def agreement(labels: Any, reference: Any) -> Agreement:
     if len(codes) < 2:
         raise InputError(f"Agreement needs at least 2 rows, not {len(codes)}.")
     counts = cross(codes, other)
-    indices = pd.Series(measure(codes, other)).rename_axis("index")
-    if len(undefined := indices.index[indices.isna()]):
+    found = measure(counts)
+    indices = pd.Series(np.array([*found.values()]), pd.Index([*found], name="index"))
+    if undefined := [name for name, value in found.items() if math.isnan(value)]:
         warn(f"One cluster, or one row in each, leaves these undefined: {', '.join(undefined)}.")
     rows, columns = _match(counts)
-    matching = pd.Series(other_names[columns], names[rows])
+    matching = pd.Series(other_names.take(columns), names.take(rows))
     return Agreement(indices, pd.DataFrame(counts, names, other_names), matching)
 
 
@@ -76,25 +78,13 @@ def cross(codes: Integers, other: Integers) -> Integers:
     return np.bincount(codes * width + other, minlength=height * width).reshape(height, width)
 
 
-def measure(codes: Integers, other: Integers) -> dict[str, float]:
-    """Every index, for labels that are numbered from 0 without gaps."""
-    from sklearn.metrics import adjusted_rand_score, pair_confusion_matrix
+def measure(counts: Integers) -> dict[str, float]:
+    """Every index of a cross table with no empty row or column.
 
-    counts = cross(codes, other)
-    (apart, only_other), (only_first, together) = pair_confusion_matrix(other, codes).T.astype(
-        float
-    )
-    differing = only_first + only_other
+    scikit-learn has several of them, but checks and crosses all the labels again for each.
+    """
     with np.errstate(divide="ignore", invalid="ignore"):
-        indices = {
-            **_cell_indices(counts),
-            "rand": (together + apart) / (together + apart + differing),
-            "adjusted_rand": adjusted_rand_score(other, codes),
-            "jaccard": together / (together + differing),
-            "fowlkes_mallows": together
-            / np.sqrt((together + only_first) * (together + only_other)),
-            **_information_indices(counts),
-        }
+        indices = _cell_indices(counts) | _pair_indices(counts) | _information_indices(counts)
     return {name: float(value) for name, value in indices.items()}
 
 
@@ -107,27 +97,44 @@ def _match(counts: Integers) -> tuple[Integers, Integers]:
 
 
 def _cell_indices(counts: Integers) -> dict[str, Any]:
-    from scipy.stats.contingency import association
-
     n, (rows, columns) = counts.sum(), _match(counts)
-    matched = counts[rows, columns].sum() / n
-    chance = counts.sum(axis=1)[rows] @ counts.sum(axis=0)[columns] / n**2
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / n)
+    matched, chance = counts[rows, columns].sum() / n, expected[rows, columns].sum() / n
+    chi_squared, size = ((counts - expected) ** 2 / expected).sum(), min(counts.shape)
     return {
         "matched": matched,
         "kappa": (matched - chance) / (1 - chance),
-        "cramers_v": association(counts) if min(counts.shape) > 1 else np.nan,
+        "cramers_v": np.sqrt(chi_squared / n / (size - 1)) if size > 1 else np.nan,
         "purity": counts.max(axis=1).sum() / n,
     }
 
 
-def _information_indices(counts: Integers) -> dict[str, Any]:
-    from scipy.special import entr
-    from sklearn.metrics import mutual_info_score
-
-    first, second = (entr(counts.sum(axis) / counts.sum()).sum() for axis in (1, 0))
-    shared = np.float64(mutual_info_score(None, None, contingency=counts))
+def _pair_indices(counts: Integers) -> dict[str, Any]:
+    """From the numbers of pairs of rows that both partitions, or each, put together."""
+    groups = counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum()
+    both, first, second, pairs = (np.float64((x * (x - 1) // 2).sum()) for x in groups)
+    differing = first + second - 2 * both
+    by_chance = (first * (pairs - second) + second * (pairs - first)) / pairs
     return {
-        "nmi": shared / np.sqrt(first * second),
-        "variation_of_information": max(first + second - 2 * shared, 0),
-        "entropy": max(second - shared, 0) / np.log(counts.shape[1]),
+        "rand": 1 - differing / pairs,
+        "adjusted_rand": 1 - differing / by_chance if differing else 1,
+        "jaccard": both / (both + differing),
+        "fowlkes_mallows": both / np.sqrt(first * second),
     }
+
+
+def _information_indices(counts: Integers) -> dict[str, Any]:
+    first, second = _entropy(counts.sum(axis=1)), _entropy(counts.sum(axis=0))
+    left_in_first, left_in_second = _entropy(counts.T), _entropy(counts)
+    return {
+        "nmi": max(second - left_in_second, 0.0) / np.sqrt(first * second),
+        "variation_of_information": left_in_first + left_in_second,
+        "entropy": left_in_second / np.log(counts.shape[1]),
+    }
+
+
+def _entropy(counts: Integers) -> Any:
+    """Of a vector of counts; or within the rows of a table, weighted by their sizes."""
+    from scipy.special import xlogy
+
+    return abs(xlogy(counts, counts / counts.sum(axis=-1, keepdims=True)).sum()) / counts.sum()

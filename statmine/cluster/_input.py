@@ -76,7 +76,8 @@ def read_space(
                 f"`data` has columns that are not numeric: {listing(other)}. "
                 "Leave them out, or pass `daisy(data)` for Gower's dissimilarity."
             )
-    values = read_numbers(frame, allow_missing=True).to_numpy()
+    values = as_matrix(frame, allow_missing=True)
+    check_values(values, frame)
     points = numeric_points(values, frame.index, metric, stand)
     return _complete(as_dissimilarity(points)) if points.gaps else points
 
@@ -111,8 +112,10 @@ def read_labels(labels: Any, label: str) -> tuple[Integers, pd.Index]:
     if (missing := factor.codes < 0).any():
         where = rows_where(missing, column.index)
         raise InputError(f"{label} is missing in {where}. Drop those rows, or give them a label.")
-    used, codes = np.unique(factor.codes, return_inverse=True)
-    return codes, factor.levels[used]
+    used = np.bincount(factor.codes, minlength=len(factor.levels)) > 0
+    if used.all():
+        return factor.codes.astype(np.intp, copy=False), factor.levels
+    return (np.cumsum(used) - 1)[factor.codes], factor.levels[used]
 
 
 def labels_of(fit: Any) -> Any:

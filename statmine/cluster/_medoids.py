@@ -7,12 +7,13 @@ revised. The moves themselves are the original algorithm's: always the best one.
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
+from statmine._core.compiled import kernel, read_only
 from statmine._core.threads import map_threads, spans
 from statmine.cluster._input import too_many_clusters
 
 _COLUMNS = 768  # candidates in one thread's task
 _DRIFT = 1e-12  # revised sums are trusted to this share of the largest that they have been
+_NO_SLOT = -1
 _LEAST_GAIN = 16 * np.finfo(float).eps
 
 
@@ -37,6 +38,38 @@ def _revise(
             if_removed[c] += weight * (min(max(distances[c], nearest), second) - nearest)
 
 
+@kernel
+def _reassign(
+    matrix: Floats,
+    medoids: Integers,
+    weights: Floats,
+    far: float,
+    held: tuple[Integers, Floats, Floats],
+) -> tuple[Integers, Floats]:
+    """Update each row's (slot, nearest, second), and list the rows and terms for `_revise`."""
+    slots, nearests, seconds = held
+    rows, terms, count = np.empty(2 * len(matrix), np.int64), np.empty((2 * len(matrix), 4)), 0
+    for row in range(len(matrix)):
+        slot, nearest, second = 0, far, far
+        for place in range(len(medoids)):
+            distance = matrix[medoids[place], row]
+            if distance < nearest:
+                slot, nearest, second = place, distance, nearest
+            elif distance < second:
+                second = distance
+        if slot == slots[row] and nearest == nearests[row] and second == seconds[row]:
+            continue
+        # A row's old terms leave just before its new ones enter, while it is in the cache.
+        for sign in (-1, 1):
+            if sign > 0:
+                slots[row], nearests[row], seconds[row] = slot, nearest, second
+            if slots[row] != _NO_SLOT:
+                rows[count], terms[count, 0], terms[count, 1] = row, sign * weights[row], slots[row]
+                terms[count, 2], terms[count, 3] = nearests[row], seconds[row]
+                count += 1
+    return rows[:count], terms[:count]
+
+
 class Medoids:
     """A set of medoids under search.
 
@@ -46,15 +79,14 @@ class Medoids:
 
     def __init__(self, matrix: Floats, weights: Floats, k: int) -> None:
         n = len(matrix)
-        self.matrix, self.weights, self.k = matrix, weights, k
+        self.matrix, self.weights, self.k = matrix, read_only(weights), k
         self.rows: Integers = np.empty(0, np.int64)
         self.added, self.removed = np.zeros(n), np.zeros((k, n))
         self._alone = weights @ matrix  # the objective with each row as the only medoid
-        self.slot = np.zeros(n, np.int64)
+        self.slot = np.full(n, _NO_SLOT, np.int64)
         # Stands for "no medoid". Its value decides how ties for the first medoid are rounded.
         self.far = 1.1 * max(map_threads(lambda s: matrix[slice(*s)].max(), spans(n, 256))) + 1
         self.nearest, self.second = np.full(n, self.far), np.full(n, self.far)
-        self._terms: Floats | None = None
 
     @property
     def objective(self) -> float:
@@ -87,26 +119,11 @@ class Medoids:
             self.move_to(np.where(self.rows == leaving, candidate, self.rows))
 
     def move_to(self, rows: Integers) -> None:
-        distances = self.matrix[rows]
-        everyone = np.arange(distances.shape[1])
-        self.rows, self.slot = rows, distances.argmin(axis=0)
-        self.nearest = distances[self.slot, everyone]
-        distances[self.slot, everyone] = self.far
-        self.second = distances.min(axis=0)
-
-        old, new = (
-            self._terms,
-            np.column_stack([self.weights, self.slot, self.nearest, self.second]),
-        )
-        changed, terms, self._terms = everyone, new, new
-        if old is not None:
-            changed = np.flatnonzero((old != new).any(axis=1))
-            # A row's old terms leave just before its new ones enter, while it is in the cache.
-            terms = np.hstack([old[changed] * (-1, 1, 1, 1), new[changed]]).reshape(-1, 4)
-            changed = changed.repeat(2)
+        self.rows, held = rows, (self.slot, self.nearest, self.second)
+        changed, terms = _reassign(self.matrix, rows, self.weights, self.far, held)
         map_threads(
             lambda span: _revise(self.matrix, changed, terms, *span, self.added, self.removed),
-            spans(len(everyone), _COLUMNS),
+            spans(len(self.matrix), _COLUMNS),
         )
 
     def _close_to_least(self, totals: Floats) -> Integers:

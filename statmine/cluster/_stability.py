@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Integers, Table
+from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer
 from statmine._core.printing import frame_text
 from statmine._core.repeat import repeat, task_seeds
 from statmine._core.result import Result, axes_or_new, frozen
-from statmine.cluster._agreement import measure
+from statmine.cluster._agreement import cross, measure
 from statmine.cluster._clusterer import Clusterer, seeded
 from statmine.cluster._clustering import by_first_row
 from statmine.cluster._dissimilarity import Dissimilarity
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LEFT_OUT = 1e-10  # the weight of a row of the other half: it gets a label but has no influence
+_WIDEST_TREE = 15  # with more columns, a k-d tree is slower than trying every pair
 
 
 @frozen
@@ -127,20 +128,29 @@ def _weighted(rows: Rows, fit: Clusterer, k: int | None, seed: int) -> dict[str,
         weights = np.full(len(rows.space), _LEFT_OUT)
         weights[half] = 1
         partitions.append(fit(rows.data, k, seed, weights))
-    return measure(*partitions)
+    return measure(cross(*partitions))
 
 
 def _cross_validated(
     rows: Rows, fit: Clusterer, classifier: Any, k: int | None, seed: int
 ) -> dict[str, float]:
-    from sklearn.neighbors import KNeighborsClassifier
-
     train, test = _halves(len(rows.space), seed)
     learnt, found = fit(rows.data.take(train), k, seed), fit(rows.data.take(test), k, seed)
     if isinstance(rows.space, Dissimilarity):
         predicted = learnt[[rows.space.between(row, train).argmin() for row in test]]
     else:
-        model = KNeighborsClassifier(1) if classifier is None else seeded(classifier, seed)
         values = rows.data.to_numpy()
-        predicted = model.fit(values[train], learnt).predict(values[test])
-    return measure(by_first_row(predicted), found)
+        predicted = _classify(classifier, seed, values[train], learnt, values[test])
+    return measure(cross(by_first_row(predicted), found))
+
+
+def _classify(classifier: Any, seed: int, known: Floats, labels: Integers, new: Floats) -> Integers:
+    if classifier is not None:
+        return seeded(classifier, seed).fit(known, labels).predict(new)
+    if known.shape[1] <= _WIDEST_TREE:
+        from scipy.spatial import KDTree
+
+        return labels[KDTree(known).query(new)[1]]
+    from sklearn.metrics import pairwise_distances_argmin
+
+    return labels[pairwise_distances_argmin(new, known)]

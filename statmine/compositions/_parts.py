@@ -33,6 +33,11 @@ class Rows:
 
     @classmethod
     def read(cls, given: Table, label: str) -> Self:
+        if type(given) is np.ndarray and given.ndim == 2 and given.dtype.kind in "biuf":
+            index, columns = map(pd.RangeIndex, given.shape)
+            values = given.astype(np.float64, copy=False).view()
+            values.flags.writeable = False
+            return cls(values, index, columns, label, labelled=False, single=False)
         labelled = not isinstance(given, np.ndarray | list | tuple)
         if isinstance(given, Mapping) and not any(map(pd.api.types.is_list_like, given.values())):
             given = pd.Series(given)

@@ -165,7 +165,7 @@ def _read_basis(basis: Table) -> Rows:
 def _is_orthonormal(vectors: Any) -> bool:
     """Whether the rows and the vector of ones are orthogonal, and the rows have length 1."""
     square = np.vstack([vectors, np.full(vectors.shape[1], vectors.shape[1] ** -0.5)])
-    return np.allclose(square @ square.T, np.eye(len(square)), rtol=0, atol=_ORTHONORMAL)
+    return np.abs(square @ square.T - np.eye(len(square))).max() <= _ORTHONORMAL
 
 
 def _position(ivar: Hashable, parts: pd.Index) -> int:

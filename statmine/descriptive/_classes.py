@@ -161,14 +161,15 @@ def cut(
     if labels is False:
         return pd.Series(pd.arrays.IntegerArray(codes, codes < 0), column.index, name=column.name)
     if labels is None or labels is True:
-        labels = _interval_labels(
-            edges, check_integer(dig_lab, "dig_lab", 1, 22), right, include_lowest
-        )
-    # As in R, intervals that share a label become one level.
-    merged, levels = pd.factorize(as_series(labels, "`labels`"))
-    if len(merged) != len(edges) - 1:
-        raise InputError(f"`labels` has {len(merged)} names for {len(edges) - 1} intervals.")
-    factor = pd.Categorical.from_codes(np.append(merged, -1)[codes], levels, bool(ordered_result))
+        digits = check_integer(dig_lab, "dig_lab", 1, 22)
+        levels = pd.Index(_interval_labels(edges, digits, right, include_lowest))
+    else:
+        # As in R, intervals that share a label become one level.
+        merged, levels = pd.factorize(as_series(labels, "`labels`"))
+        if len(merged) != len(edges) - 1:
+            raise InputError(f"`labels` has {len(merged)} names for {len(edges) - 1} intervals.")
+        codes = np.append(merged, -1)[codes]
+    factor = pd.Categorical.from_codes(codes, levels, bool(ordered_result), validate=False)
     return pd.Series(factor, column.index, name=column.name)
 
 

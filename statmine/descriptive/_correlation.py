@@ -5,12 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_matrix, check_same_rows
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Table,
+    as_floats,
+    as_matrix,
+    as_series,
+    check_same_rows,
+    column_label,
+)
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice
 from statmine._core.shapes import is_table
 from statmine.descriptive._association import complete, pairwise
-from statmine.descriptive._input import scored_frame
+from statmine.descriptive._input import scored, scored_frame
 
 METHODS = "pearson", "spearman", "kendall"
 _USES = {use: use for use in ("everything", "all.obs", "na.or.complete", "complete", "pairwise")}
@@ -84,18 +93,21 @@ def read_columns(x: Table | Column, y: Table | Column | None, use: str) -> Colum
 
 
 def _matrix(data: Table | Column, name: str, rule: str) -> tuple[Floats, pd.Index]:
+    allowed = {"allow_missing": rule != "all.obs", "allow_infinite": True}
+    if not is_table(data):
+        column = scored(as_series(data, f"`{name}`"))
+        title = name if column.name is None else column.name
+        return as_floats(column, column_label(title), **allowed)[:, None], pd.Index([title])
     frame = scored_frame(data, f"`{name}`")
     if not frame.shape[1]:
         raise InputError(f"`{name}` has no columns.")
-    if not is_table(data) and getattr(data, "name", None) is None:
-        frame.columns = pd.Index([name])
-    values = as_matrix(frame, allow_missing=rule != "all.obs", allow_infinite=True)
-    return np.asfortranarray(values), frame.columns
+    return np.asfortranarray(as_matrix(frame, **allowed)), frame.columns
 
 
 def associations(columns: Columns, measure: str) -> Floats:
+    gaps = columns.by_pair and (np.isnan(columns.x).any() or np.isnan(columns.y).any())
     with np.errstate(all="ignore"):
-        values = (pairwise if columns.by_pair else complete)(columns.x, columns.y, measure)
+        values = (pairwise if gaps else complete)(columns.x, columns.y, measure)
     if measure != "covariance" and len(columns.x) > 1 and np.isnan(values).any():
         constant = _constant(columns.x, columns.x_names) | _constant(columns.y, columns.y_names)
         if constant:

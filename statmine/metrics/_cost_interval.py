@@ -12,7 +12,6 @@ from statmine._core.r_functions import level_name
 from statmine._core.repeat import task_seeds
 from statmine._core.result import Result, frozen
 from statmine._core.threads import spans
-from statmine.descriptive import quantile
 from statmine.metrics._input import paired
 from statmine.rng import Seed, as_random
 
@@ -95,8 +94,8 @@ def _read(loss: Table, *columns: pd.Series) -> tuple[Floats, list[Integers]]:
     factors = [as_factor(column, "A column of classes") for column in columns]
     labelled = [x for x in table.axes if not isinstance(x, pd.RangeIndex)]
     classes = labelled[0] if labelled else _all_levels([factor.levels for factor in factors])
-    names = pd.Index([level_name(level) for level in classes])
-    if table.shape != (len(names), len(names)) or not names.is_unique:
+    names = [level_name(level) for level in classes]
+    if table.shape != (len(names), len(names)) or len(set(names)) < len(names):
         raise InputError(
             f"`loss` has shape {table.shape}; it needs a row (true) and a column (predicted) for "
             f"each of the classes {listing(names)}. Label it if it has others."
@@ -113,8 +112,9 @@ def _all_levels(levels: list[pd.Index]) -> pd.Index:
     return levels[0] if len(union) == len(levels[0]) else as_factor(pd.Series(union), "`y`").levels
 
 
-def _positions(levels: pd.Index, codes: Integers, names: pd.Index) -> Integers:
-    positions = names.get_indexer([level_name(level) for level in levels])[codes]
+def _positions(levels: pd.Index, codes: Integers, names: list[str]) -> Integers:
+    places = {name: place for place, name in enumerate(names)}
+    positions = np.array([places.get(level_name(level), -1) for level in levels], np.intp)[codes]
     if (positions < 0).any():
         unknown = levels[np.unique(codes[positions < 0])]
         raise InputError(f"`loss` lacks {listing(unknown)}; its classes are {listing(names)}.")
@@ -136,5 +136,5 @@ def _interval(
             for start, stop in spans(n_boot, _CELLS_AT_ONCE // len(distinct))
         ]
     )
-    low, high = quantile(means, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    low, high = np.quantile(means, [(1 - level) / 2, (1 + level) / 2]).tolist()
     return CostInterval(term, float(costs.mean()), float(means.std(ddof=1)), low, high, level, n)

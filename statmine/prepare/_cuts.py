@@ -62,10 +62,16 @@ def find_cuts(
     if bins < 2:
         return np.empty(0)
     if method == "maxdiff":
-        starts: Integers = 1 + np.sort(np.argsort(-np.diff(distinct), kind="stable")[: bins - 1])
+        starts: Integers = 1 + _widest(np.diff(distinct), bins - 1)
     else:
         starts = _v_optimal_starts(distinct, counts.astype(float), bins)
     return np.array([midpoint(distinct[at - 1], distinct[at]) for at in starts])
+
+
+def _widest(gaps: Floats, count: int) -> Integers:
+    """The positions of so many widest gaps, in order; of equals, the first."""
+    wide = np.flatnonzero(gaps >= np.partition(gaps, -count)[-count])
+    return np.sort(wide[np.argsort(-gaps[wide], kind="stable")[:count]])
 
 
 def _entropy_cuts(values: Floats, labels: Integers, bins: int, min_gain: float | None) -> Floats:

@@ -8,7 +8,17 @@ import numpy as np
 import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from statmine._core.columns import Column, Floats, Table, as_floats, as_frame, column_label, kind_of
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Integers,
+    Table,
+    as_floats,
+    as_frame,
+    column_label,
+    kind_of,
+)
+from statmine._core.compiled import kernel, read_only
 from statmine._core.estimator import TableEstimator, class_codes, is_table
 from statmine._core.options import check_choice, check_integer
 from statmine._core.threads import map_threads
@@ -110,19 +120,27 @@ class BinSmoother(_ByColumn):
     def _smooth(self, values: Floats, bins: pd.DataFrame) -> Floats:
         if bins.empty:
             return values
-        low, high = bins["low"].to_numpy(), bins["high"].to_numpy()
-        at = _nearest_bins(values, low, high)
+        columns = dict(zip(bins.columns.tolist(), bins.to_numpy().T, strict=True))
+        low, high = columns["low"], columns["high"]
+        at = _nearest_bins(read_only(values), read_only(low), read_only(high))
         if self.by == "boundaries":
             smooth = np.where(values - low[at] <= high[at] - values, low[at], high[at])
         else:
-            smooth = bins[self.by].to_numpy()[at]
+            smooth = columns[self.by][at]
         return np.where(np.isnan(values), np.nan, smooth)
 
 
-def _nearest_bins(values: Floats, low: Floats, high: Floats) -> Any:
-    above = np.searchsorted(high[:-1], values)
-    below = np.maximum(above - 1, 0)
-    return np.where(values - high[below] < low[above] - values, below, above)
+@kernel
+def _nearest_bins(values: Floats, low: Floats, high: Floats) -> Integers:
+    """Bisects for all values in step, with no branch to mispredict, unlike ``searchsorted``."""
+    places, left = np.zeros(len(values), np.int64), len(high)
+    while left > 1:
+        half = left // 2
+        for i, value in enumerate(values):
+            above = places[i] + half
+            places[i] += half * (value - high[above - 1] >= low[above] - value)
+        left -= half
+    return places
 
 
 def _equal_depth(values: Floats, depth: int) -> pd.DataFrame:
@@ -137,7 +155,7 @@ def _equal_depth(values: Floats, depth: int) -> pd.DataFrame:
         "mean": np.add.reduceat(values, starts) / sizes,
         "median": (values[(starts + stops - 1) // 2] + values[(starts + stops) // 2]) / 2,
     }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 class DecimalScaler(_ByColumn):
