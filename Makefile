@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed $(VENV)/.kernels
 PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
 
-.PHONY: demo demo-r test test-r references lint bench r
+.PHONY: demo demo-r test test-r references lint docs notebooks bench r
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -27,6 +27,13 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+docs: $(VENV)/.docs
+	$(BIN)/mkdocs build --strict
+
+# `make notebooks STORE=1` saves the new outputs.
+notebooks: r $(VENV)/.docs
+	$(BIN)/python notebooks/run.py $(if $(STORE),--store)
+
 # `make bench ONLY=correlation` runs one family.
 bench: r
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -37,6 +44,10 @@ r: $(READY)
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
+	@touch $@
+
+$(VENV)/.docs: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[docs]'
 	@touch $@
 
 # numba notices a change to a kernel's own file, but not to the kernels that it calls.
