@@ -20,7 +20,7 @@ if hasattr(os, "register_at_fork"):
 def _controller() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def serial_blas() -> Iterator[None]:
     global _users, _limit
     with _lock:
         if not _users:
-            _limit = _controller().limit(limits=1, user_api="blas")
+            _limit = _controller().limit(limits=1)
         _users += 1
     try:
         yield

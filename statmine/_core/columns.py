@@ -3,7 +3,7 @@
 A `label` is how an error refers to the value: "`weights`" or "column 'age'".
 """
 
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -49,6 +49,26 @@ def rows_where(flags: Flags, index: pd.Index) -> str:
     return f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}"
 
 
+def refuse_missing_rows(
+    missing: Any, index: pd.Index, label: str, remedy: str = "Fill or drop those rows."
+) -> None:
+    if missing.any():
+        raise InputError(
+            f"{label} is missing in {rows_where(np.asarray(missing), index)}. {remedy}"
+        )
+
+
+def select_columns(
+    frame: pd.DataFrame, names: Iterable[Any], label: str, remedy: str = "Add or rename columns."
+) -> pd.DataFrame:
+    """The columns that a model was fitted to. New data may have others, in any order."""
+    if (names := list(names)) == frame.columns.tolist():
+        return frame
+    if absent := [name for name in names if name not in frame.columns]:
+        raise InputError(f"{label} lacks {listing(absent)}. {remedy}")
+    return frame.iloc[:, [frame.columns.get_loc(name) for name in names]]
+
+
 def as_frame(data: Table, label: str = "`data`") -> pd.DataFrame:
     """Any table as a DataFrame with unique column names."""
     data = _from_other_library(data)
@@ -86,7 +106,27 @@ def is_partitioned(data: Table) -> bool:
     return hasattr(type(data), "npartitions")
 
 
+def plain_array(array: NDArray[Any]) -> NDArray[Any]:
+    """What pandas, SciPy and scikit-learn can read: NaN for a mask, and ordinary numbers.
+
+    NetCDF readers give masked arrays, and FITS readers give big-endian ones.
+    """
+    if np.ma.is_masked(array) and array.dtype.names is None:
+        array = np.ma.filled(
+            array.astype(np.float64 if array.dtype.kind in "biuf" else object), np.nan
+        )
+    return np.asarray(array, _plain_dtype(array.dtype))
+
+
+def _plain_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.kind == "f" and dtype.itemsize not in {4, 8}:
+        return np.dtype(np.float64)
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+
 def _from_other_library(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return plain_array(value)
     if is_partitioned(value):
         raise InputError(
             "This method needs its data in memory. Call `.compute()` on the Dask table."
@@ -118,6 +158,11 @@ def kind_of(column: pd.Series) -> Kind:
     return _INFERRED_KINDS.get(pd.api.types.infer_dtype(column.dropna()), "other")
 
 
+def is_numeric(column: pd.Series) -> bool:
+    """Logicals count, as they do in R's arithmetic."""
+    return kind_of(column) in {"numeric", "logical"}
+
+
 def _is_arrow_dictionary(dtype: Any) -> bool:
     return hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")
 
@@ -138,9 +183,8 @@ def as_floats(
     else:
         values = np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan))
     if not (allow_missing and allow_infinite) and not np.isfinite(values).all():
-        if not allow_missing and (missing := np.isnan(values)).any():
-            where = rows_where(missing, column.index)
-            raise InputError(f"{label} is missing in {where}. Fill or drop those rows.")
+        if not allow_missing:
+            refuse_missing_rows(np.isnan(values), column.index, label)
         if not allow_infinite and (infinite := np.isinf(values)).any():
             where = rows_where(infinite, column.index)
             raise InputError(f"{label} is infinite in {where}. Correct or drop those rows.")
@@ -173,6 +217,8 @@ def as_factor(column: pd.Series, label: str) -> Factor:
             f"{label} holds values of type {listing(types)}, which have no order as levels. "
             "Convert it to numbers, text or a categorical."
         )
+    if isinstance(column.dtype, np.dtype) and column.dtype != _plain_dtype(column.dtype):
+        column = pd.Series(plain_array(column.to_numpy()))
     codes, levels = pd.factorize(column, sort=kind != "text")
     if kind == "text":
         keys = [collation_key(level) for level in levels]

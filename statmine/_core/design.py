@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from statmine._core.columns import Floats, as_factor, as_floats, column_label, kind_of, rows_where
 from statmine._core.errors import InputError, listing
 from statmine._core.model_frame import ModelFrame
+from statmine._core.r_functions import level_name
 from statmine._core.r_syntax import label_of
 
 INTERCEPT = "(Intercept)"
@@ -101,14 +102,8 @@ def _coding(label: str, column: pd.Series, contrasts: bool) -> _Coding:
         raise InputError(f"{column_label(label)} has {len(levels):,} level(s). Leave it out.")
     if contrasts and factor.ordered:
         return _Coding(label, _polynomial_contrasts(levels))
-    indicators = pd.DataFrame(np.eye(len(levels)), levels, [_spelled(level) for level in levels])
+    indicators = pd.DataFrame(np.eye(len(levels)), levels, [level_name(level) for level in levels])
     return _Coding(label, indicators.iloc[:, 1:] if contrasts else indicators)
-
-
-def _spelled(level: Any) -> str:
-    if isinstance(level, bool | np.bool_):
-        return str(level).upper()
-    return f"{level:.15g}" if isinstance(level, float) else str(level)
 
 
 def _polynomial_contrasts(levels: pd.Index) -> pd.DataFrame:

@@ -18,14 +18,16 @@ from statmine._core.columns import (
     as_frame,
     as_series,
     check_same_rows,
-    rows_where,
+    plain_array,
+    refuse_missing_rows,
+    select_columns,
 )
-from statmine._core.errors import InputError, listing
+from statmine._core.errors import InputError
 
 _MOST_CLASSES = 10_000
 
 
-def is_table(X: Table) -> bool:
+def has_columns(X: Table) -> bool:
     """A table keeps its categoricals and text; anything else must be a matrix of numbers."""
     return hasattr(X, "columns") or (isinstance(X, Mapping) and not issparse(X))
 
@@ -46,7 +48,7 @@ class TableEstimator(BaseEstimator):
         """`X` under the fitted names. As in R, new data may have other columns, in any order."""
         if not reset:
             check_is_fitted(self)
-        if is_table(X):
+        if has_columns(X):
             X = as_frame(X, "`X`")
             if reset and X.empty:
                 raise InputError(f"`X` has shape {X.shape}; it needs rows and columns.")
@@ -56,34 +58,36 @@ class TableEstimator(BaseEstimator):
                 self.n_features_in_ = X.shape[1]
                 return X
             if named and hasattr(self, "feature_names_in_"):
-                return _select(X, self._names())
+                remedy = "If it is unknown, add it as missing."
+                return select_columns(X, self._names(), "`X`", remedy)
             X = X if named else X.set_axis(range(X.shape[1]), axis=1)
+        elif isinstance(X, np.ma.MaskedArray):
+            X = plain_array(X)
         with _as_input_error():
             X = validate_data(
-                self, X, reset=reset, skip_check_array=is_table(X), ensure_all_finite=False
+                self, X, reset=reset, skip_check_array=has_columns(X), ensure_all_finite=False
             )
         return as_frame(X, "`X`").set_axis(self._names(), axis=1)
 
 
-def _select(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    if table.columns.tolist() == names:
-        return table
-    if absent := [name for name in names if name not in table.columns]:
-        raise InputError(f"`X` lacks {listing(absent)}. If it is unknown, add it as missing.")
-    return table[names]
-
-
-def class_codes(y: Column, X: Table, n_rows: int) -> tuple[Any, Integers]:
-    """The classes that occur, in scikit-learn's order, and each row's position among them."""
+def target(y: Column, X: Table, n_rows: int) -> pd.Series:
+    """`y` as a column with a value for each row of `X`."""
     if y is None:
         raise InputError("This method requires y to be passed, but the target y is None.")
+    if isinstance(y, np.ndarray):
+        y = plain_array(y)
     with _as_input_error():
         column = as_series(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True), "`y`")
     rows = X if isinstance(X, pd.DataFrame | pd.Series) else range(n_rows)
     check_same_rows(y if isinstance(y, pd.Series) else column.array, "`y`", rows, "`X`")
+    refuse_missing_rows(column.isna(), column.index, "`y`", "Drop those rows.")
+    return column
+
+
+def class_codes(y: Column, X: Table, n_rows: int) -> tuple[Any, Integers]:
+    """The classes that occur, in scikit-learn's order, and each row's position among them."""
+    column = target(y, X, n_rows)
     factor = as_factor(column, "`y`")
-    if (missing := factor.codes < 0).any():
-        raise InputError(f"`y` is missing in {rows_where(missing, column.index)}. Drop those rows.")
     used = np.bincount(factor.codes, minlength=len(factor.levels)) > 0
     classes, places = np.unique(np.asarray(factor.levels[used]), return_inverse=True)
     if (

@@ -1,6 +1,6 @@
-"""A labelled matrix of values from -1 to 1 as a heat map."""
+"""A labelled matrix of correlations as a heat map."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,13 @@ _MOST_ANNOTATED = 225
 _MOST_TICKS = 50
 
 
-def heat_map(matrix: pd.DataFrame, legend: str, ax: "Axes | None") -> "Axes":
+def heat_map(matrix: pd.DataFrame, legend: str, ax: "Axes | None", **style: Any) -> "Axes":
+    """`style` goes to ``imshow``, in place of a scale from -1 in red to 1 in blue."""
     height, width = (min(3.5 + 0.25 * size, 10) for size in matrix.shape)
     ax = axes_or_new(ax, (width + 1, height))
     ax.set_facecolor("0.6")  # shows through where a value is missing
-    image = ax.imshow(matrix, cmap="RdBu", vmin=-1, vmax=1, interpolation="nearest", aspect="auto")
+    style = {"cmap": "RdBu", "vmin": -1, "vmax": 1, **style}
+    image = ax.imshow(matrix, interpolation="nearest", aspect="auto", **style)
     ax.figure.colorbar(image, ax=ax, shrink=0.8, label=legend)
     for axis, labels, rotation in ((ax.yaxis, matrix.index, 0), (ax.xaxis, matrix.columns, 90)):
         ticks = range(0, len(labels), -(-len(labels) // _MOST_TICKS))

@@ -1,10 +1,30 @@
-"""Checks for methods that accept missing values, but not a row or a column of nothing else."""
+"""Checks of a whole table of numbers, which may have gaps."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Flags, rows_where
+from statmine._core.columns import Flags, Floats, rows_where
 from statmine._core.errors import InputError, listing
+
+_LARGEST = 1e100
+
+
+def check_shape(frame: pd.DataFrame) -> None:
+    if len(frame) < 2 or not frame.shape[1]:
+        raise InputError(f"`data` needs at least 2 rows and 1 column, not shape {frame.shape}.")
+
+
+def check_squarable(values: Floats, names: Sequence[Any]) -> None:
+    """Refuse columns whose squares would overflow, or vanish, and so give a wrong answer."""
+    sizes = np.fmax(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    if (
+        extreme := np.atleast_1d((sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST)))
+    ).any():
+        named = listing([names[at] for at in np.flatnonzero(extreme).tolist()])
+        raise InputError(f"Values of {named} are too large or small to square. Rescale them.")
 
 
 def check_columns_observed(missing: Flags, frame: pd.DataFrame) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import as_factor, as_floats, kind_of, rows_where
+from statmine._core.columns import as_factor, as_floats, is_numeric, kind_of, rows_where
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.r_syntax import Call, Constant, Expression, Name, deparse
 
@@ -153,7 +153,7 @@ def _texts(value: Any) -> pd.Series:
 
 
 def _is_numeric(value: Any) -> bool:
-    return kind_of(_column(value)) in {"numeric", "logical"}
+    return is_numeric(_column(value))
 
 
 def _of_one(function: Callable[..., Any]) -> Callable[..., pd.Series]:

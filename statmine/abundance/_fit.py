@@ -71,7 +71,7 @@ class PamFits(Result):
     @cached_property
     def _frame(self) -> pd.DataFrame:
         parts = [self._by_site("observed"), self.diversity, self.diversity_interval(), self.params]
-        return pd.concat([*parts, self.loglik, self.aic], axis="columns")
+        return pd.concat([*parts, self.loglik, self.aic], axis="columns", sort=False)
 
     def _by_site(self, name: str) -> pd.Series:
         values = [getattr(fit, name) if fit else np.nan for fit in self.fits]

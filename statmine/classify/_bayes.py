@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from statmine._core.columns import Column, Floats, Integers, Table, column_label
 from statmine._core.errors import InputError
+from statmine._core.observed import check_squarable
 from statmine._core.options import check_number
 from statmine.classify._base import Classifier, cross_counts, level_codes
 
@@ -97,6 +98,7 @@ def _moments(column: Floats, labels: Integers, n_classes: int, name: str) -> Flo
     """Each class's mean and standard deviation."""
     if np.isinf(column).any():
         raise InputError(f"{column_label(name)} has infinite values. Correct or drop them.")
+    check_squarable(column, [name])
     known = ~np.isnan(column)
     column, labels, origins = column[known], labels[known], np.zeros(n_classes)
     origins[labels] = column  # measured from one of their own, equal values deviate by exactly 0

@@ -19,6 +19,7 @@ from statmine._core.columns import (
     check_same_rows,
 )
 from statmine._core.errors import InputError, listing
+from statmine._core.estimator import has_columns
 from statmine._core.model_frame import model_frame
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine.classify._base import Classifier
@@ -145,7 +146,7 @@ class CostSensitiveTree(Classifier):
         return ClassMethod.learn(response, np.empty(0), None, self.loss, "information")[0]
 
     def _already_made(self, done: Any, X: Table, n_rows: int) -> Flags:
-        if not (hasattr(done, "columns") or isinstance(done, Mapping)):
+        if not has_columns(done):
             return named_columns(done, "done", self._names())[None]
         table = as_frame(done, "`done`")
         named_columns(table.columns, "done", self._names())

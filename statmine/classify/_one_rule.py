@@ -10,8 +10,8 @@ from statmine._core.compiled import kernel
 from statmine._core.options import check_integer
 from statmine._core.threads import map_threads
 from statmine.classify._base import Classifier, cross_counts, level_codes
-from statmine.prepare._gain import midpoint
 from statmine.tree._conditions import Condition
+from statmine.tree._engine.layout import midpoint
 from statmine.tree._predictors import Predictor
 
 _DIGITS = 7

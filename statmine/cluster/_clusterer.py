@@ -9,6 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError
+from statmine._core.openmp import kmeans, serial_openmp
 from statmine._core.options import check_choice
 from statmine.cluster._cmeans import cmeans
 from statmine.cluster._dissimilarity import Dissimilarity
@@ -17,10 +18,7 @@ from statmine.cluster._pam import pam
 
 
 def _kmeans(data: Table, k: int, seed: int, weights: Floats | None = None) -> Integers:
-    from sklearn.cluster import KMeans
-
-    model = KMeans(k, n_init=10, random_state=seed)
-    return model.fit_predict(read_numbers(data).to_numpy(), sample_weight=weights)
+    return kmeans(read_numbers(data).to_numpy(), k, seed, weights).labels_
 
 
 _NAMED: dict[str, Callable[..., Any]] = {
@@ -87,7 +85,9 @@ class Clusterer:
             values = data.square()
         else:
             values = data.to_numpy()
-        return model.fit_predict(values, **({} if weights is None else {"sample_weight": weights}))
+        options = {} if weights is None else {"sample_weight": weights}
+        with serial_openmp():
+            return model.fit_predict(values, **options)
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -35,7 +35,8 @@ class FuzzyClustering(Clustering):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per row of the data: its cluster and its memberships."""
-        return pd.concat([self.labels, self.membership.add_prefix("membership_")], axis="columns")
+        shares = self.membership.add_prefix("membership_")
+        return pd.concat([self.labels, shares], axis="columns", sort=False)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Each row's membership of its own cluster."""

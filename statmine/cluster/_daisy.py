@@ -14,6 +14,7 @@ from statmine._core.columns import (
     as_floats,
     as_series,
     column_label,
+    is_numeric,
     kind_of,
     rows_where,
 )
@@ -105,7 +106,7 @@ def _coded(column: pd.Series, kind: str) -> Floats:
             where = rows_where(bad, column.index)
             raise InputError(f"{label} is not positive in {where}, so it cannot be 'logratio'.")
         return np.log10(values) if kind == "logratio" else values
-    if kind == "asymm" and kind_of(column) in {"numeric", "logical"}:
+    if kind == "asymm" and is_numeric(column):
         values = as_floats(column, label, allow_missing=True)
     else:
         codes = as_factor(column, label).codes

@@ -14,11 +14,11 @@ from statmine._core.columns import (
     as_frame,
     as_matrix,
     as_series,
-    kind_of,
-    rows_where,
+    is_numeric,
+    refuse_missing_rows,
 )
 from statmine._core.errors import InputError, listing
-from statmine._core.observed import check_observed
+from statmine._core.observed import check_observed, check_shape, check_squarable
 from statmine._core.options import check_choice, check_integer
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._distances import Points, pairs_before
@@ -26,15 +26,12 @@ from statmine.cluster._distances import Points, pairs_before
 METRICS = ("euclidean", "manhattan")
 Space: TypeAlias = Points | Dissimilarity
 
-_LARGEST = 1e150  # squares of larger differences overflow
-
 
 def read_rows(data: Table) -> pd.DataFrame:
     if isinstance(data, Dissimilarity):
         raise InputError("This method needs the data's own columns, not their dissimilarities.")
     frame = as_frame(data)
-    if len(frame) < 2 or not frame.shape[1]:
-        raise InputError(f"`data` needs at least 2 rows and 1 column, not shape {frame.shape}.")
+    check_shape(frame)
     return frame
 
 
@@ -48,9 +45,7 @@ def read_numbers(data: Table, *, allow_missing: bool = False) -> pd.DataFrame:
 
 def check_values(values: Floats, frame: pd.DataFrame) -> None:
     check_observed(np.isnan(values), frame)
-    if (huge := np.abs(values) > _LARGEST).any():
-        names = listing(frame.columns[huge.any(axis=0)])
-        raise InputError(f"Values of {names} exceed {_LARGEST:g}. Rescale them.")
+    check_squarable(values, frame.columns)
 
 
 def numeric_points(values: Floats, index: pd.Index, metric: str, stand: bool) -> Points:
@@ -70,7 +65,7 @@ def read_space(
         return _complete(data)
     frame = read_rows(data)
     if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
-        other = [name for name, c in frame.items() if kind_of(c) not in {"numeric", "logical"}]
+        other = [name for name, c in frame.items() if not is_numeric(c)]
         if other:
             raise InputError(
                 f"`data` has columns that are not numeric: {listing(other)}. "
@@ -109,9 +104,8 @@ def read_labels(labels: Any, label: str) -> tuple[Integers, pd.Index]:
     """Each row's position in the list of clusters that occur, and that list."""
     column = as_series(labels_of(labels), label)
     factor = as_factor(column, label)
-    if (missing := factor.codes < 0).any():
-        where = rows_where(missing, column.index)
-        raise InputError(f"{label} is missing in {where}. Drop those rows, or give them a label.")
+    remedy = "Drop those rows, or give them a label."
+    refuse_missing_rows(factor.codes < 0, column.index, label, remedy)
     used = np.bincount(factor.codes, minlength=len(factor.levels)) > 0
     if used.all():
         return factor.codes.astype(np.intp, copy=False), factor.levels

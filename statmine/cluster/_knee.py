@@ -5,6 +5,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, as_floats, as_series, check_same_rows
 from statmine._core.errors import InputError
+from statmine._core.observed import check_squarable
 from statmine._core.options import check_choice
 
 _LEAST_REFINED = 20  # points; Salvador and Chan's floor
@@ -38,6 +39,7 @@ def l_method(
         raise InputError("The L-method needs values for at least 4 different numbers of clusters.")
     order = np.argsort(x)
     x, y = x[order], as_floats(column, "`values`")[order]
+    check_squarable(y, ["values"])
 
     knee = _knee(x, y, check_choice(merges, "merges", (False, True)))
     while check_choice(refine, "refine", (True, False)):

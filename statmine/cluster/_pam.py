@@ -44,7 +44,7 @@ class Pam(Clustering):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per row of the data."""
-        return pd.concat([self.labels, self.dissimilarity, self.margin], axis="columns")
+        return pd.concat([self.labels, self.dissimilarity, self.margin], axis="columns", sort=False)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Each row's `margin`, by cluster."""

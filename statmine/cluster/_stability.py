@@ -9,6 +9,8 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError
+from statmine._core.nearest import neighbour_search
+from statmine._core.openmp import serial_openmp
 from statmine._core.options import check_choice, check_integer
 from statmine._core.printing import frame_text
 from statmine._core.repeat import repeat, task_seeds
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LEFT_OUT = 1e-10  # the weight of a row of the other half: it gets a label but has no influence
-_WIDEST_TREE = 15  # with more columns, a k-d tree is slower than trying every pair
 
 
 @frozen
@@ -145,12 +146,7 @@ def _cross_validated(
 
 
 def _classify(classifier: Any, seed: int, known: Floats, labels: Integers, new: Floats) -> Integers:
-    if classifier is not None:
+    if classifier is None:
+        return labels[neighbour_search(known)(new, 1)[0]]
+    with serial_openmp():
         return seeded(classifier, seed).fit(known, labels).predict(new)
-    if known.shape[1] <= _WIDEST_TREE:
-        from scipy.spatial import KDTree
-
-        return labels[KDTree(known).query(new)[1]]
-    from sklearn.metrics import pairwise_distances_argmin
-
-    return labels[pairwise_distances_argmin(new, known)]

@@ -7,7 +7,13 @@ import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.special import fdtrc, stdtr, stdtrit
 
-from statmine._core.columns import Floats, Table, as_frame, column_label, rows_where
+from statmine._core.columns import (
+    Floats,
+    Table,
+    as_frame,
+    column_label,
+    refuse_missing_rows,
+)
 from statmine._core.design import INTERCEPT, Design
 from statmine._core.errors import InputError, listing
 from statmine._core.formula import Formula
@@ -112,9 +118,7 @@ def lm(formula: str, data: Table, *, missing: Literal["fail", "drop"] = "fail") 
     response = pd.DataFrame({name: c.array for name, c in frame.response.items()}, frame.index)
     logs = log_parts(response, "the response, cbind(...)", least_rows=1)
     for name, column in frame.predictors.items():
-        if (gaps := column.isna().to_numpy()).any():
-            where = rows_where(gaps, frame.index)
-            raise InputError(f'{column_label(name)} is missing in {where}. Set missing="drop".')
+        refuse_missing_rows(column.isna(), frame.index, column_label(name), 'Set missing="drop".')
 
     design = Design.of(frame)
     terms, coordinates = pd.Index(design.names()), helmert_coordinates(logs.values)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table
+from statmine._core.columns import Column, Floats, Table, is_numeric
 from statmine._core.errors import InputError
 from statmine._core.options import check_number
 from statmine._core.printing import format_numbers, named_text
@@ -14,7 +14,6 @@ from statmine._core.result import Result, axes_or_new, frozen, literal
 from statmine._core.shapes import is_table
 from statmine.descriptive._binned import sample_text
 from statmine.descriptive._input import (
-    is_numeric,
     numbers,
     scored_frame,
     sort_present,

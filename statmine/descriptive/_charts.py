@@ -5,11 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from statmine._core.columns import Column, Floats, Table, as_factor, as_floats, as_series, kind_of
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Table,
+    as_factor,
+    as_floats,
+    as_series,
+    is_numeric,
+    kind_of,
+)
 from statmine._core.errors import InputError
 from statmine._core.result import axes_or_new, literal
 from statmine.descriptive._classes import hist
-from statmine.descriptive._input import is_numeric, numbers, scored_frame, split_rows
+from statmine.descriptive._input import numbers, scored_frame, split_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

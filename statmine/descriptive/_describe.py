@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_floats, column_label
+from statmine._core.columns import Column, Floats, Table, as_floats, column_label, is_numeric
 from statmine._core.options import check_integer, check_number
 from statmine._core.threads import map_threads
-from statmine.descriptive._input import is_numeric, scored_frame, sort_present, split_rows
+from statmine.descriptive._input import scored_frame, sort_present, split_rows
 from statmine.descriptive._moments import moments_of, trimmed_mean_of
 from statmine.descriptive._order import MAD_CONSTANT, iqr_of, median_distance, quantile_of
 from statmine.descriptive._statistics import check_probabilities

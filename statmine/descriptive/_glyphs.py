@@ -6,10 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_matrix, as_series, check_same_rows
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Table,
+    as_matrix,
+    as_series,
+    check_same_rows,
+    is_numeric,
+)
 from statmine._core.errors import InputError
 from statmine._core.result import axes_or_new, literal
-from statmine.descriptive._input import is_numeric, scored_frame
+from statmine.descriptive._input import scored_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -16,7 +16,6 @@ from statmine._core.columns import (
     as_matrix,
     as_series,
     check_same_rows,
-    kind_of,
 )
 from statmine._core.errors import InputError, listing
 from statmine._core.shapes import is_table
@@ -36,11 +35,7 @@ def scored_frame(data: Any, label: str) -> pd.DataFrame:
     frame = as_frame(data, label) if is_table(data) else as_series(data, label).to_frame()
     if "category" not in (dtype.name for dtype in set(frame.dtypes)):
         return frame
-    return pd.concat([scored(column) for _, column in frame.items()], axis="columns")
-
-
-def is_numeric(column: pd.Series) -> bool:
-    return kind_of(column) in {"numeric", "logical"}
+    return pd.concat([scored(column) for _, column in frame.items()], axis="columns", sort=False)
 
 
 def numbers(x: Column, label: str = "`x`", *, allow_missing: bool = True) -> Floats:

@@ -113,6 +113,8 @@ class TableSummary(Result):
         return [lines + [""] * (height - len(lines)) for lines, _ in parts], [w for _, w in parts]
 
     def _text(self) -> str:
+        if not self.columns:
+            return "< table of extent 0 x 0 >"
         grid, widths = self._grid()
         # Each name is centred on its colons.
         titles = [

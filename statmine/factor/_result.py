@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from statmine._core.columns import Floats, Table, as_frame
-from statmine._core.errors import InputError, listing
+from statmine._core.columns import Floats, Table, as_frame, select_columns
+from statmine._core.errors import InputError
 from statmine._core.heat_map import heat_map
 from statmine._core.printing import format_number, matrix_text
 from statmine._core.result import Convergence, Result, frozen
@@ -77,10 +77,8 @@ class FactorAnalysis(Result):
 
     def predict(self, newdata: Table) -> pd.DataFrame:
         """Scores of any rows, standardised as the fitted data were, or else by themselves."""
-        frame, variables = as_frame(newdata, "`newdata`"), self.loadings.index
-        if absent := [name for name in variables if name not in frame.columns]:
-            raise InputError(f"`newdata` lacks {listing(absent)}.")
-        standard = (self._scaling or Scaling.of(frame[variables])).apply(frame)
+        frame = select_columns(as_frame(newdata, "`newdata`"), self.loadings.index, "`newdata`")
+        standard = (self._scaling or Scaling.of(frame)).apply(frame)
         return pd.DataFrame(standard @ self.weights.to_numpy(), frame.index, self.phi.columns)
 
     def to_frame(self) -> pd.DataFrame:

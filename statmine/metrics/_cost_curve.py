@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from statmine._core.columns import Column, Floats, as_factor, as_floats, kind_of
+from statmine._core.columns import Column, Floats, as_factor, as_floats, is_numeric
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_number
 from statmine._core.printing import frame_text
@@ -118,6 +118,6 @@ def probability_cost(
 def _scores(column: pd.Series, classes: list[Any], positive: Any) -> Floats:
     if column.isin(classes).all():
         return (column == positive).to_numpy(float)
-    if kind_of(column) not in {"numeric", "logical"}:
+    if not is_numeric(column):
         raise InputError(f"`y_score` must hold numbers, or the classes {listing(classes)}.")
     return as_floats(column, "`y_score`")

@@ -2,7 +2,12 @@
 
 import pandas as pd
 
-from statmine._core.columns import Column, as_series, check_same_rows, rows_where
+from statmine._core.columns import (
+    Column,
+    as_series,
+    check_same_rows,
+    refuse_missing_rows,
+)
 from statmine._core.errors import InputError
 
 
@@ -13,7 +18,5 @@ def paired(y_true: Column, y_pred: Column, label: str = "`y_pred`") -> tuple[pd.
     if actual.empty:
         raise InputError("`y_true` is empty, so there is nothing to judge.")
     for name, column in (("`y_true`", actual), (label, predicted)):
-        if (missing := column.isna().to_numpy()).any():
-            where = rows_where(missing, column.index)
-            raise InputError(f"{name} is missing in {where}. Fill or drop those rows.")
+        refuse_missing_rows(column.isna(), column.index, name)
     return actual, predicted

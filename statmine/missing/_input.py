@@ -7,9 +7,7 @@ import pandas as pd
 
 from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix
 from statmine._core.errors import InputError, listing
-from statmine._core.observed import check_observed
-
-_LARGEST = 1e100
+from statmine._core.observed import check_observed, check_shape, check_squarable
 
 
 @dataclass(frozen=True)
@@ -21,15 +19,11 @@ class Incomplete:
     @classmethod
     def read(cls, data: Table) -> "Incomplete":
         frame = as_frame(data)
-        if len(frame) < 2 or not frame.shape[1]:
-            raise InputError(f"`data` needs at least 2 rows and 1 column, not shape {frame.shape}.")
+        check_shape(frame)
         values = np.asfortranarray(as_matrix(frame, allow_missing=True))
         missing = np.isnan(values)
         check_observed(missing, frame)
-        sizes = np.fmax.reduce(np.abs(values))
-        if (extreme := (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))).any():
-            names = listing(frame.columns[extreme])
-            raise InputError(f"Values of {names} are too large or small to square. Rescale them.")
+        check_squarable(values, frame.columns)
         return cls(frame, values, missing)
 
     def means(self) -> Floats:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Table
 from statmine._core.errors import InputError
+from statmine._core.nearest import nearest, neighbour_search
+from statmine._core.openmp import kmeans
 from statmine._core.options import check_integer, check_number
 from statmine._core.repeat import task_seeds
 from statmine.outliers._fences import quartiles
 from statmine.outliers._result import Outliers
-from statmine.outliers._search import nearest, neighbour_search
 from statmine.outliers._som import train_map
 from statmine.outliers._space import Space
 from statmine.rng import Seed, as_random
@@ -45,8 +46,8 @@ def neighbour_distance(
     if (k := check_integer(k, "k", 1)) >= len(space.reference):
         raise InputError(f"`data` has {len(space.reference)} complete rows; `k` must be fewer.")
     search = neighbour_search(space.reference)
-    usual = search(space.reference, k + 1)
-    scores = usual if newdata is None else search(space.judged, k)
+    usual = search(space.reference, k + 1)[1]
+    scores = usual if newdata is None else search(space.judged, k)[1]
     words = "Neighbour distance", f"Distance to neighbour {k}"
     limit = _limit(usual, newdata, threshold)
     details = pd.Series(usual, name="distance").describe().to_frame().T
@@ -72,14 +73,11 @@ def cluster_radius(
     >>> cluster_radius([1, 2, 3, 11, 12, 13], [2.5, 7, 12], k=2, seed=1).rows.tolist()
     [1]
     """
-    from sklearn.cluster import KMeans
-
     space, min_size = Space.of(data, newdata, metric), check_integer(min_size, "min_size", 1)
     distinct = np.count_nonzero(~pd.DataFrame(space.reference).duplicated())
     if (k := check_integer(k, "k", 1)) > distinct:
         raise InputError(f"`k` is {k}, but `data` has only {distinct} distinct complete row(s).")
-    means = KMeans(k, n_init=10, random_state=task_seeds(as_random(seed), 1)[0])
-    centres = means.fit(space.reference).cluster_centers_
+    centres = kmeans(space.reference, k, task_seeds(as_random(seed), 1)[0]).cluster_centers_
     clusters, usual = nearest(space.reference, centres)
     sizes, radii = np.bincount(clusters, minlength=k), np.full(k, np.nan)
     if sizes.max() < min_size:

@@ -10,6 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from statmine._core.columns import Column, Floats, as_floats, as_series
 from statmine._core.errors import InputError, warn
+from statmine._core.observed import check_squarable
 from statmine._core.options import check_choice, check_number
 from statmine._core.run_sums import sums_from
 from statmine.outliers._result import Outliers
@@ -46,6 +47,7 @@ def grubbs(
     critical = None if critical is None else check_number(critical, "critical", 0, strict=True)
     column = as_series(x, "`x`")
     values = as_floats(column, "`x`", allow_missing=True)
+    check_squarable(values, ["x"])
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     if len(order) < _FEWEST:
         raise InputError(

@@ -9,6 +9,7 @@ from statmine._core.columns import Floats, Table, as_floats, as_frame, column_la
 from statmine._core.design import Design
 from statmine._core.errors import InputError
 from statmine._core.model_frame import model_frame
+from statmine._core.observed import check_squarable
 from statmine._core.options import check_number
 from statmine.outliers._result import Outliers
 
@@ -34,6 +35,7 @@ def regression_influence(formula: str, data: Table, *, threshold: float | None =
         raise InputError("The formula must have a response of one column.")
     ((name, response),) = frame.response.items()
     y = as_floats(response, column_label(name)) - (0 if frame.offset is None else frame.offset)
+    check_squarable(y, [name])
     X = Design.of(frame).matrix(frame.predictors, len(y))
     n, p = X.shape
     if n < p + 2:

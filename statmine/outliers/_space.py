@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix
+from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix, select_columns
 from statmine._core.errors import InputError, listing
+from statmine._core.observed import check_squarable
 from statmine._core.options import check_choice
 
 
@@ -53,6 +54,7 @@ class Space:
 
 def _complete_rows(table: pd.DataFrame) -> tuple[Floats, Flags]:
     values = as_matrix(table, allow_missing=True).reshape(table.shape)
+    check_squarable(values, table.columns)
     complete = ~np.isnan(values).any(axis=1)
     return values[complete], complete
 
@@ -62,9 +64,7 @@ def _same_columns(table: pd.DataFrame, columns: pd.Index) -> pd.DataFrame:
         if table.shape[1] != len(columns):
             raise InputError(f"`newdata` has {table.shape[1]} columns, and `data` {len(columns)}.")
         return table.set_axis(columns, axis=1)
-    if absent := [name for name in columns if name not in table.columns]:
-        raise InputError(f"`newdata` lacks {listing(absent)}.")
-    return table[columns]
+    return select_columns(table, columns, "`newdata`")
 
 
 def _axes(values: Floats, metric: str, columns: pd.Index) -> tuple[Floats, Floats]:

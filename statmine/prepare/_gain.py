@@ -10,6 +10,7 @@ import numpy as np
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 from statmine.tree._engine.classes import impurity
+from statmine.tree._engine.layout import midpoint
 
 TIE = 1e-12  # gains that differ by less are equal but for rounding
 
@@ -44,13 +45,6 @@ def best_split(
     else:
         after, cut = _after_cut(values, rows[:known], labels, masses, minbucket, counts)
     return (max(before - after, 0.0) / weight if after < np.inf else -1.0), cut
-
-
-@kernel(inline="always")
-def midpoint(low: float, high: float) -> float:
-    """A cut that `low` is below and `high` is not, even if they are adjacent or infinite."""
-    middle = low / 2 + high / 2
-    return middle if middle > low else high
 
 
 @kernel(inline="always")

@@ -19,7 +19,7 @@ from statmine._core.columns import (
     kind_of,
 )
 from statmine._core.compiled import kernel, read_only
-from statmine._core.estimator import TableEstimator, class_codes, is_table
+from statmine._core.estimator import TableEstimator, class_codes, has_columns
 from statmine._core.options import check_choice, check_integer
 from statmine._core.threads import map_threads
 from statmine.descriptive import cut
@@ -41,7 +41,7 @@ class _ByColumn(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             for name, x in table.items()
         }
         changed = pd.DataFrame(columns, table.index)
-        if not is_table(X):
+        if not has_columns(X):
             return changed.to_numpy(float, copy=True)
         named = hasattr(self, "feature_names_in_")
         return changed if named else changed.set_axis(as_frame(X).columns, axis=1)
@@ -86,7 +86,7 @@ class Discretizer(_ByColumn):
         return self
 
     def transform(self, X: Table) -> Any:
-        return self._change(X, "cuts_", _intervals if is_table(X) else _bin_numbers)
+        return self._change(X, "cuts_", _intervals if has_columns(X) else _bin_numbers)
 
 
 def _intervals(values: Floats, cuts: Floats) -> Any:

@@ -19,7 +19,9 @@ from statmine._core.columns import (
     as_frame,
     as_series,
     column_label,
-    kind_of,
+    is_numeric,
+    plain_array,
+    refuse_missing_rows,
     rows_where,
 )
 from statmine._core.errors import InputError, listing, warn
@@ -153,18 +155,18 @@ def _from_long(table: pd.DataFrame, cols: Sequence[Hashable] | None) -> _Parts:
             f"`cols` must name the basket and the item among the columns {listing(table.columns)}."
         )
     rows, index = pd.factorize(table[names[0]])
-    if (unknown := rows < 0).any():
-        where = rows_where(unknown, table.index)
-        raise InputError(f"{column_label(names[0])} is missing in {where}. Drop those rows.")
+    refuse_missing_rows(rows < 0, table.index, column_label(names[0]), "Drop those rows.")
     items = as_factor(table[names[1]], column_label(names[1]))
     return _incidence(rows, items, len(index)), items.levels.tolist(), index
 
 
 def _from_matrix(data: Any) -> _Parts:
+    data = data if sparse.issparse(data) else plain_array(data)
     if data.ndim != 2 or data.dtype.kind not in "biuf":
         raise InputError("A matrix of baskets must be one-hot. For levels, pass a DataFrame.")
     matrix = sparse.csc_array(data, copy=True)
     matrix.sum_duplicates()
+    matrix.data[np.isnan(matrix.data)] = 0
     matrix.eliminate_zeros()
     if (odd := matrix.data != 1).any():
         raise InputError(
@@ -178,7 +180,7 @@ def _from_table(table: pd.DataFrame) -> _Parts:
     rows, blocks, items, cut_names = np.arange(len(table)), [], [], []
     for name, column in table.items():
         label = column_label(name)
-        if kind_of(column) in {"numeric", "logical"}:
+        if is_numeric(column):
             values = as_floats(column, label, allow_missing=True)
             if ((values == 0) | (values == 1) | np.isnan(values)).all():
                 blocks.append(_single_item(values == 1))

@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.heat_map import heat_map
 from statmine._core.result import axes_or_new, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PANELS_ACROSS = 5
-_MOST_TICKS = 25
 _LEAST_HISTORY = 200
 _MOST_IN_LEGEND = 10
 
@@ -47,14 +47,7 @@ def paired(rows: Floats, numbers: Integers, ax: "Axes | None") -> "Axes":
 
 
 def correlations(table: pd.DataFrame, ax: "Axes | None") -> "Axes":
-    ax = axes_or_new(ax, (6, 5))
-    image = ax.imshow(table.abs(), cmap="Greys", vmin=0, vmax=1, origin="lower")
-    ticks = range(0, len(table), math.ceil(len(table) / _MOST_TICKS))
-    labels = [literal(table.index[tick]) for tick in ticks]
-    ax.set_xticks(ticks, labels, fontsize="small")
-    ax.set_yticks(ticks, labels, fontsize="small")
-    ax.figure.colorbar(image, ax=ax, label="absolute w-correlation")
-    return ax
+    return heat_map(table.abs(), "absolute w-correlation", ax, cmap="Greys", vmin=0, origin="lower")
 
 
 def components(parts: Sequence[tuple[Hashable, Any]], ax: "Axes | None") -> "Axes":

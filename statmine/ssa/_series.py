@@ -1,6 +1,6 @@
 """Check a series and the options that shape its decomposition, and label what comes back."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,6 +21,7 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer
+from statmine._core.shapes import is_table
 from statmine.ssa._dates import following, time_step
 from statmine.ssa._decompose import KINDS
 
@@ -41,7 +42,7 @@ class TimeSeries:
 
     @classmethod
     def checked(cls, x: Column | Table, *, allow_gaps: bool = False) -> Self:
-        data = _dated(as_frame(x, "`x`")) if _is_table(x) else as_series(x, "`x`")
+        data = _dated(as_frame(x, "`x`")) if is_table(x) else as_series(x, "`x`")
         if len(data) < _SHORTEST or not data.size:
             raise InputError(
                 f"`x` has shape {data.shape}; it needs at least {_SHORTEST} times and one channel."
@@ -93,12 +94,6 @@ class TimeSeries:
                 "Lower `n_components` or `window`."
             )
         return count
-
-
-def _is_table(x: Any) -> bool:
-    if isinstance(x, list | tuple):
-        return bool(x) and pd.api.types.is_list_like(x[0])
-    return isinstance(x, Mapping) or len(getattr(x, "shape", ())) > 1
 
 
 def _dated(frame: pd.DataFrame) -> pd.DataFrame:

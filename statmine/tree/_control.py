@@ -6,7 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from statmine._core.columns import Column, Flags, Floats, as_factor, as_series, rows_where
+from statmine._core.columns import (
+    Column,
+    Flags,
+    Floats,
+    as_factor,
+    as_series,
+    refuse_missing_rows,
+)
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer, check_number
 from statmine.rng import Seed, as_random
@@ -106,7 +113,5 @@ def _given_folds(xval: Column, kept: Flags) -> Any:
             "Give one for each row, or a number of folds."
         )
     codes = as_factor(column, "`xval`").codes
-    if (codes < 0).any():
-        where = rows_where(codes < 0, column.index)
-        raise InputError(f"`xval` is missing in {where}. Give every row a fold.")
+    refuse_missing_rows(codes < 0, column.index, "`xval`", "Give every row a fold.")
     return np.unique(codes, return_inverse=True)[1]

@@ -5,11 +5,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
-from statmine._core.columns import Column, Floats, Table, check_same_rows
-from statmine._core.errors import InputError
-from statmine._core.estimator import TableEstimator, class_codes
+from statmine._core.columns import Column, Floats, Table, as_floats
+from statmine._core.estimator import TableEstimator, class_codes, target
 from statmine._core.r_syntax import Name, deparse
 from statmine.rng import Seed
 from statmine.tree._rpart import rpart
@@ -127,11 +126,7 @@ class RPartRegressor(RegressorMixin, _RPart):
 
     def fit(self, X: Table, y: Column, sample_weight: Column | None = None) -> Self:
         table = self._table(X, reset=True)
-        if y is None:
-            raise InputError("This method requires y to be passed, but the target y is None.")
-        values = column_or_1d(check_array(y, ensure_2d=False, input_name="y"), warn=True)
-        labelled = isinstance(y, pd.Series) and isinstance(X, pd.DataFrame)
-        check_same_rows(y if labelled else values, "`y`", table, "`X`")
+        values = as_floats(target(y, X, len(table)), "`y`")
         return self._fit(table, values, sample_weight, "anova")
 
     def predict(self, X: Table) -> Floats:

@@ -18,7 +18,7 @@ from statmine._core.columns import (
     as_series,
     as_weights,
     column_label,
-    rows_where,
+    refuse_missing_rows,
 )
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
@@ -61,9 +61,8 @@ def usable_rows(frame: ModelFrame, data: Table, weights: Column | str) -> tuple[
     if not keep.any():
         raise InputError("`data` has no row with both a response and a predictor to fit to.")
     frame = frame.subset(keep)
-    if frame.offset is not None and (gaps := np.isnan(frame.offset)).any():
-        where = rows_where(gaps, frame.index)
-        raise InputError(f"The offset is missing in {where}. Fill or drop those rows.")
+    if frame.offset is not None:
+        refuse_missing_rows(np.isnan(frame.offset), frame.index, "The offset")
     if weights is None:
         return frame, read_only([])
     table = as_frame(data)

@@ -69,7 +69,7 @@ def test_constant_logical_and_date_columns():
 def test_empty_tables():
     assert ds.describe(pd.DataFrame()).shape == (0, 13)
     assert ds.describe(load("iris")[:0], by="Species").shape == (0, 13)
-    assert repr(ds.summary(pd.DataFrame())) == ""
+    assert repr(ds.summary(pd.DataFrame())) == "< table of extent 0 x 0 >"
 
 
 def test_labels_come_back_and_input_is_untouched():

@@ -166,7 +166,7 @@ def test_no_rules_is_an_answer():
         ([[1, 0, 1], [0, 0, 1]], {}, "one-hot"),
         ([[["a"]]], {}, "text or numbers"),
         (np.array([[2, 0]]), {}, "data > 0"),
-        (np.array([[np.nan, 0]]), {}, "0 and 1"),
+        (np.array([[np.inf, 0]]), {}, "0 and 1"),
         (pd.DataFrame({"a": ["b"], "a=b": [True]}), {}, "Several items"),
         (pd.DataFrame({"a": [None], "b": ["x"]}), {"format": "long"}, "missing in row 0"),
         (ONE_HOT, {"cols": ("bread", "jam")}, "`cols`"),

@@ -1,0 +1,58 @@
+"""Nearest points. Distances are taken again by subtraction, because the searches round more."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from statmine._core.columns import Floats, Integers
+from statmine._core.openmp import serial_openmp
+from statmine._core.threads import map_threads, spans
+
+_WIDEST_TREE = 10  # with more columns, a k-d tree is slower than trying every pair
+_ROWS_AT_ONCE = 2**12  # so that Ctrl-C is seen soon
+
+
+def nearest(points: Floats, prototypes: Floats) -> tuple[Integers, Floats]:
+    """Each point's nearest prototype, and its distance."""
+    from sklearn.metrics import pairwise_distances_argmin
+
+    @serial_openmp()
+    def closest(block: Floats) -> Integers:
+        return pairwise_distances_argmin(block, prototypes)
+
+    return _found(closest, points, prototypes)
+
+
+def neighbour_search(reference: Floats) -> Callable[[Floats, int], tuple[Integers, Floats]]:
+    """A function that gives each point's k-th nearest row of `reference`, and its distance."""
+    kth = (_by_tree if reference.shape[1] <= _WIDEST_TREE else _by_pairs)(reference)
+    return lambda points, k: _found(partial(kth, k), points, reference)
+
+
+def _found(
+    search: Callable[[Floats], Integers], points: Floats, reference: Floats
+) -> tuple[Integers, Floats]:
+    """The row of `reference` that `search` finds for each point, and its distance."""
+    blocks = [points[start:stop] for start, stop in spans(len(points), _ROWS_AT_ONCE)]
+    rows = np.concatenate(map_threads(search, blocks))
+    return rows, np.linalg.norm(points - reference[rows], axis=1)
+
+
+def _by_tree(reference: Floats) -> Callable[[int, Floats], Integers]:
+    from scipy.spatial import KDTree
+
+    tree = KDTree(reference, leafsize=32)
+    return lambda k, points: tree.query(points, [k])[1][:, 0]
+
+
+def _by_pairs(reference: Floats) -> Callable[[int, Floats], Integers]:
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(algorithm="brute").fit(reference)
+
+    @serial_openmp()
+    def kth(k: int, points: Floats) -> Integers:
+        return search.kneighbors(points, k, return_distance=False)[:, -1]
+
+    return kth
