@@ -17,7 +17,7 @@ _MOST_RUNS = 200
 # A shorter budget is stretched up to this many seconds, to get this many runs.
 _LONG, _FEWEST_RUNS = 0.5, 4
 
-# The loop of `_repeat`, inside R: a round trip between runs would leave R's caches cold.
+# The loop of `time_warm_python`, inside R: a round trip between runs would leave R's caches cold.
 _REPEAT_IN_R = f"""suppressWarnings(local({{
   job <- str2expression(.code)
   times <- numeric()
@@ -44,13 +44,16 @@ print(resident("VmHWM") - before)
 """
 
 
-def _repeat(job: Callable[[], Any], budget: float) -> list[float]:
+def time_warm_python(job: Callable[[], Any], budget: float = _BUDGET) -> tuple[float, Any]:
+    """The median elapsed seconds of a job whose code is already loaded, and its answer."""
     times: list[float] = []
     while len(times) < _MOST_RUNS and (
         sum(times) < budget or (len(times) < _FEWEST_RUNS and sum(times) < _LONG)
     ):
-        times.append(_elapsed(job))
-    return times
+        start = time.perf_counter()
+        answer = job()
+        times.append(time.perf_counter() - start)
+    return _typical(times), answer
 
 
 def _typical(times: list[float]) -> float:
@@ -63,10 +66,10 @@ def _elapsed(job: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def time_python(job: Callable[[], Any], budget: float = _BUDGET) -> tuple[float, Any]:
-    """The median elapsed seconds of a warm job, and its answer."""
-    answer = job()
-    return _typical(_repeat(job, budget)), answer
+def time_python(job: Callable[[], Any]) -> tuple[float, Any]:
+    """The median elapsed seconds of a job after one untimed run, and its answer."""
+    job()
+    return time_warm_python(job)
 
 
 def time_r(r: RSession, code: str, budget: float = _BUDGET, /, **inputs: Any) -> float:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks._harness import time_python, time_r
+from benchmarks._harness import time_r, time_warm_python
 from benchmarks.everything._case import Case, Inputs
 from r_compat import RSession, assert_matches
 
@@ -60,7 +60,9 @@ def _file(inputs: Inputs, size: int) -> Path:
 def _time_both(r: RSession, row: Row, size: int, names: dict[str, Any]) -> None:
     case = row.case
     job = partial(eval, compile(case.python_job, case.name, "eval"), names)
-    seconds, answer = time_python(job, BUDGET)
+    if size <= case.inputs.usual:
+        job()
+    seconds, answer = time_warm_python(job, BUDGET)
     row.ours.append(seconds)
     if case.r_job is None or (size > case.inputs.usual and row.theirs[1] * case.growth > LONGEST_R):
         row.theirs.append(None)

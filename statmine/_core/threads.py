@@ -39,6 +39,8 @@ def map_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> l
     results do not depend on it.
     """
     waiting = deque(enumerate(tasks))
+    if len(waiting) == 1:
+        return [function(waiting[0][1])]
     outcomes: list[Any] = [None] * len(waiting)
 
     def work() -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Integers, Table
+from statmine._core.compiled import kernel, read_only
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_choice
 from statmine.cluster._dissimilarity import Dissimilarity
@@ -17,6 +18,7 @@ from statmine.cluster._input import Space, check_distinct, read_numbers, read_sp
 from statmine.cluster._pairs import PairSummary, summarise_pairs
 
 _WORKING_MEGABYTES = 16  # scikit-learn's default of 1,024 is slower, as it overflows the cache
+_SMALL_MATRIX = 1400  # rows whose distances fit in that much
 
 
 class Rows:
@@ -27,7 +29,7 @@ class Rows:
         given = isinstance(data, Dissimilarity)
         self.data: Any = data if given else read_numbers(data, allow_missing=True)
         self.has_centres = isinstance(self.space, Points)
-        self.uses_matrix = uses_matrix or not self.has_centres
+        self.uses_matrix = uses_matrix or not self.has_centres or len(self.space) <= _SMALL_MATRIX
 
     def check_distinct(self, k: int) -> None:
         if isinstance(self.data, pd.DataFrame):
@@ -81,14 +83,37 @@ class Partition:
     @cached_property
     def widths(self) -> Floats:
         """Each row's silhouette."""
-        from sklearn import config_context
-        from sklearn.metrics import silhouette_samples
+        codes = read_only(self.codes, np.int64)
 
-        rows = self.rows
-        with config_context(working_memory=_WORKING_MEGABYTES, assume_finite=True):
-            if rows.uses_matrix:
-                return silhouette_samples(rows.matrix, self.codes, metric="precomputed")
-            return silhouette_samples(rows.standard, self.codes)
+        def of_block(distances: Floats, start: int) -> Floats:
+            return _silhouettes(read_only(distances), start, codes, self.sizes)
+
+        if self.rows.uses_matrix:
+            return of_block(self.rows.matrix, 0)
+        from sklearn.metrics import pairwise_distances_chunked
+
+        blocks = pairwise_distances_chunked(
+            self.rows.standard, reduce_func=of_block, working_memory=_WORKING_MEGABYTES
+        )
+        return np.concatenate(list(blocks))
+
+
+@kernel
+def _silhouettes(distances: Floats, start: int, codes: Integers, sizes: Integers) -> Floats:
+    """The widths of the rows from `start` on, given their distances to all rows."""
+    widths, sums = np.zeros(len(distances)), np.zeros(len(sizes))
+    for row in range(len(distances)):
+        for other, code in enumerate(codes):
+            sums[code] += distances[row, other]
+        own, outside = codes[start + row], np.inf
+        inside = sums[own] / (sizes[own] - 1)
+        for cluster, size in enumerate(sizes):
+            if cluster != own:
+                outside = min(outside, sums[cluster] / size)
+            sums[cluster] = 0
+        if sizes[own] > 1 and inside != outside:
+            widths[row] = (outside - inside) / max(inside, outside)
+    return widths
 
 
 def _within_ss(partition: Partition) -> float:

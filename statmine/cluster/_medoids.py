@@ -83,6 +83,7 @@ class Medoids:
         self.rows: Integers = np.empty(0, np.int64)
         self.added, self.removed = np.zeros(n), np.zeros((k, n))
         self._alone = weights @ matrix  # the objective with each row as the only medoid
+        self._drift = _DRIFT * self._alone.max()
         self.slot = np.full(n, _NO_SLOT, np.int64)
         # Stands for "no medoid". Its value decides how ties for the first medoid are rounded.
         self.far = 1.1 * max(map_threads(lambda s: matrix[slice(*s)].max(), spans(n, 256))) + 1
@@ -100,8 +101,9 @@ class Medoids:
             totals = (self.added if len(self.rows) else self._alone).copy()
             totals[self.rows] = np.inf
             close = self._close_to_least(totals)[::-1]
-            changes = [self._change(candidate, self.nearest) for candidate in close]
-            self.move_to(np.append(self.rows, close[np.argmin(changes)]))
+            if len(close) > 1:
+                close = close[[np.argmin([self._change(row, self.nearest) for row in close])]]
+            self.move_to(np.concatenate([self.rows, close]))
 
     def swap(self) -> None:
         """Make the best exchange until none helps; of equals, that of the first rows."""
@@ -127,7 +129,7 @@ class Medoids:
         )
 
     def _close_to_least(self, totals: Floats) -> Integers:
-        return np.flatnonzero(totals <= totals.min() + _DRIFT * self._alone.max())
+        return (totals <= totals.min() + self._drift).nonzero()[0]
 
     def _change(self, candidate: int, others: Floats) -> float:
         """The change in the objective, summed in row order so that ties fall as they do in R."""

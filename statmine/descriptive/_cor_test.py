@@ -93,7 +93,7 @@ def cor_test(
     }
     if adjust is not None:
         table["p_adjusted"] = _adjusted(table["p_value"], adjust)
-    return pd.DataFrame(table)
+    return pd.DataFrame(table, copy=False)
 
 
 def _present_pair(columns: Columns, i: int, j: int) -> tuple[Floats, Floats]:
