@@ -10,7 +10,7 @@ from statmine._core.options import check_number
 
 def normality_p_value(chisq: Any, df: Any) -> Any:
     """NaN where the model is saturated, as it is for a 2 × 2 table."""
-    return chdtrc(np.where(df > 0, df, np.nan), chisq)
+    return np.where(df > 0, chdtrc(np.maximum(df, 1), chisq), np.nan)
 
 
 def confidence_limits(rho: Any, std_error: Any, level: float) -> tuple[Any, Any]:
