@@ -1,11 +1,11 @@
-"""Checks of scalar options."""
+"""Checks of options."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Real
 from typing import Any, TypeVar
 
-from statmine._core.errors import InputError
+from statmine._core.errors import InputError, listing
 
 Choice = TypeVar("Choice")
 
@@ -15,6 +15,19 @@ def check_choice(value: Choice, name: str, choices: Collection[Any]) -> Choice:
         allowed = ", ".join(map(repr, choices))
         raise InputError(f"`{name}` is {value!r}; it must be one of {allowed}.")
     return value
+
+
+def as_list(given: Any) -> list[Any]:
+    """An option that takes one value or several, as an R vector does."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def check_names(given: Any, name: str, known: Any, noun: str = "columns") -> list[Any]:
+    """One or several of the `known` names."""
+    wanted = as_list(given)
+    if unknown := [item for item in wanted if item not in known]:
+        raise InputError(f"`{name}` names {listing(unknown)}, but the {noun} are {listing(known)}.")
+    return wanted
 
 
 def check_number(

@@ -4,7 +4,7 @@ Where Python's type says less than R's, the value remembers the rest, so that it
 unchanged: a pandas object in ``.attrs["r"]``, a list or a missing scalar in an attribute.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -124,7 +124,7 @@ def _column(form: Form) -> Any:
     return vector
 
 
-def _text_index(values: list[str | None], name: str | None = None) -> pd.Index:
+def _text_index(values: Sequence[str | None], name: str | None = None) -> pd.Index:
     return pd.Index(values, pd.StringDtype(na_value=np.nan), name=name)
 
 
@@ -134,7 +134,8 @@ def _labelled_array(form: Form) -> pd.Series | pd.DataFrame:
     shape = [int(size) for size in attribute(form, "dim")] or [len(values)]
     axes = [_axis(form, position, size) for position, size in enumerate(shape)]
     if "tsp" in form["attributes"]:
-        axes[0] = _time_index(*attribute(form, "tsp"), shape[0])
+        start, _, frequency = attribute(form, "tsp")
+        axes[0] = _time_index(start, frequency, shape[0])
     if len(shape) == 2:
         columns = {j: values[j * shape[0] : (j + 1) * shape[0]] for j in range(shape[1])}
         array = pd.DataFrame(columns, axes[0]).set_axis(axes[1], axis="columns")
@@ -164,7 +165,7 @@ def _axis(form: Form, position: int, size: int) -> pd.Index:
     return _text_index(labels["values"], title)
 
 
-def _time_index(start: float, _end: float, frequency: float, size: int) -> pd.Index:
+def _time_index(start: float, frequency: float, size: int) -> pd.Index:
     first = (start - 1970) * frequency
     if frequency in PERIODS and abs(first - round(first)) < 1e-5:
         ordinals = round(first) + np.arange(size)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice
+from statmine._core.options import as_list, check_choice
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
 from statmine.abundance._fit import check_options, fit_site, required
@@ -58,7 +58,7 @@ def compare_models(
     {'yule': 91.0, 'lognorm': 259.0, 'gamma': inf, 'geom': 41.0, 'homog': 31.0}
     """
     full, most = check_options(likelihood, max_abund)
-    names = [models] if isinstance(models, str) else list(models)
+    names = as_list(models)
     if not names:
         raise InputError("`models` is empty. Name at least one model.")
     sample = _one_sample(counts)

@@ -1,6 +1,6 @@
 """What it costs to learn the value of each column."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import Flags, Floats
 from statmine._core.errors import InputError, listing
-from statmine._core.options import check_number
+from statmine._core.options import check_names, check_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +51,7 @@ class Prices:
 
 
 def named_columns(wanted: Any, argument: str, names: list[str]) -> Flags:
-    many = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    wanted = list(wanted) if many else [wanted]
-    if unknown := [name for name in wanted if name not in names]:
-        raise InputError(f"`{argument}` has {listing(unknown)}; the columns are {listing(names)}.")
-    return pd.Index(names).isin(wanted)
+    return pd.Index(names).isin(check_names(wanted, argument, names))
 
 
 def _by_column(given: Any, argument: str, names: list[str], default: float) -> Floats:

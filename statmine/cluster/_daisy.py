@@ -19,8 +19,8 @@ from statmine._core.columns import (
     rows_where,
 )
 from statmine._core.compiled import read_only
-from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice
+from statmine._core.errors import InputError, warn
+from statmine._core.options import check_choice, check_names
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._distances import ABSOLUTE, ASYMMETRIC, NOMINAL, Points
 from statmine.cluster._input import METRICS, check_values, numeric_points, read_rows
@@ -86,9 +86,7 @@ def _column_types(frame: pd.DataFrame, given: Mapping[str, Any]) -> dict[Any, st
     chosen: dict[Any, str] = {}
     for kind, names in given.items():
         check_choice(kind, "type", _LETTERS)
-        for name in names if pd.api.types.is_list_like(names) else [names]:
-            if name not in frame.columns:
-                raise InputError(f"`type` names {name!r}, which is not a column of `data`.")
+        for name in check_names(names, "type", frame.columns):
             if chosen.setdefault(name, kind) != kind:
                 raise InputError(f"`type` gives {column_label(name)} two types. Keep one.")
     return {
@@ -132,8 +130,7 @@ def _column_weights(weights: Any, names: pd.Index) -> Floats:
         return np.ones(len(names))
     if isinstance(weights, Mapping | pd.Series):
         by_name = dict(weights)
-        if unknown := [name for name in by_name if name not in names]:
-            raise InputError(f"`weights` names {listing(unknown)}, which `data` lacks.")
+        check_names(by_name, "weights", names)
         weights = [by_name.get(name, 1) for name in names]
     values = as_floats(as_series(weights, "`weights`"), "`weights`")
     if len(values) != len(names) or (values < 0).any() or not values.any():

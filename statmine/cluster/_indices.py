@@ -11,7 +11,7 @@ import pandas as pd
 from statmine._core.columns import Floats, Integers, Table
 from statmine._core.compiled import kernel, read_only
 from statmine._core.errors import InputError, listing
-from statmine._core.options import check_choice
+from statmine._core.options import as_list, check_choice
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._distances import Points
 from statmine.cluster._input import Space, check_distinct, read_numbers, read_space
@@ -185,8 +185,7 @@ def read_indices(names: str | Iterable[str] | None, rows: Rows, argument: str) -
     ]
     if names is None:
         return allowed
-    asked: list[Any] = list(names) if pd.api.types.is_list_like(names) else [names]
-    chosen = list(dict.fromkeys(check_choice(name, argument, INDICES) for name in asked))
+    chosen = list(dict.fromkeys(check_choice(name, argument, INDICES) for name in as_list(names)))
     if not chosen:
         raise InputError(f"`{argument}` is empty. Name at least one index.")
     if refused := [name for name in chosen if name not in allowed]:

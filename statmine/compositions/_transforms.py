@@ -12,7 +12,7 @@ import pandas as pd
 
 from statmine._core.columns import Table
 from statmine._core.errors import InputError, listing
-from statmine._core.options import check_integer
+from statmine._core.options import as_list, check_integer
 from statmine.compositions._parts import Rows, is_unnamed, log_parts
 from statmine.compositions._simplex import centred, from_logs, helmert_coordinates, helmert_logs
 
@@ -171,7 +171,7 @@ def _is_orthonormal(vectors: Any) -> bool:
 def _position(ivar: Hashable, parts: pd.Index) -> int:
     if isinstance(ivar, int | np.integer):
         return check_integer(ivar, "ivar", -len(parts), len(parts) - 1) % len(parts)
-    if ivar not in parts:
+    if not isinstance(ivar, Hashable) or ivar not in parts:
         raise InputError(f"`ivar` is {ivar!r}, but the parts are {listing(parts)}.")
     return parts.get_loc(ivar)
 
@@ -195,7 +195,7 @@ def _recall(z: Table, transform: str) -> dict[str, Any]:
 
 
 def _part_names(parts: Sequence[Hashable] | None, memory: dict[str, Any], size: int) -> pd.Index:
-    given = memory.get("parts") if parts is None else list(parts)
+    given = memory.get("parts") if parts is None else as_list(parts)
     if given is not None and len(given) != size:
         raise InputError(f"`z` has {size - 1} coordinates, but there are {len(given)} parts.")
     return pd.RangeIndex(size) if given is None else pd.Index(given)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from statmine._core.columns import Floats, column_label, kind_of
 from statmine._core.compiled import read_only
-from statmine._core.errors import InputError, listing
+from statmine._core.errors import InputError
+from statmine._core.options import check_names
 from statmine._core.threads import map_threads, spans
 from statmine.correlation._input import Source, continuous_sample, ordinal_sample
 
@@ -16,21 +17,12 @@ MOST_COLUMNS = 10_000
 _VALUES_PER_TASK = 500_000
 
 
-def check_names(names: list[Any], columns: pd.Index, option: str) -> None:
-    if unknown := [name for name in names if name not in columns]:
-        raise InputError(
-            f"`{option}` names {listing(unknown)}, but the columns are {listing(columns)}."
-        )
-
-
 def declared_ordinal(ordinal: Any, columns: pd.Index) -> set[Hashable]:
     if not 2 <= len(columns) <= MOST_COLUMNS:
         raise InputError(f"`data` must have 2 to {MOST_COLUMNS:,} columns, not {len(columns):,}.")
     if isinstance(ordinal, str) and ordinal == "all":
         return set(columns)
-    names = list(ordinal) if pd.api.types.is_list_like(ordinal) else [ordinal]
-    check_names(names, columns, "ordinal")
-    return set(names)
+    return set(check_names(ordinal, "ordinal", columns))
 
 
 def source_of(name: Hashable, column: pd.Series) -> Source:

@@ -8,9 +8,8 @@ import pandas
 
 from statmine._core.columns import Column, Floats, Table, as_frame, is_partitioned
 from statmine._core.errors import InputError, warn
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_choice, check_integer, check_names, check_number
 from statmine.correlation._columns import (
-    check_names,
     declared_ordinal,
     no_complete_rows,
     read_samples,
@@ -77,7 +76,7 @@ def hetcor(
     table = data if is_partitioned(data) else as_frame(data)
     names = table.columns
     if isinstance(weights, str):
-        check_names([weights], names, "weights")
+        check_names(weights, "weights", names)
         names = names.drop(weights)
     declared = declared_ordinal(ordinal, names)
     if is_partitioned(data):

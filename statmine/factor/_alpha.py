@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Table
-from statmine._core.errors import InputError, listing, warn
+from statmine._core.errors import listing, warn
+from statmine._core.options import check_names
 from statmine._core.result import Result, frozen
 from statmine.correlation import Hetcor
 from statmine.factor._extract import components
@@ -46,10 +47,8 @@ def ordinal_alpha(data: Table | Hetcor, *, keys: str | Iterable[Hashable] = ()) 
     0.76
     """
     correlations = read_correlations(data, all_ordinal=True)
-    items, names = correlations.variables, [keys] if isinstance(keys, str) else list(keys)
-    if unknown := [name for name in names if name not in items]:
-        raise InputError(f"`keys` names {listing(unknown)}, but the items are {listing(items)}.")
-    flipped = items.isin(names)
+    items = correlations.variables
+    flipped = items.isin(check_names(keys, "keys", items, "items"))
     signs = np.where(flipped, -1, 1)
     matrix, size = correlations.matrix * signs * signs[:, None], len(items)
 

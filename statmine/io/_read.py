@@ -10,7 +10,7 @@ import pandas as pd
 
 from statmine._core.errors import InputError
 from statmine._core.files import FilePath
-from statmine._core.options import check_choice, check_integer
+from statmine._core.options import as_list, check_choice, check_integer
 from statmine.io._delimited import read_delimited
 from statmine.io._excel import read_excel
 from statmine.io._labelled import READSTAT_FUNCTIONS, read_labelled
@@ -74,7 +74,7 @@ def read_rds(path: FilePath) -> Any:
 
 
 def _words(given: Any) -> tuple[str, ...]:
-    return tuple(map(str, given if pd.api.types.is_list_like(given) else [given]))
+    return tuple(map(str, as_list(given)))
 
 
 @contextmanager

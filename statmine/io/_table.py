@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from statmine._core.columns import column_label
 from statmine._core.errors import InputError, listing, warn
+from statmine._core.options import check_names
 from statmine._core.threads import map_threads
 from statmine.io._cells import Cells, Reading, are_blank, as_written, read_cells
 from statmine.io._layout import Layout, is_remark
@@ -40,8 +41,7 @@ def build_table(
         if name or not are_blank(cells).all()
     ]
     names, columns = _unique([name for name, _ in named]), [cells for _, cells in named]
-    if unknown := [name for name in options.text if name not in names]:
-        raise InputError(f"`text` names {listing(unknown)}, but the columns are {listing(names)}.")
+    check_names(options.text, "text", names)
 
     def typed(columns: list[Cells]) -> pd.DataFrame:
         def read(j: int) -> Reading:

@@ -70,6 +70,8 @@ def bootstrap_632(
     from sklearn.base import is_classifier
 
     n_boot, random = check_integer(n_boot, "n_boot", 1), as_random(seed)
+    if not (loss is None or callable(loss)):
+        raise InputError(f"`loss` is {loss!r}; it must be a function of (actual, predicted).")
     data = X if isinstance(X, np.ndarray) else as_frame(X, "`X`")
     actual = as_series(y, "`y`").to_numpy()
     check_same_rows(y, "`y`", X if isinstance(X, pd.DataFrame) else range(len(data)), "`X`")

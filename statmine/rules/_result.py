@@ -10,8 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.errors import InputError, listing
-from statmine._core.options import check_choice, check_number
+from statmine._core.options import as_list, check_choice, check_names, check_number
 from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.r_functions import level_name
 from statmine._core.result import Result, axes_or_new, frozen
@@ -36,10 +35,7 @@ _ADJUSTMENTS = {
 
 def named_items(names: Any, items: pd.Index, argument: str) -> Flags:
     """Which of the `items` the user named, by one name or several."""
-    wanted = [level_name(x) for x in (names if pd.api.types.is_list_like(names) else [names])]
-    if unknown := [name for name in wanted if name not in items]:
-        raise InputError(f"`{argument}` names {listing(unknown)}; the items are {listing(items)}.")
-    return items.isin(wanted)
+    return items.isin(check_names(map(level_name, as_list(names)), argument, items, "items"))
 
 
 @frozen

@@ -25,7 +25,7 @@ from statmine._core.columns import (
     rows_where,
 )
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice, check_integer
+from statmine._core.options import as_list, check_choice, check_integer
 from statmine._core.r_functions import level_name
 from statmine._core.result import Result, axes_or_new, frozen, literal
 
@@ -149,7 +149,7 @@ def _from_baskets(baskets: pd.Series) -> _Parts:
 
 
 def _from_long(table: pd.DataFrame, cols: Sequence[Hashable] | None) -> _Parts:
-    names = list(table.columns[:2] if cols is None else cols)
+    names = as_list(table.columns[:2] if cols is None else cols)
     if len(names) != 2 or not all(name in table.columns for name in names):
         raise InputError(
             f"`cols` must name the basket and the item among the columns {listing(table.columns)}."

@@ -9,7 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
-from statmine._core.options import check_integer, check_number
+from statmine._core.options import as_list, check_integer, check_number
 from statmine.ssa._decompose import power_of_two_near
 
 Components: TypeAlias = int | slice | Iterable[int]
@@ -31,7 +31,7 @@ def as_positions(components: Any, available: int, at_rank: bool) -> Integers:
         limits = components.start or 0, stop, components.step or 1
         components = range(*(check_integer(limit, "components", 0) for limit in limits))
     positions: dict[int, None] = {}
-    for item in components if pd.api.types.is_list_like(components) else [components]:
+    for item in as_list(components):
         position = check_integer(item, "components", 0)
         if position >= available:
             cause, remedy = (

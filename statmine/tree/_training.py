@@ -23,6 +23,7 @@ from statmine._core.columns import (
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
 from statmine._core.model_frame import ModelFrame
+from statmine._core.options import check_names
 from statmine._core.r_functions import Scope
 from statmine._core.r_syntax import Name, label_of
 from statmine.rng import Seed
@@ -164,10 +165,7 @@ def _costs(cost: Column, names: list[str]) -> list[float]:
     values = as_floats(column, "`cost`").tolist()
     if not isinstance(column.index, pd.RangeIndex):
         named = dict(zip(map(str, column.index), values, strict=True))
-        if unknown := [name for name in named if name not in names]:
-            raise InputError(
-                f"`cost` names {listing(unknown)}; the predictors are {listing(names)}."
-            )
+        check_names(named, "cost", names, "predictors")
         values = [named.get(name, 1.0) for name in names]
     if len(values) != len(names) or min(values) <= 0:
         raise InputError(f"`cost` must be one positive number for each of {listing(names)}.")

@@ -174,7 +174,7 @@ def test_the_plot_names_every_branch():
     [
         ({"costs": {"windy": 0.5}}, r"costs\['windy'\]` is 0.5.*at least 1"),
         ({"risks": {"windy": 0}}, r"risks\['windy'\]"),
-        ({"costs": {"wind": 2}}, "`costs` has 'wind'"),
+        ({"costs": {"wind": 2}}, "`costs` names 'wind'"),
         ({"costs": [1, 2]}, "list of 4"),
         ({"costs": COSTS, "groups": {("outlook", "windy"): 3}}, "exceeds the `costs` of 'outlook'"),
         ({"costs": COSTS, "groups": {"windy": 1, ("windy", "outlook"): 1}}, "more than once"),

@@ -1,0 +1,237 @@
+"""How to call each public function and estimator on a table.
+
+A name is "package.function", followed by a space and a remark if the function has several calls.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
+
+from matplotlib.figure import Figure
+
+from statmine import classify, cluster
+from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
+
+# These take no table or column; their own packages' tests give them bad input.
+TAKES_NO_DATA = {
+    "abundance.rbipoilog",
+    "abundance.rpoilog",
+    "cli.main",
+    "compositions.ilr_basis",
+    "datasets.catalogue",
+    "datasets.load",
+    "io.read_rds",
+    "io.read_table",
+    "metrics.probability_cost",
+    "rng.Seed",
+    "rng.as_random",
+}
+LOSS = [[0, 1], [3, 0]]
+
+
+@dataclass(frozen=True)
+class Call:
+    sample: str
+    run: Callable
+
+    @property
+    def table(self):
+        return SAMPLES[self.sample].copy()
+
+
+CALLS = {}
+
+
+@cache
+def plain_answer(name):
+    return CALLS[name].run(CALLS[name].table)
+
+
+def new_axes():
+    return Figure().subplots()
+
+
+def add(names, sample, use, /, *args, **options):
+    """`names` is "package.one,other remark"; the call is ``use(function, table, ...)``."""
+    path, _, remark = names.partition(" ")
+    package, _, functions = path.partition(".")
+    for name in functions.split(","):
+        function = getattr(import_module(f"statmine.{package}"), name)
+        label = f"{package}.{name} {remark}".strip()
+        assert label not in CALLS
+        CALLS[label] = Call(sample, partial(_run, use, function, args, options))
+
+
+def _run(use, function, args, options, table):
+    return use(lambda *data, **more: function(*data, *args, **options, **more), table)
+
+
+def whole(f, table):
+    return f(table)
+
+
+def twice(f, table):
+    return f(table, table)
+
+
+def one(f, table):
+    return f(column(table, 0))
+
+
+def second(f, table):
+    return f(column(table, 1))
+
+
+def two(f, table):
+    return f(column(table, 0), column(table, -1))
+
+
+def three(f, table):
+    return f(column(table, 0), column(table, 1), column(table, 2))
+
+
+def supervised(f, table):
+    return f(predictors(table), column(table, -1))
+
+
+def weighted(f, table):
+    return f(predictors(table), weights=column(table, -1))
+
+
+def drawn(use):
+    return lambda f, table: use(partial(f, ax=new_axes()), table)
+
+
+def model(template):
+    return lambda f, table: f(formula(template, table), table)
+
+
+def fitted(method):
+    return lambda f, table: getattr(supervised(f().fit, table), method)(predictors(table))
+
+
+def predicted(use):
+    return lambda f, table: use(f, table).predict(table)
+
+
+add("abundance.diversity,fisher_alpha,hill_numbers,richness", "counts", one)
+add("abundance.diversity,fisher_alpha,hill_numbers,richness,similarity sites", "sites", whole)
+add("abundance.bipoilog_fit,similarity", "pairs", two)
+add("abundance.compare_models", "counts", one, ["homog", "geom"])
+add("abundance.dbipoilog", "counts", two, 1, 1, 1, 1, 0.5)
+add("abundance.dpoilog,ppoilog", "counts", one, 1, 1)
+add("abundance.diversity_curve", "counts", one, [5, 10], rep=5, seed=1)
+add("abundance.frequency_counts", "tally", two)
+add("abundance.max_abund_sensitivity", "counts", one, "geom", [100, 200])
+add("abundance.pam_fit", "counts", one, "gamma")
+add("abundance.pam_fit sites", "sites", whole, "geom")
+add("abundance.pam_fit gof", "counts", lambda f, table: one(f, table).gof(), "geom")
+add("abundance.plot_rank_abundance", "counts", drawn(one))
+add("abundance.rarecurve", "sites", whole, knots=5)
+add("abundance.rarefied_diversity", "sites", whole, 10, rep=5, seed=1)
+add("abundance.rarefy", "sites", whole, 10, se=True)
+
+add("classify.CostSensitiveTree,NaiveBayes,OneR", "classes", fitted("predict_proba"))
+add("classify.CostSensitiveTree,NaiveBayes,OneR mixed", "mixed", fitted("predict"))
+add("classify.CostSensitiveTree tree", "mixed", lambda f, t: supervised(f().fit, t).tree_)
+
+add("cluster.affinity", "counts", whole)
+add("cluster.agreement", "grades", two)
+add("cluster.agreement text", "mixed", lambda f, t: f(column(t, 1), column(t, -1)))
+add("cluster.clus_gap", "numbers", whole, "pam", 2, b=2, seed=1)
+add("cluster.cluster_variables,daisy,spanning_tree_clusters", "numbers", whole)
+add("cluster.cmeans", "numbers", whole, 2, seed=1)
+add("cluster.compare_dendrograms", "numbers", lambda f, t: f(*[cluster.cluster_variables(t)] * 2))
+add("cluster.daisy mixed", "mixed", whole, metric="gower")
+add("cluster.evolve_clusters", "numbers", whole, k_max=3, population=4, generations=1, seed=1)
+add("cluster.l_method", "numbers", one, k=range(2, 2 + ROWS))
+add("cluster.null_thresholds", "numbers", whole, "pam", 2, b=3, level=0.5, seed=1)
+add("cluster.pam", "numbers", whole, 2)
+add("cluster.pam weighted", "numbers", weighted, 2)
+add("cluster.stability", "numbers", whole, "pam", 2, b=2, seed=1)
+add("cluster.stability k-means", "numbers", whole, "kmeans", 2, b=2, seed=1)
+add("cluster.validate", "classes", supervised)
+
+add("compositions.aitchison_tree", "numbers", model("cbind({0}, {1}, {2}) ~ {3}"), xval=2, seed=1)
+add("compositions.alr,alr_inv,clo,clr,clr_inv,dist,ilr,ilr_inv,mean", "numbers", whole)
+add("compositions.msd,mvar,norm,princomp,var,variation", "numbers", whole)
+add("compositions.balance_basis", "signs", whole)
+add("compositions.inner,perturb", "numbers", twice)
+add("compositions.lm", "numbers", model("cbind({0}, {1}, {2}) ~ {3}"))
+add("compositions.lm predict", "numbers", predicted(model("cbind({0}, {1}, {2}) ~ {3}")))
+add("compositions.mean weighted", "numbers", weighted)
+add("compositions.power", "numbers", whole, 2)
+add("compositions.princomp predict", "numbers", predicted(whole))
+add("compositions.replace_zeros", "numbers", whole, dl=0.1)
+add("compositions.ternary", "numbers", lambda f, table: f(predictors(table)))
+
+add("correlation.hetcor", "survey", whole)
+add("correlation.hetcor items", "grades", whole, ordinal="all", use="pairwise")
+add("correlation.hetcor weighted", "counts", weighted)
+add("correlation.hetcor_bootstrap", "survey", whole, replicates=2, seed=1)
+add("correlation.polychor", "grades", two)
+add("correlation.polyserial", "classes", two)
+
+add("descriptive.boxplot_stats,coefficient_of_variation,density,fivenum,hist,iqr", "numbers", one)
+add("descriptive.frequency_table,kurtosis,mad,mean,midrange,modes,pretty,quantile", "numbers", one)
+add("descriptive.sd,skewness,summary", "numbers", one)
+add("descriptive.cor,cor_test,cov,describe,round,scale,signif", "numbers", whole)
+add("descriptive.cor ranks", "numbers", two, method="spearman")
+add("descriptive.cor kendall", "numbers", whole, method="kendall", use="pairwise")
+add("descriptive.boxplot,faces,pairs,stars", "few", drawn(whole))
+add("descriptive.cut", "numbers", one, 3)
+add("descriptive.describe,summary mixed", "mixed", whole)
+add("descriptive.frequency_table,modes text", "mixed", second)
+add("descriptive.pareto", "mixed", drawn(second))
+add("descriptive.weighted_mean", "numbers", two)
+
+add("factor.fa,principal", "numbers", whole)
+add("factor.fa predict", "numbers", predicted(whole))
+add("factor.ordinal_alpha", "grades", whole)
+
+add(
+    "metrics.bootstrap_632",
+    "classes",
+    lambda f, table: supervised(partial(f, classify.NaiveBayes()), table),
+    n_boot=2,
+    seed=1,
+)
+add("metrics.cost_curve", "classes", lambda f, t: f(column(t, -1), column(t, 0)))
+add("metrics.cost_difference", "votes", three, LOSS, n_boot=20, seed=1)
+add("metrics.expected_cost", "votes", two, LOSS, n_boot=20, seed=1)
+add("metrics.linlin", "numbers", two)
+add("metrics.precision_recall", "counts", two, tolerance=2)
+add("metrics.relevance", "counts", one)
+
+add("missing.impute_em,impute_nipals,impute_regression,nipals,normal_em", "gaps", whole)
+
+add("outliers.cluster_radius", "numbers", whole, seed=1)
+add("outliers.fences,neighbour_distance,som_distance", "numbers", whole)
+add("outliers.grubbs", "numbers", one)
+add("outliers.neighbour_distance new", "numbers", twice)
+add("outliers.regression_influence", "mixed", model("{0} ~ ."))
+
+add("prepare.BinSmoother,DecimalScaler,Discretizer", "classes", fitted("transform"))
+add("prepare.cut_points", "classes", two)
+add("prepare.information_gain", "mixed", supervised)
+
+add("rng.RRandom sample", "numbers", lambda f, t: f(1).sample(column(t, 0), 1, prob=column(t, 1)))
+add("rng.RRandom rnorm", "numbers", lambda f, t: two(partial(f(1).rnorm, 5), t))
+
+add("rules.apriori,transactions", "votes", whole)
+add("rules.apriori itemsets", "votes", whole, target="frequent itemsets")
+add("rules.apriori mixed", "mixed", lambda f, t: f(last_columns(t)))
+
+add("ssa.ssa", "numbers", one)
+add("ssa.ssa channels", "numbers", lambda f, table: f(table).reconstruct([0]))
+add("ssa.ssa forecast", "numbers", lambda f, table: one(f, table).forecast(2, [0]))
+add("ssa.ssa roots", "numbers", lambda f, table: one(f, table).esprit([0, 1]))
+add("ssa.gapfill", "gaps", one, n_components=1)
+add("ssa.tune", "numbers", one, 2, windows=[6], ranks=[1, 2], origins=2)
+
+add("tree.RPartClassifier", "mixed", fitted("predict_proba"))
+add("tree.RPartRegressor", "numbers", fitted("predict"))
+add("tree.rpart", "numbers", model("{0} ~ ."), xval=2, seed=1)
+add("tree.rpart classes", "mixed", model("{y} ~ ."), xval=2, seed=1)
+add("tree.rpart predict", "mixed", predicted(model("{0} ~ .")), xval=0)

@@ -1,0 +1,150 @@
+"""What every result shares: it is frozen, pickles, prints, tidies and plots."""
+
+import dataclasses
+import inspect
+import pickle
+import re
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from statmine._core.result import Result
+from tests.contract import inputs
+from tests.contract.answers import assert_same, assert_text_is_literal, outcome
+from tests.contract.calls import CALLS, new_axes, plain_answer
+
+# A call for each class of result; `test_every_class_is_listed` keeps the list whole.
+RESULTS = [
+    "abundance.bipoilog_fit",
+    "abundance.compare_models",
+    "abundance.frequency_counts",
+    "abundance.pam_fit",
+    "abundance.pam_fit gof",
+    "abundance.pam_fit sites",
+    "abundance.rarecurve",
+    "classify.CostSensitiveTree tree",
+    "cluster.agreement text",
+    "cluster.clus_gap",
+    "cluster.cluster_variables",
+    "cluster.cmeans",
+    "cluster.daisy",
+    "cluster.evolve_clusters",
+    "cluster.null_thresholds",
+    "cluster.pam",
+    "cluster.spanning_tree_clusters",
+    "cluster.stability",
+    "cluster.validate",
+    "compositions.aitchison_tree",
+    "compositions.lm",
+    "compositions.princomp",
+    "correlation.hetcor",
+    "correlation.hetcor_bootstrap",
+    "correlation.polychor",
+    "correlation.polyserial",
+    "descriptive.boxplot_stats",
+    "descriptive.density",
+    "descriptive.frequency_table",
+    "descriptive.frequency_table text",
+    "descriptive.hist",
+    "descriptive.summary",
+    "descriptive.summary mixed",
+    "factor.fa",
+    "factor.ordinal_alpha",
+    "metrics.bootstrap_632",
+    "metrics.cost_curve",
+    "metrics.cost_difference",
+    "metrics.precision_recall",
+    "metrics.relevance",
+    "missing.nipals",
+    "missing.normal_em",
+    "outliers.fences",
+    "rules.apriori itemsets",
+    "rules.apriori mixed",
+    "rules.transactions",
+    "ssa.gapfill",
+    "ssa.ssa",
+    "ssa.ssa forecast",
+    "ssa.ssa roots",
+    "ssa.tune",
+    "tree.rpart classes",
+]
+every_result = pytest.mark.parametrize("name", RESULTS)
+
+# Other spellings of estimate, std_error, statistic, p_value, conf_low, conf_high and n_obs.
+SYNONYMS = re.compile(
+    r"est|coef(ficient)?|(.*_)?se|std_?err|standard_error|stat|chi_?sq(uare)?|[tz]_?value"
+    r"|p|p_?val|pvalue|ci_.*|conf_(lower|upper)|lwr|upr|nobs|n_rows|n_cases|sample_size"
+)
+
+
+def marked_up(name):
+    """The result for a table whose names, row labels and categories look like markup."""
+    return outcome(CALLS[name], inputs.marked_up(CALLS[name].table))
+
+
+def test_every_class_is_listed():
+    classes = {type(answer) for answer in map(plain_answer, CALLS) if isinstance(answer, Result)}
+    assert {type(plain_answer(name)) for name in RESULTS} == classes
+
+
+@every_result
+def test_is_frozen(name):
+    result = plain_answer(name)
+    for attribute in [dataclasses.fields(result)[0].name, "new_attribute"]:
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(result, attribute, None)
+
+
+@every_result
+def test_pickles_and_prints(name):
+    result = plain_answer(name)
+    again = pickle.loads(pickle.dumps(result))
+    assert str(again) == repr(again) == repr(result) == result._text()
+    assert not re.search(r"np\.(float|int|str_|True|False)|object at 0x|dtype", repr(result))
+    assert_same(again, result)
+
+
+@every_result
+def test_tidy_table_uses_the_shared_vocabulary(name):
+    table = plain_answer(name).to_frame()
+    assert isinstance(table, pd.DataFrame)
+    assert table.columns.is_unique
+    assert [column for column in table if SYNONYMS.fullmatch(str(column).lower())] == []
+    assert ("conf_low" in table) == ("conf_high" in table)
+
+
+@every_result
+def test_editing_the_input_or_the_tidy_table_leaves_the_result_alone(name):
+    table = CALLS[name].table
+    if inputs.is_matrix(table):
+        table = inputs.ARRAYS["writable"](table)
+    result = outcome(CALLS[name], table)
+    tidy = result.to_frame()
+    before = pickle.dumps(result)
+    tidy.iloc[:] = tidy.iloc[::-1].to_numpy()
+    tidy["added"] = 0
+    table[:] = table[::-1].copy()
+    unchanged = pickle.dumps(result) == before
+    assert unchanged
+
+
+@every_result
+def test_jupyter_shows_a_table_with_text_escaped(name):
+    page = marked_up(name)._repr_html_()
+    assert "<table" in page
+    assert "<script>" not in page
+
+
+@every_result
+def test_plots_take_and_return_axes_and_keep_text_literal(name):
+    result = marked_up(name)
+    for method in [m for m in dir(result) if m.startswith("plot")]:
+        plot = getattr(result, method)
+        assert inspect.signature(plot).parameters["ax"].default is None
+        ax = Figure().add_subplot(projection="ternary") if "ternary" in method else new_axes()
+        assert plot(ax=ax) is ax
+        assert ax.has_data() or ax.texts or ax.child_axes
+        assert_text_is_literal(ax.figure)
+    if hasattr(result, "plot"):
+        assert result.plot().figure.axes
