@@ -117,7 +117,7 @@ CASES = {
              "zCompositions::multRepl(censored, 0, rep(0.03, 6), z.warning = 1)"),
         Pairwise(on.SHORT_COMPOSITIONS, "aitchison_tree('cbind(v0, v1, v2) ~ t + u', d, xval=0)",
                  "plain_aitchison_tree(three, d[c('t', 'u')])",
-                 "answer.frame.dev", "answer$frame$dev"),
+                 "answer.frame.dev", "answer$frame$dev", growth=200),
         Plot(on.SHORT_COMPOSITIONS, "ternary(three)", "plot(acomp(three))"),
     ],
     "correlation": [
@@ -193,10 +193,10 @@ CASES = {
              "set.seed(1); plain_632(d, 20)", "answer.apparent", "answer[1]"),
     ],
     "missing": [
-        Case(on.SHORT_TABLE, "nipals(gappy, 3)", "nipals::nipals(gaps, 3)",
-             "answer.loadings", "answer$loadings"),
-        Case(on.SHORT_TABLE, "impute_nipals(gappy)", "nipals::nipals(gaps, 2, fitted = TRUE)",
-             theirs="ifelse(is.na(gaps), answer$fitted, gaps)"),
+        Pairwise(on.SHORT_TABLE, "nipals(gappy, 3)", "nipals::nipals(gaps, 3)",
+                 "answer.loadings", "answer$loadings"),
+        Pairwise(on.SHORT_TABLE, "impute_nipals(gappy)", "nipals::nipals(gaps, 2, fitted = TRUE)",
+                 theirs="ifelse(is.na(gaps), answer$fitted, gaps)"),
         Case(on.SHORT_TABLE, "normal_em(gappy)",
              "lavaan::lavCor(gappy, missing = 'ml', output = 'cov')", "answer.cov",
              tolerance=ITERATED),

@@ -13,7 +13,7 @@ METHOD = f"""## Every function
 - **Small, Usual, Ten times** are statmine's time / R's, on the same seeded inputs: the median of
   warm runs over {BUDGET} s or more, or one run of a slow job. statmine takes pandas objects, and R
   the form that its function wants, converted beforehand. R is timed inside R, and is not run at
-  ten times if that would take over about {LONGEST_R} s. A plot is drawn to a 640 × 480 PNG file.
+  ten times if that would take over about {LONGEST_R} s. A plot is drawn and saved as a PNG file.
 - **Input** gives the small and the usual size. **Ratio** is R's time over statmine's at the usual
   size, in bold where R is faster. Expect it to vary by a fifth or so between runs.
 - **Memory** is statmine's peak beyond the input at ten times. **First call** is the import and one
@@ -58,4 +58,4 @@ def _cells(row: Row) -> list[str]:
 def _ratio(ratio: float) -> str:
     if ratio < 1:
         return f"**{ratio:.2f}×**"
-    return f"{ratio:.1f}×" if ratio < 10 else f"{ratio:,.0f}×"
+    return f"{ratio:.1f}×" if ratio < 9.95 else f"{ratio:,.0f}×"

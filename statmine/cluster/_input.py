@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import (
+    Factor,
     Floats,
     Integers,
     Table,
@@ -64,14 +65,16 @@ def read_space(
     if isinstance(data, Dissimilarity):
         return _complete(data)
     frame = read_rows(data)
-    if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
+    try:
+        values = as_matrix(frame, allow_missing=True)
+    except InputError:
         other = [name for name, c in frame.items() if not is_numeric(c)]
         if other:
             raise InputError(
                 f"`data` has columns that are not numeric: {listing(other)}. "
                 "Leave them out, or pass `daisy(data)` for Gower's dissimilarity."
-            )
-    values = as_matrix(frame, allow_missing=True)
+            ) from None
+        raise
     check_values(values, frame)
     points = numeric_points(values, frame.index, metric, stand)
     return _complete(as_dissimilarity(points)) if points.gaps else points
@@ -103,13 +106,23 @@ def pair_at(position: Any, n_rows: int) -> tuple[Integers, Integers]:
 def read_labels(labels: Any, label: str) -> tuple[Integers, pd.Index]:
     """Each row's position in the list of clusters that occur, and that list."""
     column = as_series(labels_of(labels), label)
-    factor = as_factor(column, label)
+    factor = _numbered(column) or as_factor(column, label)
     remedy = "Drop those rows, or give them a label."
     refuse_missing_rows(factor.codes < 0, column.index, label, remedy)
     used = np.bincount(factor.codes, minlength=len(factor.levels)) > 0
     if used.all():
         return factor.codes.astype(np.intp, copy=False), factor.levels
     return (np.cumsum(used) - 1)[factor.codes], factor.levels[used]
+
+
+def _numbered(column: pd.Series) -> Factor | None:
+    """Clusterers give small whole numbers, which can serve as their own codes."""
+    if column.dtype != np.int64 or not len(codes := column.to_numpy()):
+        return None
+    low, high = codes.min(), codes.max()
+    if low < -1 or high > len(codes):
+        return None
+    return Factor(codes - low, pd.Index(np.arange(low, high + 1)), ordered=False)
 
 
 def labels_of(fit: Any) -> Any:

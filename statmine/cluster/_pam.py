@@ -120,15 +120,16 @@ def partition_around_medoids(
         raise too_many_clusters(k, k - int(zeros.any(axis=0).sum()))
     nearest = matrix[rows].argmin(axis=0)
     nearest[rows] = np.arange(k)
-    labels, order = pd.factorize(nearest)
+    order = pd.unique(nearest)
+    labels = np.argsort(order)[nearest]
     ratio = np.divide(search.nearest, search.second, np.ones(len(index)), where=search.second > 0)
     return Pam(
         labels=label_series(labels, index),
         medoids=rows[order],
         objective=search.objective / float(weights.sum()),
         build_objective=built / float(weights.sum()),
-        dissimilarity=pd.Series(search.nearest, index, name="dissimilarity"),
-        margin=pd.Series(1 - ratio if k > 1 else np.nan, index, name="margin"),
+        dissimilarity=pd.Series(search.nearest, index, name="dissimilarity", copy=False),
+        margin=pd.Series(1 - ratio if k > 1 else np.nan, index, name="margin", copy=False),
     )
 
 

@@ -89,7 +89,10 @@ def hist(
 
 
 def _given_breaks(breaks: Column) -> Floats:
-    edges = np.sort(numbers(breaks, "`breaks`", allow_missing=False))
+    return _distinct(np.sort(numbers(breaks, "`breaks`", allow_missing=False)))
+
+
+def _distinct(edges: Floats) -> Floats:
     if len(edges) < 2:
         raise InputError("`breaks` needs at least two breakpoints, or one number of classes.")
     if (repeated := edges[1:] == edges[:-1]).any():
@@ -153,7 +156,7 @@ def cut(
     """
     column = as_series(x, "`x`")
     values = numbers(column)
-    edges = _given_breaks(breaks if np.ndim(breaks) else _equal_breaks(values, breaks))
+    edges = _given_breaks(breaks) if np.ndim(breaks) else _distinct(_equal_breaks(values, breaks))
     codes: Integers = np.searchsorted(edges, values, "left" if right else "right") - 1
     codes[codes == len(edges) - 1] = -1
     if include_lowest:
@@ -170,7 +173,7 @@ def cut(
             raise InputError(f"`labels` has {len(merged)} names for {len(edges) - 1} intervals.")
         codes = np.append(merged, -1)[codes]
     factor = pd.Categorical.from_codes(codes, levels, bool(ordered_result), validate=False)
-    return pd.Series(factor, column.index, name=column.name)
+    return pd.Series(factor, column.index, name=column.name, copy=False)
 
 
 def _equal_breaks(values: Floats, count: int) -> Floats:

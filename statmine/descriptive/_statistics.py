@@ -127,8 +127,8 @@ def midrange(x: Column, *, na_rm: bool = False) -> float:
     >>> midrange([0, 3, 491])
     245.5
     """
-    ordered = np.sort(present_or_nothing(x, na_rm))
-    return halfway(quantile_of(ordered, 0), quantile_of(ordered, 1))
+    values = present_or_nothing(x, na_rm)
+    return halfway(values.min().item(), values.max().item()) if len(values) else np.nan
 
 
 def modes(x: Column) -> list[Any]:

@@ -102,7 +102,7 @@ def cost_curve(y_true: Column, y_score: Column, *, positive: Any = None) -> Cost
         "start": np.append(0, crossings),
         "stop": np.append(crossings, 1),
     }
-    return CostCurve(pd.DataFrame(columns))
+    return CostCurve(pd.DataFrame(columns, copy=False))
 
 
 def probability_cost(
@@ -116,7 +116,7 @@ def probability_cost(
 
 
 def _scores(column: pd.Series, classes: list[Any], positive: Any) -> Floats:
-    if column.isin(classes).all():
+    if column.iloc[0] in classes and column.isin(classes).all():
         return (column == positive).to_numpy(float)
     if not is_numeric(column):
         raise InputError(f"`y_score` must hold numbers, or the classes {listing(classes)}.")

@@ -111,22 +111,25 @@ class BinSmoother(_ByColumn):
     def fit(self, X: Table, y: Column | None = None) -> Self:
         depth = check_integer(self.depth, "depth", 1)
         check_choice(self.by, "by", ("mean", "median", "boundaries"))
-        self.bins_ = self._learn(self._table(X, reset=True), lambda x: _equal_depth(x, depth))
+        self._bins = self._learn(self._table(X, reset=True), lambda x: _equal_depth(x, depth))
         return self
 
-    def transform(self, X: Table) -> Any:
-        return self._change(X, "bins_", self._smooth)
+    @property
+    def bins_(self) -> dict[str, pd.DataFrame]:
+        return {name: pd.DataFrame(bins) for name, bins in self._bins.items()}
 
-    def _smooth(self, values: Floats, bins: pd.DataFrame) -> Floats:
-        if bins.empty:
+    def transform(self, X: Table) -> Any:
+        return self._change(X, "_bins", self._smooth)
+
+    def _smooth(self, values: Floats, bins: dict[str, Any]) -> Floats:
+        low, high = bins["low"], bins["high"]
+        if not len(low):
             return values
-        columns = dict(zip(bins.columns.tolist(), bins.to_numpy().T, strict=True))
-        low, high = columns["low"], columns["high"]
         at = _nearest_bins(read_only(values), read_only(low), read_only(high))
         if self.by == "boundaries":
             smooth = np.where(values - low[at] <= high[at] - values, low[at], high[at])
         else:
-            smooth = columns[self.by][at]
+            smooth = bins[self.by][at]
         return np.where(np.isnan(values), np.nan, smooth)
 
 
@@ -143,19 +146,18 @@ def _nearest_bins(values: Floats, low: Floats, high: Floats) -> Integers:
     return places
 
 
-def _equal_depth(values: Floats, depth: int) -> pd.DataFrame:
+def _equal_depth(values: Floats, depth: int) -> dict[str, Any]:
     values = np.sort(values[~np.isnan(values)])
     highs = np.unique(np.append(values[depth - 1 :: depth], values[-1:]))
     edges = np.append(0, np.searchsorted(values, highs, side="right"))
     starts, stops, sizes = edges[:-1], edges[1:], np.diff(edges)
-    columns = {
+    return {
         "low": values[starts],
         "high": highs,
         "n": sizes,
         "mean": np.add.reduceat(values, starts) / sizes,
         "median": (values[(starts + stops - 1) // 2] + values[(starts + stops) // 2]) / 2,
     }
-    return pd.DataFrame(columns, copy=False)
 
 
 class DecimalScaler(_ByColumn):
