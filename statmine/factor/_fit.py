@@ -44,10 +44,11 @@ def fa(
 ) -> FactorAnalysis:
     """Exploratory factor analysis: R's ``psych::fa``.
 
-    `data` is a table, a `hetcor` result or a correlation matrix. A table's correlations are those
-    of ``hetcor(data, use="pairwise")``, so ordered categoricals get polychoric ones. `fm` is
-    "minres" or "ml", and `rotate` is "oblimin", "promax", "varimax" or "none". `n_obs` gives a
-    correlation matrix its test of fit. A uniqueness at its lower limit (a Heywood case) warns.
+    `data` is a table, a `hetcor` result or a matrix of correlations or covariances. A table's
+    correlations are those of ``hetcor(data, use="pairwise")``, so ordered categoricals get
+    polychoric ones. `fm` is "minres" or "ml", and `rotate` is "oblimin", "promax", "varimax" or
+    "none". `n_obs` gives a matrix its test of fit. A uniqueness at its lower limit (a Heywood
+    case) warns.
 
     >>> from statmine.datasets import load
     >>> fit = fa(load("bfi").iloc[:, :25], 5)

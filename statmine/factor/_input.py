@@ -1,4 +1,4 @@
-"""Data, a hetcor result or a correlation matrix, as the matrix to analyse."""
+"""Data, a hetcor result or a correlation or covariance matrix, as the matrix to analyse."""
 
 from dataclasses import dataclass
 
@@ -28,15 +28,14 @@ class Correlations:
 
 
 def read_correlations(given: Table | Hetcor, *, all_ordinal: bool = False) -> Correlations:
-    """Like psych, use each pair's complete rows, and take a matrix of correlations for one."""
+    """Like psych, use each pair's complete rows, and take a symmetric table for covariances."""
     if isinstance(given, Hetcor):
         return _from_hetcor(given)
     data = as_frame(given)
     if data.shape[1] < 2:
         raise InputError(f"`data` must have at least 2 columns, not {data.shape[1]}.")
-    if _is_correlation_matrix(data):
-        matrix = as_matrix(data)
-        return Correlations((matrix + matrix.T) / 2, data.columns, None, "given")
+    if _is_symmetric(data):
+        return Correlations(_from_covariances(as_matrix(data)), data.columns, None, "given")
     scaling = Scaling.of(data)
     standard = pd.DataFrame(scaling.apply(data), data.index, data.columns, copy=False)
     if all_ordinal or any(levels is not None for levels in scaling.levels.values()):
@@ -68,12 +67,19 @@ def _pearson(standard: pd.DataFrame) -> Floats:
     return matrix
 
 
-def _is_correlation_matrix(frame: pd.DataFrame) -> bool:
+def _is_symmetric(frame: pd.DataFrame) -> bool:
     if len(frame) != frame.shape[1] or any(kind_of(c) != "numeric" for _, c in frame.items()):
         return False
     values = as_matrix(frame, allow_missing=True)
-    if not np.allclose(values, values.T, equal_nan=True):
-        return False
-    if not np.allclose(np.diag(values), 1) or (np.abs(values) > 1 + 1e-12).any():
-        raise InputError("`data` is symmetric but holds no correlations. Standardise it first.")
-    return True
+    return np.allclose(values, values.T, equal_nan=True)
+
+
+def _from_covariances(covariances: Floats) -> Floats:
+    variances = np.diag(covariances)
+    if (variances > 0).all():
+        matrix = covariances / np.outer(np.sqrt(variances), np.sqrt(variances))
+        if (np.abs(matrix) <= 1 + 1e-12).all():
+            return (matrix + matrix.T) / 2
+    raise InputError(
+        "`data` is symmetric but holds no correlations or covariances. Pass those, or the data."
+    )

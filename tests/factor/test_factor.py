@@ -27,6 +27,13 @@ def fields(fit):
     return {name: getattr(fit, name) for name in names} | {"scores": fit.scores.head(12)}
 
 
+def test_a_covariance_matrix_agrees_with_factanal(r):
+    ability = r("ability.cov")
+    theirs = r("factanal(factors = 2, covmat = ability.cov)$uniquenesses")
+    fit = fa(ability["cov"], 2, fm="ml", rotate="varimax", n_obs=ability["n.obs"])
+    assert_matches(fit.uniquenesses, theirs, PSYCH)
+
+
 @pytest.mark.parametrize("rotate", ["none", "varimax", "promax", "oblimin"])
 @pytest.mark.parametrize("method", ["principal", "minres", "ml"])
 def test_agrees_with_psych(r, method, rotate):
@@ -140,7 +147,8 @@ def test_warnings():
         (lambda: principal(CARS, 12), "`nfactors`"),
         (lambda: principal(CARS.assign(mpg=1)), "'mpg' is constant"),
         (lambda: principal(CARS.head(3).loc[:, "mpg":"wt"], 3), "only 2 factor"),
-        (lambda: principal(CARS.cov()), "holds no correlations"),
+        (lambda: principal(1 - CARS.corr()), "holds no correlations"),
+        (lambda: principal([[1, 3], [3, 4]]), "holds no correlations"),
         (lambda: fa(CARS.assign(twin=CARS.mpg), fm="ml"), "not positive definite"),
         (lambda: principal(CARS.corr()).scores, "predict"),
         (lambda: principal(CARS).predict(CARS[["mpg"]]), "lacks 'cyl'"),
