@@ -102,7 +102,7 @@ def _order_request(source: Source, levels: pd.Index) -> str:
     shown = ", ".join(map(repr, names[:_MOST_LEVELS_SHOWN]))
     shown += ", ..." if len(names) > _MOST_LEVELS_SHOWN else ""
     return (
-        f"{source.label} is text with {len(names)} levels and no stated order. If it is ordinal, "
+        f"{source.label} has {len(names)} levels and no stated order. If it is ordinal, "
         "list the levels from lowest to highest in this line:\n"
         f"    {source.code} = pd.Categorical({source.code}, categories=[{shown}], ordered=True)"
     )
