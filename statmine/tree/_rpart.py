@@ -77,8 +77,12 @@ def rpart(
     xval, seed
         The number of folds, or each row's fold. ``seed=n`` draws the folds of R's ``set.seed(n)``.
 
+    References
+    ----------
     Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> tree = rpart("Kyphosis ~ Age + Number + Start", load("kyphosis"), seed=1)
     >>> tree.frame["var"].tolist()[:3], tree.cptable["nsplit"].tolist()

@@ -1,0 +1,82 @@
+site_name: statmine
+site_description: "R's numbers in Python: native, fast, and checked against real R."
+site_dir: build/site
+use_directory_urls: false # so that the site opens from disk
+hooks: [mkdocs_hooks.py]
+
+theme:
+  name: material
+  font: false # web fonts would need the network
+  features: [navigation.sections, content.code.copy]
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            docstring_options: { warn_missing_types: false }
+            extensions: [mkdocs_hooks.py:FencedExamples]
+            filters: ["!^_"]
+            inherited_members: true
+            separate_signature: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_toc_entry: false
+            show_source: false
+
+nav:
+  - index.md
+  - for-r-users.md
+  - differences-from-r.md
+  - speed.md
+  - Core methods:
+      - correlation.md
+      - tree.md
+      - ssa.md
+      - abundance.md
+      - diversity.md
+      - compositions.md
+      - aitchison-tree.md
+      - descriptive.md
+  - More methods:
+      - factor.md
+      - missing.md
+      - cluster.md
+      - cluster-validation.md
+      - rules.md
+      - classify.md
+      - prepare.md
+      - outliers.md
+      - metrics.md
+  - Tools:
+      - r-compat.md
+      - io.md
+      - datasets.md
+      - formulas.md
+      - rng.md
+      - cli.md
+      - scale.md
+      - architecture.md
+  - Notebooks:
+      - notebooks/correlation.md
+      - notebooks/trees.md
+      - notebooks/ssa.md
+      - notebooks/abundance.md
+      - notebooks/compositions.md
+      - notebooks/descriptive.md
+      - notebooks/testing-a-port.md
+      - notebooks/nipals-experiment.md
+      - notebooks/course.md
