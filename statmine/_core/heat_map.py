@@ -24,7 +24,9 @@ def heat_map(matrix: pd.DataFrame, legend: str, ax: "Axes | None", **style: Any)
     ax.figure.colorbar(image, ax=ax, shrink=0.8, label=legend)
     for axis, labels, rotation in ((ax.yaxis, matrix.index, 0), (ax.xaxis, matrix.columns, 90)):
         ticks = range(0, len(labels), -(-len(labels) // _MOST_TICKS))
-        axis.set_ticks(ticks, [literal(labels[tick]) for tick in ticks], rotation=rotation)
+        axis.set_ticks(
+            ticks, [literal(labels[tick]) for tick in ticks], rotation=rotation, fontsize="small"
+        )
     if matrix.size <= _MOST_ANNOTATED:
         for (i, j), value in np.ndenumerate(matrix.to_numpy()):
             text = "NA" if np.isnan(value) else f"{value:z.2f}"

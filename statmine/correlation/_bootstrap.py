@@ -36,7 +36,9 @@ class HetcorBootstrap(Result):
         return self._table.copy()
 
     def _text(self) -> str:
-        title = f"{self.level:.0%} percentile intervals from {len(self.replicates):,} resamples"
+        title = (
+            f"{100 * self.level:g}% percentile intervals from {len(self.replicates):,} resamples"
+        )
         rows = self._table.to_string(
             index=False, float_format="{:.4f}".format, max_rows=_MOST_PRINTED
         )

@@ -12,14 +12,21 @@ import pyarrow.compute as pc
 from statmine._core.columns import Flags
 from statmine._core.errors import InputError, listing
 from statmine.io._dates import DATE, dates
-from statmine.io._numbers import MARKS, MISSING, MISSING_NUMBER, are_numbers, numbers, plain_numbers
+from statmine.io._numbers import (
+    LARGEST_EXACT_DOUBLE,
+    MARKS,
+    MISSING,
+    MISSING_NUMBER,
+    are_numbers,
+    numbers,
+    plain_numbers,
+)
 from statmine.io._options import Options
 
 # Text, or values that the file's own parser has already typed.
 Cells: TypeAlias = pa.ChunkedArray | np.ndarray
 
 _TEXT = pd.StringDtype(na_value=np.nan)
-_LARGEST_EXACT_DOUBLE = 2**53
 # Up to this share of cells that are unlike the rest are taken for slips, and not for text.
 _SLIPS = 0.1
 _MOST_CATEGORIES = 100
@@ -111,7 +118,7 @@ def _narrowed(values: pd.Series) -> pd.Series:
     """NumPy's types, unless they would lose something."""
     if values.dtype in (pd.Int64Dtype(), pd.BooleanDtype()) and not values.hasnans:
         return values.astype(values.dtype.numpy_dtype)
-    if values.dtype == pd.Int64Dtype() and not (values.abs() > _LARGEST_EXACT_DOUBLE).any():
+    if values.dtype == pd.Int64Dtype() and not (values.abs() > LARGEST_EXACT_DOUBLE).any():
         return values.astype(float)
     return values
 

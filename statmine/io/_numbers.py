@@ -13,6 +13,7 @@ MISSING_NUMBER = (
     *("nan", "null", "none", "missing", "n.a.", ".", "..", "-", "--", "–", "—", "?"),
     *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 )
+LARGEST_EXACT_DOUBLE = 2**53
 _CURRENCY = r"(?:R?\$|[€£¥])"
 
 

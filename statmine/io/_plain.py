@@ -14,9 +14,8 @@ import pyarrow.compute as pc
 
 from statmine.io._cells import Cells, are_blank
 from statmine.io._layout import Layout, Row
+from statmine.io._numbers import LARGEST_EXACT_DOUBLE
 from statmine.io._options import Options
-
-_LARGEST_EXACT_DOUBLE = 2**53
 
 
 def plain_columns(
@@ -66,7 +65,7 @@ def _numbers(values: pd.Series, has_mark: bool, mark_is_settled: bool) -> Cells 
         return numbers if values.dtype == np.int64 else None
     if has_mark and mark_is_settled:
         return numbers
-    if (np.abs(numbers) >= _LARGEST_EXACT_DOUBLE).any():  # whole numbers may have lost digits
+    if (np.abs(numbers) >= LARGEST_EXACT_DOUBLE).any():  # whole numbers may have lost digits
         return None
     return numbers if mark_is_settled or not np.any(numbers % 1 > 0) else None
 
