@@ -1,12 +1,13 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-READY := $(VENV)/.installed $(VENV)/.kernels
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
+READY := $(VENV)/.extra-test $(VENV)/.kernels
 PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
 
 .PHONY: demo demo-r test test-r references lint docs notebooks bench r
 
-demo: $(READY)
+demo: $(VENV)/.extra-r $(VENV)/.kernels
 	@$(BIN)/python examples/demo.py
 
 demo-r: r
@@ -15,42 +16,41 @@ demo-r: r
 test: $(READY)
 	$(PYTEST)
 
-test-r: r
+test-r: r $(READY)
 	$(PYTEST) --r=check
 
-references: r
+references: r $(READY)
 	$(PYTEST) --r=record
 
-lint: $(READY)
+lint: $(VENV)/.extra-test $(VENV)/.extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-docs: $(VENV)/.docs
+docs: $(VENV)/.extra-docs
 	$(BIN)/mkdocs build --strict
 
 # `make notebooks STORE=1` saves the new outputs.
-notebooks: r $(VENV)/.docs
+notebooks: r $(VENV)/.extra-docs
 	$(BIN)/python notebooks/run.py $(if $(STORE),--store)
 
 # `make bench ONLY=correlation` runs one family.
-bench: r
+bench: r $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)
 
-r: $(READY)
+r: $(VENV)/.extra-r $(VENV)/.kernels
 	@$(BIN)/python -m r_compat setup
 
-$(VENV)/.installed: pyproject.toml
+$(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
-	@touch $@
 
-$(VENV)/.docs: $(VENV)/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[docs]'
+# Each target installs only the extra that it needs.
+$(VENV)/.extra-%: pyproject.toml | $(BIN)/python
+	$(INSTALL) '.[$*]'
 	@touch $@
 
 # numba notices a change to a kernel's own file, but not to the kernels that it calls.
-$(VENV)/.kernels: $(shell find statmine -name '*.py') | $(VENV)/.installed
+$(VENV)/.kernels: $(shell find statmine -name '*.py') | $(BIN)/python
 	@find statmine -name '*.nb[ic]' -delete
 	@touch $@

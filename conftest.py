@@ -11,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Keep each package's replayed tests on one worker, so that only it compiles their kernels."""
+    for item in items:
+        parts = item.path.relative_to(config.rootpath).parts
+        if len(parts) > 2 and (config.getoption("r_mode") == "replay" or parts[1] == "scale"):
+            item.add_marker(pytest.mark.xdist_group(parts[1]))
+
+
 @pytest.fixture(autouse=True)
 def _close_figures():
     yield

@@ -1,5 +1,7 @@
 """statmine.correlation beside polycor, lavaan and, where it is installed, EGAnet."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,7 @@ from benchmarks._harness import (
 from r_compat import RSession, Tolerance, assert_matches
 from statmine.correlation import hetcor, polychor, polyserial
 from statmine.datasets import load
+from tests.correlation import oracle
 
 POLYCOR = Tolerance(atol=3e-3, why="where polycor's optimiser stops")
 LAVAAN = Tolerance(atol=1e-6, why="where lavaan's optimiser stops")
@@ -65,6 +68,17 @@ def beside_fastest(r, job, data, ours, target):
     beside(r, job, ours, "EGAnet (no standard errors)", code, target, EGANET)
 
 
+def one_table(r, pair):
+    seconds, fit = time_python(lambda: polychor(pair.A1, pair.A2, ml=True))
+    theirs = time_r(r, "polycor::polychor(d$A1, d$A2, ML = TRUE, std.err = TRUE)", d=pair)
+    report_ratio("polychor, ML, 6 × 6", seconds, "polycor", theirs, 500)
+    # polycor stops 0.004 short on this table, so an independent solver is the judge.
+    loglik = partial(oracle.table_loglik, pd.crosstab(pair.A1, pair.A2).to_numpy())
+    stopped = r("unname(c(answer$rho, answer$row.cuts, answer$col.cuts))")
+    assert fit.loglik > loglik(stopped[0], stopped[1:])
+    assert_matches(fit.rho, oracle.solve(loglik, stopped[1:], ml=True)[0], Tolerance(atol=2e-6))
+
+
 def run(r: RSession) -> None:
     items = load("bfi").iloc[:, :25]
     ours, job = time_hetcor(items), "hetcor, bfi's 25 items"
@@ -79,10 +93,7 @@ def run(r: RSession) -> None:
     job = "hetcor, 5,000 × (10 numeric + 10 ordinal)"
     beside(r, job, time_hetcor(mixed), "lavCor", LAVCOR, 10, LAVAAN_MIXED, d=mixed)
 
-    pair = items[["A1", "A2"]].dropna()
-    ours = time_python(lambda: polychor(pair.A1, pair.A2, ml=True).rho)
-    code = "polycor::polychor(d$A1, d$A2, ML = TRUE, std.err = TRUE)$rho"
-    beside(r, "polychor, ML, 6 × 6", ours, "polycor", code, 500, POLYCOR, d=pair)
+    one_table(r, items[["A1", "A2"]].dropna())
 
     ours = time_python(lambda: polyserial(mixed.v10, mixed.v0, method="two-step").rho)
     code = "polycor::polyserial(d$v10, d$v0, std.err = TRUE)$rho"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from r_compat._recorder import Recorder
     from r_compat._session import RSession
 
+_NAME = pytest.StashKey[str]()
 _PASSED = pytest.StashKey[bool]()
 _USES_R = pytest.StashKey[dict[str, bool]]()
 _ORPHANS = pytest.StashKey[list[str]]()
@@ -40,6 +41,7 @@ def _folder(config: pytest.Config) -> Path:
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
+    item.stash[_NAME] = item.nodeid  # pytest-xdist may later add its group to the id
     item.config.stash.setdefault(_USES_R, {})[item.nodeid] = "r" in getattr(
         item, "fixturenames", ()
     )
@@ -99,7 +101,7 @@ def r(request: pytest.FixtureRequest, r_session: "RSession") -> Iterator["Record
     """Call R as with an `RSession`; the answers are stored, so the test also runs without R."""
     from r_compat._recorder import Recorder
 
-    config, test = request.config, request.node.nodeid
+    config, test = request.config, request.node.stash[_NAME]
     path = _folder(config) / reference_name(test)
     recorder = Recorder(test, config.rootpath, path, config.getoption("r_mode"), r_session)
     yield recorder

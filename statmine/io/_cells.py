@@ -144,7 +144,7 @@ def _distinct_cells(cells: pa.Array, counts: np.ndarray, label: str, options: Op
         odd = present & ~flags
         if flags.sum() > max(odd.sum(), 2) and counts[odd].sum() <= max(_SLIPS * counts.sum(), 1):
             raise InputError(
-                f"{label} holds {kind}, and {listing(cells.filter(odd).to_pylist())}. Mend that, "
+                f"{label} holds {kind}, and {listing(cells.filter(pa.array(odd)).to_pylist())}. Mend that, "
                 "list it in `na_values`, or name the column in `text`."
             )
     text = pd.Series(_without(cells, MISSING, any_case=True), dtype=_TEXT).str.normalize("NFC")

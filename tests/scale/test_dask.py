@@ -19,10 +19,7 @@ from statmine.datasets import load
 from statmine.ssa import ssa
 from statmine.tree import rpart
 
-pytestmark = [
-    pytest.mark.xdist_group("cluster"),
-    pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:::(dask|distributed)"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:::(dask|distributed)")
 ITEMS = load("bfi").iloc[:, :8].reset_index(drop=True)
 WORDS = ["never", "rarely", "at times", "often", "mostly", "always"]
 SAME_COUNTS = Tolerance(rtol=1e-12, why="weights are summed in another order")
