@@ -34,8 +34,10 @@ plugins:
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_toc_entry: false
             show_source: false
+            summary: { functions: true, classes: true }
 
 nav:
   - index.md
