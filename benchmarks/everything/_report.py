@@ -15,7 +15,8 @@ METHOD = f"""## Every function
   the form that its function wants, converted beforehand. R is timed inside R, and is not run at
   ten times if that would take over about {LONGEST_R} s. A plot is drawn and saved as a PNG file.
 - **Input** gives the small and the usual size. **Ratio** is R's time over statmine's at the usual
-  size, in bold where R is faster. Expect it to vary by a fifth or so between runs.
+  size, in bold where R is faster. R's short times vary up to twofold between runs, so take a ratio
+  near 1 as a tie.
 - **Memory** is statmine's peak beyond the input at ten times. **First call** is the import and one
   small call in a new process, once numba's cache is filled.
 - **Same** says that the answers agree at each size that R ran. A dash marks pictures, random draws
