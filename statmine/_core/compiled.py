@@ -45,7 +45,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].__module__.startswith("statmine."):
             self.given = True
-            print("statmine: compiling for this machine; later runs skip this.", file=sys.stderr)
+            print("statmine: compiling for this machine; cached where possible.", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
         """The start is all that needs explaining."""

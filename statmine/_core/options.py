@@ -30,6 +30,12 @@ def check_names(given: Any, name: str, known: Any, noun: str = "columns") -> lis
     return wanted
 
 
+def check_use(use: str) -> str:
+    """Which rows a correlation uses: "complete" or "pairwise", from these or R's longer names."""
+    names = ("complete", "pairwise", "complete.obs", "pairwise.complete.obs")
+    return check_choice(use, "use", names).partition(".")[0]
+
+
 def check_number(
     value: Any, name: str, low: float = -math.inf, high: float = math.inf, *, strict: bool = False
 ) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import kind_of
-from statmine._core.errors import InputError, listing, warn
+from statmine._core.errors import InputError, listing
 from statmine._core.r_syntax import Name, deparse, names_in, parse
 from statmine.cli._data import chosen, column, find
 from statmine.cli._output import Report
@@ -87,8 +87,6 @@ def _time_column(data: pd.DataFrame, series: list[str] | None) -> Hashable | Non
     times = [name for name, values in others.items() if kind_of(values) == "date"]
     if not times and data.shape[1] > 1:
         times = [name for name, values in others.items() if _counts_time(values)]
-        if any(str(name).lower() == "date" for name in times):
-            warn("The dates are stored as numbers, so the result is labelled by those numbers.")
     if len(times) > 1:
         raise InputError(f"The time could be {listing(times)}. Name one in `time`.")
     return times[0] if times else None
@@ -138,7 +136,11 @@ def _describe(data: pd.DataFrame, options: Namespace) -> Report:
 
     data = chosen(data, options.columns, options.by)
     table = describe(data, by=_optional(data, options.by))
-    return Report(table.to_string(float_format="{:.6g}".format), lambda: table, lambda: boxplot(_numeric(data)))
+    return Report(
+        table.to_string(float_format="{:.6g}".format),
+        lambda: table,
+        lambda: boxplot(_numeric(data)),
+    )
 
 
 COMMANDS: dict[str, Callable[[pd.DataFrame, Namespace], Report]] = {

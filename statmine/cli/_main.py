@@ -14,7 +14,9 @@ from statmine.cli._arguments import parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # An ASCII locale is nearly always one that was never set.
+        encoding = "utf-8" if sys.stdout.encoding == "ascii" else None
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     arguments = argparse.Namespace()
     try:
         with warnings.catch_warnings():

@@ -6,7 +6,7 @@ import pandas as pd
 from statmine._core.columns import Floats, Table, as_frame, as_matrix, column_label, rows_where
 from statmine._core.errors import InputError, listing
 from statmine._core.observed import check_columns_observed
-from statmine._core.options import check_choice
+from statmine._core.options import check_choice, check_use
 from statmine.cluster._input import read_rows
 from statmine.cluster._variable_tree import VariableTree
 from statmine.correlation import Hetcor, hetcor
@@ -18,7 +18,6 @@ _LINKAGES = {
     "complete": "complete",
     "mcquitty": "weighted",
 }
-_USES = ("complete", "pairwise")
 
 
 def affinity(data: Table, *, use: str = "complete") -> pd.DataFrame:
@@ -84,7 +83,7 @@ def cluster_variables(
     if isinstance(data, Hetcor):
         matrix, similarity = _defined(data.raw, "correlation"), "hetcor"
     else:
-        matrix = _similarities(as_frame(data), similarity, check_choice(use, "use", _USES))
+        matrix = _similarities(as_frame(data), similarity, check_use(use))
     if check_choice(absolute, "absolute", (False, True)):
         matrix = matrix.abs()
     distances = np.maximum(1 - matrix.to_numpy()[np.triu_indices(len(matrix), 1)], 0)
@@ -116,7 +115,7 @@ def _usable_rows(values: Floats, frame: pd.DataFrame, use: str) -> Floats:
     values = np.asfortranarray(values)  # every later step runs down the columns
     missing = np.isnan(values)
     check_columns_observed(missing, frame)
-    if check_choice(use, "use", _USES) == "pairwise" or not missing.any():
+    if check_use(use) == "pairwise" or not missing.any():
         return values
     if (complete := ~missing.any(axis=1)).sum() < 2:
         raise InputError('`data` has fewer than 2 complete rows. Pass use="pairwise", or impute.')

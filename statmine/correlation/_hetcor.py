@@ -8,7 +8,7 @@ import pandas
 
 from statmine._core.columns import Column, Floats, Table, as_frame, is_partitioned
 from statmine._core.errors import InputError, warn
-from statmine._core.options import check_choice, check_integer, check_names, check_number
+from statmine._core.options import check_choice, check_integer, check_names, check_number, check_use
 from statmine.correlation._columns import (
     declared_ordinal,
     no_complete_rows,
@@ -26,8 +26,6 @@ from statmine.correlation._nearest import is_positive_definite, nearest_correlat
 from statmine.correlation._notes import FRACTIONAL_COUNTS, is_fractional
 from statmine.correlation._partitions import count_partitions
 from statmine.correlation._polyserial import METHODS
-
-_USES = ("complete", "pairwise", "complete.obs", "pairwise.complete.obs")
 
 
 class _Fitted(NamedTuple):
@@ -70,7 +68,7 @@ def hetcor(
     A2  -0.407  1.000  0.121
     age -0.185  0.121  1.000
     """
-    listwise = check_choice(use, "use", _USES).startswith("complete")
+    listwise = check_use(use) == "complete"
     check_choice(polyserial, "polyserial", METHODS)
     correct, bins = check_number(correct, "correct", 0), check_integer(bins, "bins", 2, MOST_BINS)
     table = data if is_partitioned(data) else as_frame(data)

@@ -30,6 +30,7 @@ _TEXT = pd.StringDtype(na_value=np.nan)
 # Up to this share of cells that are unlike the rest are taken for slips, and not for text.
 _SLIPS = 0.1
 _MOST_CATEGORIES = 100
+_MOST_CODES = 12
 _HEAD = 200
 
 
@@ -142,14 +143,24 @@ def _distinct_cells(cells: pa.Array, counts: np.ndarray, label: str, options: Op
         raise InputError(f"{label} mixes decimal marks: {listing(both)}. Mend it, or use `text`.")
     for kind, flags in [*(("numbers", flags) for flags in fits.values()), ("dates", is_date)]:
         odd = present & ~flags
+        if _are_codes(values.filter(pa.array(flags)), counts[flags]):
+            break
         if flags.sum() > max(odd.sum(), 2) and counts[odd].sum() <= max(_SLIPS * counts.sum(), 1):
+            slips = listing(cells.filter(pa.array(odd)).to_pylist())
             raise InputError(
-                f"{label} holds {kind}, and {listing(cells.filter(pa.array(odd)).to_pylist())}. Mend that, "
+                f"{label} holds {kind}, and {slips}. Mend that, "
                 "list it in `na_values`, or name the column in `text`."
             )
     text = pd.Series(_without(cells, MISSING, any_case=True), dtype=_TEXT).str.normalize("NFC")
     _refuse_misspellings(text, counts, label)
     return Reading(text if text.notna().any() else pd.Series(np.nan, text.index))
+
+
+def _are_codes(numbers: pa.Array, counts: np.ndarray) -> bool:
+    """A few small whole numbers, each used often, can have a level such as "other" too."""
+    if not 0 < len(numbers) <= _MOST_CODES or counts.mean() < 3:
+        return False
+    return pc.all(pc.match_substring_regex(numbers, r"^[0-9]{1,2}$")).as_py()
 
 
 def _flags(matches: pa.Array) -> np.ndarray:

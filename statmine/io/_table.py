@@ -17,6 +17,7 @@ from statmine.io._cells import Cells, Reading, are_blank, as_written, read_cells
 from statmine.io._layout import Layout, is_remark
 from statmine.io._options import Options
 
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])date(?![a-z])")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|totale|totaal|total geral|sum|summe|soma|gesamt|all):?")
 
 
@@ -55,6 +56,7 @@ def build_table(
         return pd.DataFrame(values, copy=False)
 
     frame = _without_total(columns, typed)
+    _warn_of_serial_dates(frame)
     return _with_row_names(frame) if named and not named[0][0] and len(named) > 1 else frame
 
 
@@ -127,6 +129,16 @@ def _without_total(columns: list[Cells], typed: Callable[..., pd.DataFrame]) -> 
             warn(f"Skipped the last row, {last[labels.index(True)]!r}, which holds the totals.")
             return typed([cells[:-1] for cells in columns])
     return typed(columns)
+
+
+def _warn_of_serial_dates(frame: pd.DataFrame) -> None:
+    """Excel, R and SAS count days from different origins, so the numbers stay as they are."""
+    for name, column in frame.items():
+        if _DATE_NAME.search(name) and column.dtype.kind in "if" and 1e4 < column.median() < 6e4:
+            warn(
+                f"{column_label(name)} seems to hold dates as day numbers. For Excel's, use "
+                "`pd.to_datetime(column, unit='D', origin='1899-12-30')`."
+            )
 
 
 def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:

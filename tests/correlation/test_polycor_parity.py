@@ -127,6 +127,15 @@ def test_generated_polyserial_samples(r, batch, record_property):
     record_property("excused", excused)
 
 
+def test_rs_maximum_likelihood_stops_short_on_a_real_table(r):
+    bfi = load("bfi")
+    table = pd.crosstab(bfi.N1, bfi.N2).to_numpy()
+    theirs = r(FIGURES + "figures(polycor::polychor(t, ML = TRUE, std.err = TRUE))", t=table)
+    ours, loglik = figures(polychor(table=table, ml=True)), partial(oracle.table_loglik, table)
+    assert [theirs["rho"], ours["rho"]] == pytest.approx([0.7653, 0.7699], abs=1e-4)
+    assert is_excused(ours, theirs, POLYCHORIC["ml"], loglik, theirs["cuts"], ml=True)
+
+
 def ordered(frame, *names):
     return frame.astype(dict.fromkeys(names, pd.CategoricalDtype(ordered=True)))
 

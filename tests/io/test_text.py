@@ -154,6 +154,7 @@ def test_compressed(read):
         ("a,a,,a\n1,2,3,4\n", {"a": [1], "a.1": [2], "V3": [3], "a.2": [4]}),
         ("a,b\nNone,F\nmild,F\n", {"a": ["None", "mild"], "b": ["F", "F"]}),
         ("a,b\nNA,NA\n1,2\n3,4\n", {"a": [np.nan, 1, 3], "b": [np.nan, 2, 4]}),
+        ("cyl\n" + "4\n6\n8\n" * 3 + "rotary\n", {"cyl": ["4", "6", "8"] * 3 + ["rotary"]}),
         ("g,n\nAA,1\nAA,2\nAa,3\n", {"g": ["AA", "AA", "Aa"], "n": [1, 2, 3]}),
         ("g,n\na,1\nb,2\ntotal,9\n", {"g": ["a", "b", "total"], "n": [1, 2, 9]}),
         ("a,b\n1.234,1\n2.500,2\n", {"a": [1.234, 2.5], "b": [1, 2]}),
@@ -164,6 +165,11 @@ def test_compressed(read):
 )
 def test_small_tables(read, text, expected):
     same(read(text), pd.DataFrame(expected))
+
+
+def test_day_numbers_are_pointed_out(read):
+    with pytest.warns(EstimateWarning, match="'birth_date' seems to hold dates"):
+        assert read("birth_date,x\n43831,1\n").birth_date[0] == 43831
 
 
 def test_a_header_alone(read):
