@@ -36,6 +36,8 @@ def resident(field):
     with open("/proc/self/status") as status:
         return next(int(line.split()[1]) for line in status if line.startswith(field)) / 1024
 {setup}
+import ctypes
+ctypes.CDLL(None).malloc_trim(0)  # or the job would reuse, unseen, what setup freed
 with open("/proc/self/clear_refs", "w") as marks:
     marks.write("5")
 before = resident("VmRSS")

@@ -3,6 +3,7 @@
 It imports the package once and forks for each job, which saves repeating the import.
 """
 
+import ctypes
 import importlib
 import json
 import multiprocessing
@@ -27,6 +28,7 @@ def first_call_and_memory(name, job, small_file, large_file):
 
     with open(large_file, "rb") as file:
         large = pickle.load(file)
+    ctypes.CDLL(None).malloc_trim(0)  # or the job would reuse, unseen, what was freed before
     Path("/proc/self/clear_refs").write_text("5")
     before = resident_megabytes("VmRSS")
     eval(job, names | large)
