@@ -29,7 +29,7 @@ class Agreement(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per index."""
-        return self.indices.to_frame("estimate")
+        return self.indices.to_frame("estimate").copy()
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """How each cluster's rows are shared among the reference's."""

@@ -31,7 +31,7 @@ class Clustering(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per row of the data."""
-        return self.labels.to_frame()
+        return self.labels.to_frame().copy()
 
     def _sizes_text(self) -> str:
         size = self.size.iloc[:_MOST_SIZES]
