@@ -14,7 +14,16 @@ from statmine._core.r_form import Form
 
 DRIFT = Tolerance(rtol=1e-7, atol=1e-10, why="R's own rounding differs between processors")
 _REMEDY = "Record it with `pytest --r=record`."
-_FRESH_START = "base::rm(list = base::ls(all.names = TRUE))"
+# An answer must not depend on which tests ran before, and an attached package can mask anything.
+_FRESH_START = """
+base::rm(list = base::ls(all.names = TRUE))
+base::local(envir = base::new.env(parent = base::baseenv()), {
+  usual <- paste0("package:", c("base", "methods", getOption("defaultPackages")))
+  for (name in setdiff(search(), c(".GlobalEnv", "Autoloads", usual))) {
+    suppressWarnings(detach(name, character.only = TRUE, force = TRUE))
+  }
+})
+"""
 
 
 class Recorder:

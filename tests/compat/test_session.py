@@ -184,3 +184,11 @@ r = RSession(); print(r("Sys.getpid()"), flush=True); r("Sys.sleep(600)")"""
         while child.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.05)
+
+
+@pytest.mark.parametrize("turn", range(2))
+def test_each_test_starts_afresh(r, turn):
+    code = (
+        "seen <- c(exists('left'), 'package:rpart' %in% search()); left <- 1; library(rpart); seen"
+    )
+    assert r(code).tolist() == [False, False]
