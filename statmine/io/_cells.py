@@ -75,7 +75,7 @@ def read_cells(cells: Cells, label: str, options: Options) -> Reading:
 
 def as_written(cells: Cells, options: Options) -> Reading:
     text = pa.array(cells, from_pandas=True) if isinstance(cells, np.ndarray) else cells
-    kept = _without(text.cast(pa.string()), ("", "NA", *options.na_values))
+    kept = _without(text.cast(pa.string()), options.missing)
     return Reading(pd.Series(kept, dtype=_TEXT))
 
 
@@ -88,10 +88,9 @@ def _without(
 
 def _plain_numbers(cells: pa.ChunkedArray, options: Options) -> Reading | None:
     """Most columns of most files, recognised from their first cells and cast in one pass."""
-    missing = ("", "NA", *options.na_values)
-    head = _without(cells[:_HEAD], missing).drop_null()
+    head = _without(cells[:_HEAD], options.missing).drop_null()
     marks = [m for m in _marks(options) if len(head) and pc.all(are_numbers(head, m)).as_py()]
-    if not marks or (values := plain_numbers(_without(cells, missing), marks[0])) is None:
+    if not marks or (values := plain_numbers(_without(cells, options.missing), marks[0])) is None:
         return None
     if pa.types.is_integer(values.type):
         return Reading(_series(values))

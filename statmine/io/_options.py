@@ -16,3 +16,8 @@ class Options:
     dayfirst: bool | None = None
     na_values: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The cells that are missing in any column, exactly as written."""
+        return "", "NA", *self.na_values

@@ -23,7 +23,7 @@ def plain_columns(
 ) -> tuple[list[Cells], str | None] | None:
     """The columns, as numbers where they are plain ones, and the decimal mark if `rows` show it."""
     mark, width = options.decimal or ("," if sep == ";" else "."), len(layout.names)
-    missing = ["", "NA", *options.na_values]
+    missing = list(options.missing)
     sample = [row for row in rows[layout.first_row :] if len(row) == width]
     cells = [[row[j] for row in sample if row[j] not in missing] for j in range(width)]
     plain = re.compile(rf"-?\d+(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?")
