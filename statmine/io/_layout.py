@@ -23,8 +23,9 @@ class Layout:
 
 
 def is_remark(row: Row) -> bool:
-    """A comment, a code fence, or Excel's line that states the separator."""
-    return row[0].startswith(("# ", "##", "```", "sep=")) and len(row[0]) > 2
+    """A comment, a code fence, or Excel's line that states the separator, alone in its row."""
+    marked = row[0].startswith(("# ", "##", "```", "sep=")) and len(row[0]) > 2
+    return marked and not any(row[1:])
 
 
 def find_layout(rows: list[Row], options: Options) -> Layout:

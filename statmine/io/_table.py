@@ -72,7 +72,7 @@ def _without_empty_rows(columns: list[Cells]) -> list[Cells]:
             break
     else:
         columns = [x[~empty] if isinstance(x, np.ndarray) else x.filter(~empty) for x in columns]
-    while is_remark([_last_text(columns[0])]):
+    while is_remark([_last_text(columns[0])]) and all(are_blank(x[-1:])[0] for x in columns[1:]):
         columns = [cells[:-1] for cells in columns]
     return columns
 

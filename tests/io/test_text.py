@@ -155,6 +155,8 @@ def test_compressed(read):
         ("a,b\nNone,F\nmild,F\n", {"a": ["None", "mild"], "b": ["F", "F"]}),
         ("a,b\nNA,NA\n1,2\n3,4\n", {"a": [np.nan, 1, 3], "b": [np.nan, 2, 4]}),
         ("cyl\n" + "4\n6\n8\n" * 3 + "rotary\n", {"cyl": ["4", "6", "8"] * 3 + ["rotary"]}),
+        ("# of cases,x\n1,2\n", {"# of cases": [1], "x": [2]}),
+        ("what,n\nage,1\n# of visits,2\n", {"what": ["age", "# of visits"], "n": [1, 2]}),
         ("g,n\nAA,1\nAA,2\nAa,3\n", {"g": ["AA", "AA", "Aa"], "n": [1, 2, 3]}),
         ("g,n\na,1\nb,2\ntotal,9\n", {"g": ["a", "b", "total"], "n": [1, 2, 9]}),
         ("a,b\n1.234,1\n2.500,2\n", {"a": [1.234, 2.5], "b": [1, 2]}),
