@@ -1,12 +1,11 @@
 """What statmine's scikit-learn estimators share. Importing this imports scikit-learn."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
@@ -23,13 +22,9 @@ from statmine._core.columns import (
     select_columns,
 )
 from statmine._core.errors import InputError
+from statmine._core.shapes import has_columns
 
 _MOST_CLASSES = 10_000
-
-
-def has_columns(X: Table) -> bool:
-    """A table keeps its categoricals and text; anything else must be a matrix of numbers."""
-    return hasattr(X, "columns") or (isinstance(X, Mapping) and not issparse(X))
 
 
 class TableEstimator(BaseEstimator):

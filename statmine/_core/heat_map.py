@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.result import axes_or_new, literal
+from statmine._core.plotting import axes_or_new, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

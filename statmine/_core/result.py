@@ -3,12 +3,9 @@
 import html
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar, dataclass_transform
+from typing import TypeVar, dataclass_transform
 
 import pandas as pd
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Class = TypeVar("Class")
 
@@ -53,17 +50,3 @@ class Result(ABC):
             else part.to_html(max_rows=60, max_cols=40, notebook=True)
             for part in self._display()
         )
-
-
-def axes_or_new(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
-    """The axes that the user gave, or those of a new figure of `size` inches."""
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
-
-    return pyplot.subplots(figsize=size, layout="constrained")[1]
-
-
-def literal(text: object) -> str:
-    """A user's label for matplotlib, where two dollar signs would start a formula."""
-    return str(text).replace("$", r"\$")

@@ -1,4 +1,4 @@
-"""Tell a table from a column, for functions that take either."""
+"""Tell tables, matrices and columns apart, for functions that take several of them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,3 +17,9 @@ def is_table(data: Any) -> bool:
     parts = data.values() if isinstance(data, Mapping) else data
     nestable = isinstance(data, Mapping | list | tuple)
     return nestable and pd.api.types.is_list_like(next(iter(parts), None))
+
+
+def has_columns(data: Any) -> bool:
+    """Whether `data` has named columns, each of its own type, and so is no mere matrix."""
+    # SciPy's dictionary of keys is a mapping too.
+    return hasattr(data, "columns") or (isinstance(data, Mapping) and not hasattr(data, "shape"))

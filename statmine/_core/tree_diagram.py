@@ -7,7 +7,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
-from statmine._core.result import axes_or_new, literal
+from statmine._core.plotting import axes_or_new, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,14 +1,18 @@
 """How many species are there? Poisson abundance models, diversity indices and rarefaction."""
 
-from statmine.abundance._bivariate import BipoilogFit, bipoilog_fit, dbipoilog, rbipoilog
+from statmine.abundance._bipoilog import dbipoilog, rbipoilog
+from statmine.abundance._bivariate import BipoilogFit, bipoilog_fit
 from statmine.abundance._compare import FitTable, compare_models, max_abund_sensitivity
+from statmine.abundance._curve import Curve
 from statmine.abundance._fit import PamFits, pam_fit
+from statmine.abundance._frequency_counts import frequency_counts
 from statmine.abundance._indices import diversity, fisher_alpha, hill_numbers
 from statmine.abundance._poilog import dpoilog, ppoilog, rpoilog
-from statmine.abundance._rarefaction import Curve, plot_rank_abundance, rarecurve, rarefy
+from statmine.abundance._ranks import plot_rank_abundance
+from statmine.abundance._rarefaction import rarecurve, rarefy
 from statmine.abundance._result import PamFit, PearsonTest
 from statmine.abundance._richness import richness
-from statmine.abundance._samples import FrequencyCounts, frequency_counts
+from statmine.abundance._samples import FrequencyCounts
 from statmine.abundance._similarity import similarity
 from statmine.abundance._subsample import diversity_curve, rarefied_diversity
 

@@ -1,22 +1,18 @@
-"""The bivariate Poisson-lognormal model, for the same species in two samples."""
+"""Fit the bivariate Poisson-lognormal model to the same species in two samples."""
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Integers
+from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError, warn
-from statmine._core.options import check_integer, check_number
 from statmine._core.printing import format_number, format_numbers, matrix_text
 from statmine._core.result import Convergence, Result, frozen
 from statmine.abundance._bivariate_terms import pair_terms
 from statmine.abundance._models import MODELS
-from statmine.abundance._poilog import check_normal, flat_counts, poisson_counts, shaped_like
 from statmine.abundance._samples import as_pair
-from statmine.rng import Seed, as_random
 
 _NAMES = ["mu1", "mu2", "sigma1", "sigma2", "rho"]
 # The search is over mu / sqrt(1 + sigma²), sigma and rho. Past these bounds fewer than one species
@@ -157,48 +153,3 @@ def _maximise(
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=_BOUNDS, options=options)
     slope = float(np.abs(np.clip(found.x - found.jac, *np.transpose(_BOUNDS)) - found.x).max())
     return found.x, float(-species * found.fun), Convergence(slope < 1e-4, found.nit, slope)
-
-
-def dbipoilog(
-    k1: Any, k2: Any, mu1: float, mu2: float, sigma1: float, sigma2: float, rho: float
-) -> Any:
-    """The chance of the counts `k1` and `k2` in two samples: ``poilog::dbipoilog``.
-
-    >>> round(dbipoilog(1, 2, mu1=0, mu2=1, sigma1=1, sigma2=2, rho=0.5), 6)
-    0.024885
-    """
-    params = _checked(mu1, mu2, sigma1, sigma2, rho)
-    if np.shape(k1) != np.shape(k2):
-        raise InputError(f"`k1` has shape {np.shape(k1)}, but `k2` has shape {np.shape(k2)}.")
-    counts = np.column_stack([flat_counts(k1, "`k1`"), flat_counts(k2, "`k2`")])
-    pairs, inverse = np.unique(counts, axis=0, return_inverse=True)
-    return shaped_like(k1, np.exp(pair_terms(pairs, params)[inverse.ravel(), 0]))
-
-
-def rbipoilog(
-    species: int,
-    mu1: float,
-    mu2: float,
-    sigma1: float,
-    sigma2: float,
-    rho: float,
-    *,
-    keep0: bool = False,
-    seed: Seed = None,
-) -> Integers:
-    """Two columns of counts for so many `species`, less those seen in neither unless `keep0`.
-
-    >>> rbipoilog(100, 1, 1, 2, 2, 0.5, keep0=True, seed=1).shape
-    (100, 2)
-    """
-    species = check_integer(species, "species", 0)
-    params, stream = _checked(mu1, mu2, sigma1, sigma2, rho), as_random(seed)
-    first, noise = stream.rnorm(species), stream.rnorm(species)
-    normals = np.column_stack([first, rho * first + math.sqrt(1 - rho * rho) * noise])
-    counts = poisson_counts(params[:2] + params[2:4] * normals, stream)
-    return counts if keep0 else counts[counts.any(axis=1)]
-
-
-def _checked(mu1: float, mu2: float, sigma1: float, sigma2: float, rho: float) -> Floats:
-    normals = np.array([check_normal(mu1, sigma1, "1"), check_normal(mu2, sigma2, "2")])
-    return np.append(normals.T, check_number(rho, "rho", -1, 1))

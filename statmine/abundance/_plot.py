@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats
-from statmine._core.result import axes_or_new, literal
+from statmine._core.plotting import axes_or_new, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,46 +1,24 @@
 """The expected number of species in a smaller or a larger sample."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from statmine._core.columns import Column, Floats, Integers
 from statmine._core.compiled import kernel, read_only
-from statmine._core.errors import InputError, warn
+from statmine._core.errors import warn
 from statmine._core.options import check_integer
-from statmine._core.result import Result, axes_or_new, frozen
 from statmine._core.threads import map_threads, spans
-from statmine.abundance import _plot
+from statmine.abundance._curve import Curve, check_sizes, size_axis, tidy
 from statmine.abundance._richness import rare_frequencies
-from statmine.abundance._samples import Counts, Samples, as_counts, as_samples
+from statmine.abundance._samples import Counts, as_samples
 from statmine.abundance._special import log_missed
 from statmine.abundance._tally import Tally
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _TERMS_PER_TASK = 50_000
 # A species missed less often than exp of this changes no sum.
 _NEVER_MISSED = -50.0
-
-
-@frozen
-class Curve(Result):
-    """An index against the size of the sample, with a row of `table` for each site and size."""
-
-    label: str
-    table: pd.DataFrame
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.table.copy()
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        return _plot.curves(ax, self.table, self.label)
-
-    def _text(self) -> str:
-        return f"{self.label} by sample size\n{self.table!r}"
 
 
 def rarefy(
@@ -101,47 +79,6 @@ def rarecurve(counts: Counts, *, endpoint: int | None = None, knots: int = 40) -
     table = tidy(samples, grid, estimate=_expected_species(samples.tally, grid, extrapolate=True))
     wanted = (np.diff(grid, prepend=0) > 0) & (totals > 0)[:, None]
     return Curve("Species", table[wanted.ravel()].reset_index(drop=True))
-
-
-def plot_rank_abundance(counts: Counts, ax: "Axes | None" = None) -> "Axes":
-    """Abundance, on a log scale, against the rank of the species, with a line for each site."""
-    samples, ax = as_samples(counts, whole=False), axes_or_new(ax)
-    for position, site in enumerate(_site_labels(samples)):
-        _plot.ranked_counts(ax, *samples.tally.site(position), site)
-    if 1 < samples.tally.n_sites <= _plot.MOST_IN_LEGEND:
-        ax.legend()
-    return ax
-
-
-def check_sizes(sample: int | Column) -> Floats:
-    if not np.ndim(sample):
-        return np.array([check_integer(sample, "sample", 1)], np.float64)
-    sizes = as_counts(sample, "`sample`")
-    if not len(sizes) or not sizes.all():
-        raise InputError("`sample` needs one or more sizes, each at least 1.")
-    return sizes
-
-
-def size_axis(sample: int | Column, sizes: Floats) -> pd.Index | None:
-    return pd.Index(sizes.astype(int), name="sample") if np.ndim(sample) else None
-
-
-def tidy(samples: Samples, grid: Floats, **columns: Floats) -> pd.DataFrame:
-    """Sites × sizes matrices as a row for each site and size."""
-    samples.warn_if_empty()
-    totals = samples.tally.individuals[:, None]
-    table = {
-        "site": _site_labels(samples).repeat(grid.shape[1]),
-        "sample": grid.astype(int).ravel(),
-    }
-    table |= {
-        name: np.where(totals > 0, values, np.nan).ravel() for name, values in columns.items()
-    }
-    return pd.DataFrame(table | {"extrapolated": (grid > totals).ravel()})
-
-
-def _site_labels(samples: Samples) -> pd.Index:
-    return pd.RangeIndex(1) if samples.sites is None else samples.sites.to_flat_index()
 
 
 def _expected_species(tally: Tally, grid: Floats, extrapolate: bool) -> Floats:

@@ -43,38 +43,16 @@ class FrequencyCounts(Result):
         return "Species by abundance\n" + named_text(cells, self.abundances.astype(int))
 
 
-def frequency_counts(abundances: Column, frequencies: Column | None = None) -> FrequencyCounts:
-    """A frequency-of-frequencies table, which any function here takes in place of counts.
-
-    Give two columns, or one dict or Series that maps each abundance to its number of species, as
-    ``counts.value_counts()`` does. An abundance of 0 is ignored.
-
-    >>> frequency_counts({1: 17, 2: 8, 3: 1, 4: 2, 5: 1, 21: 1, 52: 1})
-    Species by abundance
-     1  2  3  4  5 21 52
-    17  8  1  2  1  1  1
-    """
-    if frequencies is None:
-        if not isinstance(abundances, Mapping | pd.Series):
-            raise InputError(
-                "Give `frequencies` too, or a dict or Series from abundance to number of species."
-            )
-        pairs = pd.Series(abundances)
-        abundances, frequencies = pairs.index.to_numpy(), pairs.to_numpy()
-    first, second = as_series(abundances, "`abundances`"), as_series(frequencies, "`frequencies`")
-    check_same_rows(frequencies, "`frequencies`", abundances, "`abundances`")
-    counts, species = as_counts(first, "`abundances`"), as_counts(second, "`frequencies`")
-    seen = (counts > 0) & (species > 0)
-    distinct, inverse = np.unique(counts[seen], return_inverse=True)
-    return FrequencyCounts(distinct, np.bincount(inverse, species[seen]).astype(np.float64))
-
-
 @dataclass(frozen=True)
 class Samples:
     """Checked counts. `sites` is None for a single sample, which is never empty."""
 
     tally: Tally
     sites: pd.Index | None
+
+    @property
+    def labels(self) -> pd.Index:
+        return pd.RangeIndex(1) if self.sites is None else self.sites.to_flat_index()
 
     def names(self, flags: Flags) -> str:
         return "the sample" if self.sites is None else rows_where(flags, self.sites)

@@ -8,9 +8,9 @@ from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer
 from statmine._core.threads import map_threads, spans
+from statmine.abundance._curve import Curve, check_sizes, size_axis, tidy
 from statmine.abundance._indices import INDICES, index_values
 from statmine.abundance._poilog import generator
-from statmine.abundance._rarefaction import Curve, check_sizes, size_axis, tidy
 from statmine.abundance._samples import Counts, Samples, as_samples
 from statmine.abundance._tally import tally_rows
 from statmine.rng import Seed, as_random

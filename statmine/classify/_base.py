@@ -7,7 +7,7 @@ from sklearn.base import ClassifierMixin
 
 from statmine._core.columns import Column, Floats, Integers, Table
 from statmine._core.estimator import TableEstimator, class_codes
-from statmine.prepare._ranking import learn_columns
+from statmine.prepare._columns import learn_columns
 
 
 class Classifier(ClassifierMixin, TableEstimator):

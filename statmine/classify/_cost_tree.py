@@ -19,9 +19,9 @@ from statmine._core.columns import (
     check_same_rows,
 )
 from statmine._core.errors import InputError, listing
-from statmine._core.estimator import has_columns
 from statmine._core.model_frame import model_frame
 from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.shapes import has_columns
 from statmine.classify._base import Classifier
 from statmine.classify._grow import Limits, Nodes, grow
 from statmine.classify._multiway import MultiwayTree

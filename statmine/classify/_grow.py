@@ -11,8 +11,8 @@ from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._core.progress import progress
 from statmine._core.threads import map_threads
+from statmine.prepare._columns import sorted_rows
 from statmine.prepare._gain import TIE, best_split
-from statmine.prepare._ranking import sorted_rows
 
 LEAF = -1
 LOW, HIGH = 1, 2  # the branches of a cut; those of a factor are its levels' numbers

@@ -11,7 +11,7 @@ from statmine._core.errors import InputError, warn
 from statmine._core.heat_map import heat_map
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
-from statmine.cluster._input import labels_of, read_labels
+from statmine.cluster._labels import labels_of, read_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

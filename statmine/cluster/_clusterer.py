@@ -13,7 +13,8 @@ from statmine._core.openmp import kmeans, serial_openmp
 from statmine._core.options import check_choice
 from statmine.cluster._cmeans import cmeans
 from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._input import read_labels, read_numbers
+from statmine.cluster._input import read_numbers
+from statmine.cluster._labels import read_labels
 from statmine.cluster._pam import pam
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import named_text
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.result import Result, frozen
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

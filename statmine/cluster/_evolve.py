@@ -8,9 +8,10 @@ import pandas as pd
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Integers, Table
 from statmine._core.options import check_choice, check_integer
+from statmine._core.plotting import axes_or_new
 from statmine._core.progress import progress
 from statmine._core.repeat import task_seeds
-from statmine._core.result import axes_or_new, frozen
+from statmine._core.result import frozen
 from statmine.cluster._breeding import Breeder
 from statmine.cluster._clustering import Clustering, label_series
 from statmine.cluster._dissimilarity import Dissimilarity

@@ -8,8 +8,9 @@ import pandas as pd
 
 from statmine._core.columns import Table
 from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.plotting import axes_or_new
 from statmine._core.printing import frame_text
-from statmine._core.result import Result, axes_or_new, frozen
+from statmine._core.result import Result, frozen
 from statmine.cluster._clusterer import Clusterer
 from statmine.cluster._distances import Points
 from statmine.cluster._homogeneous import NULLS, score_with_nulls

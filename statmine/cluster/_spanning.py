@@ -7,7 +7,8 @@ import pandas as pd
 
 from statmine._core.columns import Flags, Floats, Integers, Table
 from statmine._core.options import check_choice, check_integer, check_number
-from statmine._core.result import axes_or_new, frozen
+from statmine._core.plotting import axes_or_new
+from statmine._core.result import frozen
 from statmine.cluster._clustering import Clustering, by_first_row, label_series
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._distances import check_memory

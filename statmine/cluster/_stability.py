@@ -12,9 +12,10 @@ from statmine._core.errors import InputError
 from statmine._core.nearest import neighbour_search
 from statmine._core.openmp import serial_openmp
 from statmine._core.options import check_choice, check_integer
+from statmine._core.plotting import axes_or_new
 from statmine._core.printing import frame_text
 from statmine._core.repeat import repeat, task_seeds
-from statmine._core.result import Result, axes_or_new, frozen
+from statmine._core.result import Result, frozen
 from statmine.cluster._agreement import cross, measure
 from statmine.cluster._clusterer import Clusterer, seeded
 from statmine.cluster._clustering import by_first_row

@@ -9,13 +9,15 @@ import pandas as pd
 from statmine._core.columns import Integers, Table, check_same_rows
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice
+from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import frame_text, named_text
 from statmine._core.repeat import repeat, task_seeds
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.result import Result, frozen
 from statmine.cluster._clusterer import Clusterer, is_clusterer
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._indices import INDICES, Partition, Rows, read_indices
-from statmine.cluster._input import labels_of, read_counts, read_labels, rows_of
+from statmine.cluster._input import read_counts, rows_of
+from statmine.cluster._labels import labels_of, read_labels
 from statmine.rng import Seed, as_random
 
 if TYPE_CHECKING:

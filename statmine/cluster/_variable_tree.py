@@ -8,8 +8,9 @@ import pandas as pd
 from statmine._core.columns import Floats
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_integer
+from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import format_numbers, matrix_text
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.result import Result, frozen
 from statmine.cluster._clustering import by_first_row, label_series
 from statmine.cluster._dissimilarity import Dissimilarity
 

@@ -9,7 +9,8 @@ from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, listing
 from statmine._core.model_frame import model_frame
 from statmine._core.options import check_choice
-from statmine._core.result import axes_or_new, frozen, literal
+from statmine._core.plotting import axes_or_new, literal
+from statmine._core.result import frozen
 from statmine.compositions._parts import log_parts
 from statmine.compositions._ternary import ternary
 from statmine.compositions._tree_method import DistanceMethod, SquaredMethod

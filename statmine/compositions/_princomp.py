@@ -8,8 +8,9 @@ import pandas as pd
 from statmine._core.columns import Table
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer
+from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import format_numbers, frame_text, named_text
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.result import Result, frozen
 from statmine.compositions._parts import log_parts
 from statmine.compositions._simplex import centred, from_logs, helmert_coordinates, helmert_logs
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Table, as_factor, as_series, check_same_rows
 from statmine._core.errors import InputError
-from statmine._core.result import literal
+from statmine._core.plotting import literal
 from statmine.compositions._parts import parts_with_zeros
 from statmine.compositions._simplex import closed
 

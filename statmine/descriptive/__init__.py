@@ -1,16 +1,19 @@
 """Descriptive statistics and charts that agree with R."""
 
 from statmine.descriptive._boxplot import BoxplotStats, boxplot, boxplot_stats
-from statmine.descriptive._charts import pairs, pareto
-from statmine.descriptive._classes import Histogram, cut, hist
 from statmine.descriptive._cor_test import cor_test
 from statmine.descriptive._correlation import cor, cov
+from statmine.descriptive._cut import cut
 from statmine.descriptive._density import Density, density
 from statmine.descriptive._describe import describe
+from statmine.descriptive._faces import faces
 from statmine.descriptive._frequency import FrequencyTable, LevelTable, frequency_table
-from statmine.descriptive._glyphs import faces, stars
+from statmine.descriptive._histogram import Histogram, hist
+from statmine.descriptive._pairs import pairs
+from statmine.descriptive._pareto import pareto
 from statmine.descriptive._pretty import pretty
 from statmine.descriptive._rounding import round, signif
+from statmine.descriptive._stars import stars
 from statmine.descriptive._statistics import (
     coefficient_of_variation,
     fivenum,

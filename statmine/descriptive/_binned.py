@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.plotting import axes_or_new, axis_label
+from statmine._core.result import Result, frozen
+from statmine.descriptive._left_out import sample_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,19 +74,3 @@ class Binned(Result):
 
     def _sample(self) -> str:
         return sample_text(int(self.counts.sum()), self.missing, self.infinite)
-
-
-def left_out(values: Floats, finite: Floats) -> tuple[int, int]:
-    """How many values are missing, and how many infinite."""
-    missing = int(np.isnan(values).sum())
-    return missing, len(values) - len(finite) - missing
-
-
-def sample_text(n: int, missing: int, infinite: int = 0) -> str:
-    """For example, "116 values (37 missing left out)"."""
-    dropped = [f"{k:,} {what}" for k, what in ((missing, "missing"), (infinite, "infinite")) if k]
-    return f"{n:,} values" + (f" ({' and '.join(dropped)} left out)" if dropped else "")
-
-
-def axis_label(name: Any) -> str:
-    return "" if name is None else literal(name)

@@ -9,16 +9,13 @@ import pandas as pd
 from statmine._core.columns import Column, Floats, Table, is_numeric
 from statmine._core.errors import InputError
 from statmine._core.options import check_number
+from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import format_numbers, named_text
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.result import Result, frozen
 from statmine._core.shapes import is_table
-from statmine.descriptive._binned import sample_text
-from statmine.descriptive._input import (
-    numbers,
-    scored_frame,
-    sort_present,
-    split_rows,
-)
+from statmine.descriptive._groups import split_rows
+from statmine.descriptive._input import numbers, scored_frame, sort_present
+from statmine.descriptive._left_out import sample_text
 from statmine.descriptive._order import fivenum_of
 
 if TYPE_CHECKING:

@@ -9,10 +9,11 @@ import pandas as pd
 from statmine._core.columns import Column, Floats, as_series, as_weights
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.plotting import axes_or_new, axis_label
 from statmine._core.printing import format_number
-from statmine._core.result import Result, axes_or_new, frozen
-from statmine.descriptive._binned import axis_label, left_out, sample_text
+from statmine._core.result import Result, frozen
 from statmine.descriptive._input import numbers, refuse_missing, sorted_finite
+from statmine.descriptive._left_out import left_out, sample_text
 from statmine.descriptive._moments import moments_of
 from statmine.descriptive._order import iqr_of
 from statmine.descriptive._pretty import check_span

@@ -1,24 +1,21 @@
 """psych's table of descriptive statistics."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Column, Floats, Table, as_floats, column_label, is_numeric
 from statmine._core.options import check_integer, check_number
-from statmine._core.threads import map_threads
-from statmine.descriptive._input import scored_frame, sort_present, split_rows
+from statmine.descriptive._groups import split_rows
+from statmine.descriptive._input import map_columns, scored_frame, sort_present
 from statmine.descriptive._moments import moments_of, trimmed_mean_of
 from statmine.descriptive._order import MAD_CONSTANT, iqr_of, median_distance, quantile_of
 from statmine.descriptive._statistics import check_probabilities
 
-Outcome = TypeVar("Outcome")
-
 _NAMES = ["mean", "sd", "median", "trimmed", "mad", "min", "max", "range", "skew", "kurtosis", "se"]
-_ROWS_FOR_THREADS = 20_000
 
 
 def describe(
@@ -77,13 +74,6 @@ def describe(
     columns = dict(zip(names, cells.transpose(2, 1, 0).reshape(len(names), -1), strict=True))
     positions = np.tile(np.arange(1, frame.shape[1] + 1), len(groups))
     return pd.DataFrame({"vars": positions, **columns, "n": columns["n"].astype(int)}, index)
-
-
-def map_columns(function: Callable[[pd.Series], Outcome], frame: pd.DataFrame) -> list[Outcome]:
-    columns = [column for _, column in frame.items()]
-    if len(frame) < _ROWS_FOR_THREADS:  # short columns are all Python, which threads only slow
-        return list(map(function, columns))
-    return map_threads(function, columns)
 
 
 def _statistics(ordered: Floats, trim: float, type: int) -> list[float]:

@@ -10,10 +10,11 @@ from statmine._core.columns import Column, Floats, Integers, as_factor, as_serie
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer, check_number
 from statmine._core.result import Result, frozen
-from statmine.descriptive._binned import Binned, left_out, sample_text
-from statmine.descriptive._charts import pareto
-from statmine.descriptive._classes import sturges
+from statmine.descriptive._binned import Binned
+from statmine.descriptive._histogram import sturges
 from statmine.descriptive._input import numbers, sorted_finite
+from statmine.descriptive._left_out import left_out, sample_text
+from statmine.descriptive._pareto import pareto
 from statmine.descriptive._pretty import MOST_CLASSES, check_span, pretty_width
 from statmine.descriptive._rounding import round_to
 from statmine.descriptive._statistics import weighted_mean

@@ -21,8 +21,7 @@ from statmine._core.options import check_integer
 from statmine._core.printing import format_numbers, matrix_text, named_text
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import is_table
-from statmine.descriptive._describe import map_columns
-from statmine.descriptive._input import numbers, sort_present
+from statmine.descriptive._input import map_columns, numbers, sort_present
 from statmine.descriptive._moments import mean_of
 from statmine.descriptive._order import quantile_of
 from statmine.descriptive._rounding import round_to

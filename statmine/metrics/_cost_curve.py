@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from statmine._core.columns import Column, Floats, as_factor, as_floats, is_numeric
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_number
+from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import frame_text
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.result import Result, frozen
 from statmine.metrics._input import paired
 
 if TYPE_CHECKING:

@@ -11,8 +11,9 @@ from scipy.special import expit
 from statmine._core.columns import Column, Floats, as_floats, as_series
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_number
+from statmine._core.plotting import axes_or_new
 from statmine._core.printing import frame_text
-from statmine._core.result import Result, axes_or_new, frozen
+from statmine._core.result import Result, frozen
 from statmine.descriptive import fivenum
 
 if TYPE_CHECKING:

@@ -3,25 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_frame, kind_of
+from statmine._core.columns import Column, Table, as_frame
 from statmine._core.errors import InputError
 from statmine._core.estimator import class_codes
-from statmine._core.r_syntax import Name
 from statmine._core.threads import map_threads
+from statmine.prepare._columns import learn_columns, sorted_rows
 from statmine.prepare._gain import best_split
-from statmine.tree._predictors import Predictor
-
-
-def learn_columns(table: pd.DataFrame) -> tuple[list[Predictor], Floats]:
-    """Each column's coding, and a row of numbers for each column. Logicals are factors."""
-    predictors, values = [], np.empty(table.shape[::-1])
-    for position, (name, column) in enumerate(table.items()):
-        if kind_of(column) == "logical":
-            codes = column.astype("Int8").fillna(-1).to_numpy(np.int8)
-            column = pd.Series(pd.Categorical.from_codes(codes, [False, True]))
-        predictor, values[position] = Predictor.learn(Name(str(name)), column, 1.0)
-        predictors.append(predictor)
-    return predictors, values
 
 
 def information_gain(X: Table, y: Column, *, sort: bool = True) -> pd.Series:
@@ -48,8 +35,3 @@ def information_gain(X: Table, y: Column, *, sort: bool = True) -> pd.Series:
 
     gains = pd.Series(map_threads(gain, range(len(values))), table.columns, float, "gain")
     return gains.sort_values(ascending=False, kind="stable") if sort else gains
-
-
-def sorted_rows(values: Floats) -> np.ndarray:
-    """The rows as the kernels want them."""
-    return np.argsort(values).astype(np.int32)

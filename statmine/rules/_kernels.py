@@ -1,16 +1,15 @@
-"""The hot loops of the search for frequent itemsets, and Fisher's test.
+"""The hot loops of the search for frequent itemsets.
 
 Items are numbered from the rarest. A branch is every itemset whose rarest item is the same, so it
 needs only the baskets with that item, and holds the other items as bitsets over those few baskets.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import intrinsic
 
-from statmine._core.columns import Floats, Integers
+from statmine._core.columns import Integers
 from statmine._core.compiled import kernel
 
 _WORK_PER_CALL = 50_000_000  # words of bitsets, so that Ctrl-C is seen soon
@@ -139,31 +138,3 @@ def _count_partners(branch: Branch, pivot: int, partners: Integers) -> None:
             while branch.members[at] > pivot:
                 partners[branch.members[at]] += 1
                 at += 1
-
-
-@kernel
-def fisher_tails(both: Floats, left: Floats, right: Floats, n: float) -> Floats:
-    """The hypergeometric chance of `both` or more. SciPy's takes hundreds of times as long."""
-    tails = np.empty(len(both))
-    for i in range(len(both)):
-        hits, marked, drawn = both[i], left[i], right[i]
-        # Sum away from the mode, where terms fall: the other tail is that of the unmarked.
-        upper = hits * n > marked * drawn
-        if not upper:
-            hits, marked = drawn - hits + 1, n - marked
-        total = 0.0
-        if hits <= min(marked, drawn):
-            ways = _log_choose(marked, hits) + _log_choose(n - marked, drawn - hits)
-            term = math.exp(ways - _log_choose(n, drawn))
-            while term > total * 1e-17:
-                total += term
-                term *= (marked - hits) * (drawn - hits)
-                hits += 1
-                term /= hits * (n - marked - drawn + hits)
-        tails[i] = total if upper else 1 - total
-    return tails
-
-
-@kernel(inline="always")
-def _log_choose(n: float, k: float) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

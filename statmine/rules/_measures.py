@@ -7,7 +7,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.threads import map_threads, spans
-from statmine.rules._kernels import fisher_tails
+from statmine.rules._fisher import fisher_tails
 
 _TESTS_PER_TASK = 2**13
 

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.options import as_list, check_choice, check_names, check_number
+from statmine._core.plotting import axes_or_new
 from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.r_functions import level_name
-from statmine._core.result import Result, axes_or_new, frozen
+from statmine._core.result import Result, frozen
 from statmine.rules._lattice import Lattice
 from statmine.rules._measures import MEASURES, Tables
 

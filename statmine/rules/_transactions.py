@@ -1,6 +1,6 @@
 """Baskets in any usual form, as one sparse matrix."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +26,10 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import as_list, check_choice, check_integer
+from statmine._core.plotting import axes_or_new, literal
 from statmine._core.r_functions import level_name
-from statmine._core.result import Result, axes_or_new, frozen, literal
+from statmine._core.result import Result, frozen
+from statmine._core.shapes import has_columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,7 +101,7 @@ def transactions(
         matrix, items, index = _from_long(as_frame(data), cols)
     elif sparse.issparse(data) or (isinstance(data, np.ndarray) and data.ndim == 2):
         matrix, items, index = _from_matrix(data)
-    elif isinstance(data, Mapping) or hasattr(data, "columns"):
+    elif has_columns(data):
         matrix, items, index = _from_table(as_frame(data))
     else:
         matrix, items, index = _from_baskets(as_series(data, "`data`"))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.heat_map import heat_map
-from statmine._core.result import axes_or_new, literal
+from statmine._core.plotting import axes_or_new, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from statmine._core.columns import Floats
-from statmine._core.result import axes_or_new
+from statmine._core.plotting import axes_or_new
 from statmine._core.tree_diagram import check_drawable, draw_tree, percent, wrapped
 from statmine.tree._conditions import branch_conditions
 from statmine.tree._engine.validation import typical_complexities

@@ -1,25 +1,23 @@
-"""Sort numbers into intervals: R's histogram and cut."""
+"""R's histogram, and its rules for the number of classes."""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Integers, as_series
-from statmine._core.errors import InputError, listing, warn
+from statmine._core.columns import Column, Floats, as_series
+from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.result import frozen
-from statmine.descriptive._binned import Binned, left_out
+from statmine.descriptive._binned import Binned
+from statmine.descriptive._cut import given_breaks, interval_labels
 from statmine.descriptive._input import numbers, sorted_finite
+from statmine.descriptive._left_out import left_out
 from statmine.descriptive._moments import moments_of
 from statmine.descriptive._order import iqr_of, quantile_of
 from statmine.descriptive._pretty import MOST_CLASSES, check_span, pretty_breaks
 from statmine.descriptive._rounding import signif_to
-
-_MOST_LABEL_DIGITS = 12
 
 
 @frozen
@@ -36,7 +34,7 @@ class Histogram(Binned):
             "mid": self.mids,
         }
         columns |= {"count": self.counts, "density": self.density}
-        labels = _interval_labels(self.breaks, 3, self.right, self.include_lowest)
+        labels = interval_labels(self.breaks, 3, self.right, self.include_lowest)
         return pd.DataFrame(columns, pd.Index(labels, name="class"))
 
     def _text(self) -> str:
@@ -67,7 +65,7 @@ def hist(
     low, high = ordered.item(0), ordered.item(-1)
     check_span(low, high)
     if np.ndim(breaks):
-        edges = _given_breaks(breaks)
+        edges = given_breaks(breaks)
     else:
         edges, include_lowest = pretty_breaks(low, high, _class_count(ordered, breaks), 1), True
     widths = np.diff(edges)
@@ -86,20 +84,6 @@ def hist(
     return Histogram(
         edges, np.diff(places), column.name, *left_out(values, ordered), right, include_lowest
     )
-
-
-def _given_breaks(breaks: Column) -> Floats:
-    return _distinct(np.sort(numbers(breaks, "`breaks`", allow_missing=False)))
-
-
-def _distinct(edges: Floats) -> Floats:
-    if len(edges) < 2:
-        raise InputError("`breaks` needs at least two breakpoints, or one number of classes.")
-    if (repeated := edges[1:] == edges[:-1]).any():
-        raise InputError(
-            f"`breaks` repeats {listing(edges[1:][repeated].tolist())}. Give each once."
-        )
-    return edges
 
 
 def _class_count(ordered: Floats, breaks: Any) -> int:
@@ -134,72 +118,3 @@ def _freedman_diaconis(ordered: Floats) -> float:
 
 _RULES = {"sturges": sturges, "scott": _scott}
 _RULES |= dict.fromkeys(["fd", "freedman-diaconis"], _freedman_diaconis)
-
-
-def cut(
-    x: Column,
-    breaks: int | Column,
-    *,
-    labels: Sequence[Any] | bool | None = None,
-    include_lowest: bool = False,
-    right: bool = True,
-    dig_lab: int = 3,
-    ordered_result: bool = False,
-) -> pd.Series:
-    """The interval that holds each value, as a categorical with R's labels: R's ``cut``.
-
-    `breaks` is the breakpoints, or a number of equal intervals over the range. A value outside them
-    is missing. ``labels=False`` gives the intervals' positions, from 0.
-
-    >>> cut([1, 5, 10], 3).tolist()
-    ['(0.991,4]', '(4,7]', '(7,10]']
-    """
-    column = as_series(x, "`x`")
-    values = numbers(column)
-    edges = _given_breaks(breaks) if np.ndim(breaks) else _distinct(_equal_breaks(values, breaks))
-    codes: Integers = np.searchsorted(edges, values, "left" if right else "right") - 1
-    codes[codes == len(edges) - 1] = -1
-    if include_lowest:
-        codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
-    if labels is False:
-        return pd.Series(pd.arrays.IntegerArray(codes, codes < 0), column.index, name=column.name)
-    if labels is None or labels is True:
-        digits = check_integer(dig_lab, "dig_lab", 1, 22)
-        levels = pd.Index(_interval_labels(edges, digits, right, include_lowest))
-    else:
-        # As in R, intervals that share a label become one level.
-        merged, levels = pd.factorize(as_series(labels, "`labels`"))
-        if len(merged) != len(edges) - 1:
-            raise InputError(f"`labels` has {len(merged)} names for {len(edges) - 1} intervals.")
-        codes = np.append(merged, -1)[codes]
-    factor = pd.Categorical.from_codes(codes, levels, bool(ordered_result), validate=False)
-    return pd.Series(factor, column.index, name=column.name, copy=False)
-
-
-def _equal_breaks(values: Floats, count: int) -> Floats:
-    count = check_integer(count, "breaks", 2, MOST_CLASSES)
-    low, high = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
-    if not math.isfinite(high - low):
-        raise InputError("`x` has no finite range to divide. Give the breakpoints as `breaks`.")
-    margin = (high - low or abs(low) or 1) / 1000
-    if low == high:
-        return np.linspace(low - margin, high + margin, count + 1)
-    edges = np.linspace(low, high, count + 1)
-    edges[[0, -1]] = low - margin, high + margin
-    return edges
-
-
-def _interval_labels(edges: Floats, least: int, right: bool, include_lowest: bool) -> list[str]:
-    """With the fewest digits, from `least`, that tell the breakpoints apart."""
-    infinite = {math.inf: " Inf", -math.inf: "-Inf"}
-    for digits in range(least, max(least, _MOST_LABEL_DIGITS) + 1):
-        texts = [infinite.get(edge) or f"{edge + 0.0:.{digits}g}" for edge in edges.tolist()]
-        if len(set(texts)) == len(texts):
-            break
-    else:
-        return [f"Range_{number}" for number in range(1, len(edges))]
-    labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(texts)]
-    if include_lowest:
-        end = 0 if right else -1
-        labels[end] = f"[{labels[end][1:-1]}]"
-    return labels

@@ -1,4 +1,4 @@
-"""The Pareto chart and the scatter plot matrix."""
+"""The scatter plot matrix."""
 
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -6,57 +6,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from statmine._core.columns import (
-    Column,
     Floats,
     Table,
-    as_factor,
-    as_floats,
-    as_series,
     is_numeric,
-    kind_of,
 )
 from statmine._core.errors import InputError
-from statmine._core.result import axes_or_new, literal
-from statmine.descriptive._classes import hist
-from statmine.descriptive._input import numbers, scored_frame, split_rows
+from statmine._core.plotting import axes_or_new, literal
+from statmine.descriptive._groups import split_rows
+from statmine.descriptive._histogram import hist
+from statmine.descriptive._input import numbers, scored_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_BARS, _MOST_PANELS, _MOST_GROUPS = 50, 20, 40
+_MOST_PANELS, _MOST_GROUPS = 20, 40
 _MARKERS = "o^sD"
-
-
-def pareto(x: Column, ax: "Axes | None" = None) -> "Axes":
-    """Bars from the commonest category to the rarest, under a line of their running total.
-
-    `x` holds a category for each observation, or is a Series or dict of totals by category. Past
-    50 bars, the rarest are pooled as "(Other)".
-
-    >>> ax = pareto({"Slamming": 12478, "Rates": 4473, "Cramming": 1214, "Marketing": 1007})
-    """
-    column = as_series(x, "`x`")
-    if kind_of(column) == "numeric":
-        labels, totals = column.index, as_floats(column, "`x`")
-    else:
-        factor = as_factor(column, "`x`")
-        labels = factor.levels
-        totals = np.bincount(factor.codes[factor.codes >= 0], minlength=len(labels)).astype(float)
-    if (totals < 0).any() or not totals.any():
-        raise InputError("`x` must have totals of 0 or more, and at least one above 0.")
-    order = np.argsort(-totals, kind="stable")
-    heights, names = totals[order], [literal(label) for label in labels[order[:_MOST_BARS]]]
-    if len(heights) > _MOST_BARS:
-        heights, names[-1] = np.add.reduceat(heights, np.arange(_MOST_BARS)), "(Other)"
-    ax, positions, total = axes_or_new(ax), np.arange(len(heights)), heights.sum()
-    ax.bar(positions, heights, color="lightgray", edgecolor="black", linewidth=0.8)
-    ax.plot(positions, np.cumsum(heights), "o-")
-    ax.set_xticks(positions, names, rotation=40, ha="right", rotation_mode="anchor")
-    ax.set_ylabel("Frequency")
-    conversions: Any = (lambda y: y / total * 100, lambda percent: percent / 100 * total)
-    percent = ax.secondary_yaxis("right", conversions)
-    percent.set_ylabel("Cumulative percent")
-    return ax
 
 
 def pairs(data: Table, ax: "Axes | None" = None, *, by: Any = None) -> "Axes":

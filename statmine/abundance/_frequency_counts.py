@@ -1,0 +1,40 @@
+"""One sample as a frequency-of-frequencies table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import (
+    Column,
+    as_series,
+    check_same_rows,
+)
+from statmine._core.errors import InputError
+from statmine.abundance._samples import FrequencyCounts, as_counts
+
+
+def frequency_counts(abundances: Column, frequencies: Column | None = None) -> FrequencyCounts:
+    """A frequency-of-frequencies table, which any function here takes in place of counts.
+
+    Give two columns, or one dict or Series that maps each abundance to its number of species, as
+    ``counts.value_counts()`` does. An abundance of 0 is ignored.
+
+    >>> frequency_counts({1: 17, 2: 8, 3: 1, 4: 2, 5: 1, 21: 1, 52: 1})
+    Species by abundance
+     1  2  3  4  5 21 52
+    17  8  1  2  1  1  1
+    """
+    if frequencies is None:
+        if not isinstance(abundances, Mapping | pd.Series):
+            raise InputError(
+                "Give `frequencies` too, or a dict or Series from abundance to number of species."
+            )
+        pairs = pd.Series(abundances)
+        abundances, frequencies = pairs.index.to_numpy(), pairs.to_numpy()
+    first, second = as_series(abundances, "`abundances`"), as_series(frequencies, "`frequencies`")
+    check_same_rows(frequencies, "`frequencies`", abundances, "`abundances`")
+    counts, species = as_counts(first, "`abundances`"), as_counts(second, "`frequencies`")
+    seen = (counts > 0) & (species > 0)
+    distinct, inverse = np.unique(counts[seen], return_inverse=True)
+    return FrequencyCounts(distinct, np.bincount(inverse, species[seen]).astype(np.float64))

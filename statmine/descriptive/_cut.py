@@ -1,0 +1,100 @@
+"""Sort numbers into labelled intervals: R's cut."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Integers, as_series
+from statmine._core.errors import InputError, listing
+from statmine._core.options import check_integer
+from statmine.descriptive._input import numbers
+from statmine.descriptive._pretty import MOST_CLASSES
+
+_MOST_LABEL_DIGITS = 12
+
+
+def given_breaks(breaks: Column) -> Floats:
+    return _distinct(np.sort(numbers(breaks, "`breaks`", allow_missing=False)))
+
+
+def _distinct(edges: Floats) -> Floats:
+    if len(edges) < 2:
+        raise InputError("`breaks` needs at least two breakpoints, or one number of classes.")
+    if (repeated := edges[1:] == edges[:-1]).any():
+        raise InputError(
+            f"`breaks` repeats {listing(edges[1:][repeated].tolist())}. Give each once."
+        )
+    return edges
+
+
+def cut(
+    x: Column,
+    breaks: int | Column,
+    *,
+    labels: Sequence[Any] | bool | None = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: int = 3,
+    ordered_result: bool = False,
+) -> pd.Series:
+    """The interval that holds each value, as a categorical with R's labels: R's ``cut``.
+
+    `breaks` is the breakpoints, or a number of equal intervals over the range. A value outside them
+    is missing. ``labels=False`` gives the intervals' positions, from 0.
+
+    >>> cut([1, 5, 10], 3).tolist()
+    ['(0.991,4]', '(4,7]', '(7,10]']
+    """
+    column = as_series(x, "`x`")
+    values = numbers(column)
+    edges = given_breaks(breaks) if np.ndim(breaks) else _distinct(_equal_breaks(values, breaks))
+    codes: Integers = np.searchsorted(edges, values, "left" if right else "right") - 1
+    codes[codes == len(edges) - 1] = -1
+    if include_lowest:
+        codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
+    if labels is False:
+        return pd.Series(pd.arrays.IntegerArray(codes, codes < 0), column.index, name=column.name)
+    if labels is None or labels is True:
+        digits = check_integer(dig_lab, "dig_lab", 1, 22)
+        levels = pd.Index(interval_labels(edges, digits, right, include_lowest))
+    else:
+        # As in R, intervals that share a label become one level.
+        merged, levels = pd.factorize(as_series(labels, "`labels`"))
+        if len(merged) != len(edges) - 1:
+            raise InputError(f"`labels` has {len(merged)} names for {len(edges) - 1} intervals.")
+        codes = np.append(merged, -1)[codes]
+    factor = pd.Categorical.from_codes(codes, levels, bool(ordered_result), validate=False)
+    return pd.Series(factor, column.index, name=column.name, copy=False)
+
+
+def _equal_breaks(values: Floats, count: int) -> Floats:
+    count = check_integer(count, "breaks", 2, MOST_CLASSES)
+    low, high = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
+    if not math.isfinite(high - low):
+        raise InputError("`x` has no finite range to divide. Give the breakpoints as `breaks`.")
+    margin = (high - low or abs(low) or 1) / 1000
+    if low == high:
+        return np.linspace(low - margin, high + margin, count + 1)
+    edges = np.linspace(low, high, count + 1)
+    edges[[0, -1]] = low - margin, high + margin
+    return edges
+
+
+def interval_labels(edges: Floats, least: int, right: bool, include_lowest: bool) -> list[str]:
+    """With the fewest digits, from `least`, that tell the breakpoints apart."""
+    infinite = {math.inf: " Inf", -math.inf: "-Inf"}
+    for digits in range(least, max(least, _MOST_LABEL_DIGITS) + 1):
+        texts = [infinite.get(edge) or f"{edge + 0.0:.{digits}g}" for edge in edges.tolist()]
+        if len(set(texts)) == len(texts):
+            break
+    else:
+        return [f"Range_{number}" for number in range(1, len(edges))]
+    labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(texts)]
+    if include_lowest:
+        end = 0 if right else -1
+        labels[end] = f"[{labels[end][1:-1]}]"
+    return labels

@@ -1,0 +1,82 @@
+"""Smooth numeric columns by bins of equal depth."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Integers,
+    Table,
+)
+from statmine._core.compiled import kernel, read_only
+from statmine._core.options import check_choice, check_integer
+from statmine.prepare._by_column import ByColumn
+
+
+class BinSmoother(ByColumn):
+    """Replace each number by its bin's "mean" or "median", or the nearer of its "boundaries".
+
+    The sorted values fill bins of `depth` values, except that equal values stay together in the
+    lower bin. A value midway between two boundaries takes the lower. `bins_` describes the bins.
+
+    >>> prices = {"price": [4, 8, 15, 21, 21, 24, 25, 28, 34]}
+    >>> BinSmoother(3, by="boundaries").fit_transform(prices)["price"].tolist()
+    [4.0, 4.0, 15.0, 21.0, 21.0, 24.0, 25.0, 25.0, 34.0]
+    """
+
+    def __init__(self, depth: int = 3, *, by: str = "mean") -> None:
+        self.depth, self.by = depth, by
+
+    def fit(self, X: Table, y: Column | None = None) -> Self:
+        depth = check_integer(self.depth, "depth", 1)
+        check_choice(self.by, "by", ("mean", "median", "boundaries"))
+        self._bins = self._learn(self._table(X, reset=True), lambda x: _equal_depth(x, depth))
+        return self
+
+    @property
+    def bins_(self) -> dict[str, pd.DataFrame]:
+        return {name: pd.DataFrame(bins) for name, bins in self._bins.items()}
+
+    def transform(self, X: Table) -> Any:
+        return self._change(X, "_bins", self._smooth)
+
+    def _smooth(self, values: Floats, bins: dict[str, Any]) -> Floats:
+        low, high = bins["low"], bins["high"]
+        if not len(low):
+            return values
+        at = _nearest_bins(read_only(values), read_only(low), read_only(high))
+        if self.by == "boundaries":
+            smooth = np.where(values - low[at] <= high[at] - values, low[at], high[at])
+        else:
+            smooth = bins[self.by][at]
+        return np.where(np.isnan(values), np.nan, smooth)
+
+
+@kernel
+def _nearest_bins(values: Floats, low: Floats, high: Floats) -> Integers:
+    """Bisects for all values in step, with no branch to mispredict, unlike ``searchsorted``."""
+    places, left = np.zeros(len(values), np.int64), len(high)
+    while left > 1:
+        half = left // 2
+        for i, value in enumerate(values):
+            above = places[i] + half
+            places[i] += half * (value - high[above - 1] >= low[above] - value)
+        left -= half
+    return places
+
+
+def _equal_depth(values: Floats, depth: int) -> dict[str, Any]:
+    values = np.sort(values[~np.isnan(values)])
+    highs = np.unique(np.append(values[depth - 1 :: depth], values[-1:]))
+    edges = np.append(0, np.searchsorted(values, highs, side="right"))
+    starts, stops, sizes = edges[:-1], edges[1:], np.diff(edges)
+    return {
+        "low": values[starts],
+        "high": highs,
+        "n": sizes,
+        "mean": np.add.reduceat(values, starts) / sizes,
+        "median": (values[(starts + stops - 1) // 2] + values[(starts + stops) // 2]) / 2,
+    }
