@@ -38,6 +38,17 @@ class Factor:
     levels: pd.Index
     ordered: bool
 
+    def counts(self) -> Integers:
+        """How many values each level has."""
+        return np.bincount(self.codes + np.intp(1), minlength=len(self.levels) + 1)[1:]
+
+    def without_unused(self) -> "Factor":
+        """R's ``droplevels``."""
+        if (used := self.counts() > 0).all():
+            return self
+        codes = np.append(np.cumsum(used) - 1, -1).astype(self.codes.dtype)[self.codes]
+        return Factor(codes, self.levels[used], self.ordered)
+
 
 def column_label(name: object) -> str:
     return f"column {listing([name])}"
@@ -83,6 +94,16 @@ def as_frame(data: Table, label: str = "`data`") -> pd.DataFrame:
         repeated = data.columns[data.columns.duplicated()].unique()
         raise InputError(f"{label} has several columns named {listing(repeated)}. Rename them.")
     return data
+
+
+def check_size(frame: pd.DataFrame, rows: int = 1, columns: int = 1, label: str = "`data`") -> None:
+    """Refuse a table with fewer `rows` or `columns`."""
+    for least, size, noun in zip(
+        (columns, rows), frame.shape[::-1], ("column", "row"), strict=True
+    ):
+        if size < least:
+            plural = "s" if least > 1 else ""
+            raise InputError(f"{label} must have at least {least} {noun}{plural}, not {size}.")
 
 
 def as_series(values: Column, label: str) -> pd.Series:
@@ -219,12 +240,25 @@ def as_factor(column: pd.Series, label: str) -> Factor:
         )
     if isinstance(column.dtype, np.dtype) and column.dtype != _plain_dtype(column.dtype):
         column = pd.Series(plain_array(column.to_numpy()))
+    if (factor := _from_short_range(column)) is not None:
+        return factor
     codes, levels = pd.factorize(column, sort=kind != "text")
     if kind == "text":
         keys = [collation_key(level) for level in levels]
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
         codes, levels = np.append(np.argsort(order), -1)[codes], levels[order]
     return Factor(codes, levels, ordered=False)
+
+
+def _from_short_range(column: pd.Series) -> Factor | None:
+    """Logicals and small whole numbers, such as clusters, are their own codes and need no hash."""
+    if column.dtype not in (np.int64, np.bool_) or not len(values := column.to_numpy()):
+        return None
+    low, high = int(values.min()), int(values.max())
+    if high - low > len(values):
+        return None
+    levels = pd.Index((low + np.arange(high - low + 1)).astype(values.dtype))
+    return Factor(values - np.int64(low), levels, ordered=False).without_unused()
 
 
 def check_same_rows(values: Column, label: str, other: Column | Table, other_label: str) -> None:
@@ -242,6 +276,11 @@ def check_same_rows(values: Column, label: str, other: Column | Table, other_lab
             f"{label} and {other_label} have the same row labels in different orders. "
             "Align them with `.reindex()`, or pair them by position with `.to_numpy()`."
         )
+
+
+def rows_of(given: Table, n_rows: int) -> Any:
+    """What `check_same_rows` should see of a table, whose own length may count its columns."""
+    return given if isinstance(given, pd.Series | pd.DataFrame) else range(n_rows)
 
 
 def as_weights(weights: Column, rows: Column | Table, other_label: str = "`data`") -> Floats:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, overload
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,6 +29,14 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # neither the installation nor the home folder is writable
         return numba.njit(function, **options)
+
+
+def _count_ones(context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+# Inside a kernel, the number of set bits in a word, as one machine instruction.
+count_ones: Any = intrinsic(_count_ones)
 
 
 def read_only(array: Any, dtype: Any = np.float64) -> NDArray[Any]:

@@ -17,8 +17,10 @@ from statmine._core.columns import (
     as_frame,
     as_series,
     check_same_rows,
+    check_size,
     plain_array,
     refuse_missing_rows,
+    rows_of,
     select_columns,
 )
 from statmine._core.errors import InputError
@@ -45,11 +47,12 @@ class TableEstimator(BaseEstimator):
             check_is_fitted(self)
         if has_columns(X):
             X = as_frame(X, "`X`")
-            if reset and X.empty:
-                raise InputError(f"`X` has shape {X.shape}; it needs rows and columns.")
-            named = all(isinstance(name, str) for name in X.columns.tolist())
+            if reset:
+                check_size(X, label="`X`")
+            names = X.columns.tolist()
+            named = all(isinstance(name, str) for name in names)
             if named and reset:
-                self.feature_names_in_ = X.columns.to_numpy(object)
+                self.feature_names_in_ = np.array(names, object)
                 self.n_features_in_ = X.shape[1]
                 return X
             if named and hasattr(self, "feature_names_in_"):
@@ -73,8 +76,7 @@ def target(y: Column, X: Table, n_rows: int) -> pd.Series:
         y = plain_array(y)
     with _as_input_error():
         column = as_series(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True), "`y`")
-    rows = X if isinstance(X, pd.DataFrame | pd.Series) else range(n_rows)
-    check_same_rows(y if isinstance(y, pd.Series) else column.array, "`y`", rows, "`X`")
+    check_same_rows(rows_of(y, len(column)), "`y`", rows_of(X, n_rows), "`X`")
     refuse_missing_rows(column.isna(), column.index, "`y`", "Drop those rows.")
     return column
 
@@ -82,9 +84,8 @@ def target(y: Column, X: Table, n_rows: int) -> pd.Series:
 def class_codes(y: Column, X: Table, n_rows: int) -> tuple[Any, Integers]:
     """The classes that occur, in scikit-learn's order, and each row's position among them."""
     column = target(y, X, n_rows)
-    factor = as_factor(column, "`y`")
-    used = np.bincount(factor.codes, minlength=len(factor.levels)) > 0
-    classes, places = np.unique(np.asarray(factor.levels[used]), return_inverse=True)
+    factor = as_factor(column, "`y`").without_unused()
+    classes, places = np.unique(np.asarray(factor.levels), return_inverse=True)
     if (
         classes.dtype.kind == "f"
         and not (np.isfinite(classes) & (classes == classes.round())).all()
@@ -92,7 +93,7 @@ def class_codes(y: Column, X: Table, n_rows: int) -> tuple[Any, Integers]:
         raise InputError("Unknown label type: `y` is continuous. Cut it into classes first.")
     if len(classes) > _MOST_CLASSES:
         raise InputError(f"`y` has more than {_MOST_CLASSES:,} classes. Group them first.")
-    return classes, places[np.cumsum(used) - 1][factor.codes]
+    return classes, places[factor.codes]
 
 
 @contextmanager

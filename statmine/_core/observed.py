@@ -12,11 +12,6 @@ from statmine._core.errors import InputError, listing
 _LARGEST = 1e100
 
 
-def check_shape(frame: pd.DataFrame) -> None:
-    if len(frame) < 2 or not frame.shape[1]:
-        raise InputError(f"`data` needs at least 2 rows and 1 column, not shape {frame.shape}.")
-
-
 def check_squarable(values: Floats, names: Sequence[Any]) -> None:
     """Refuse columns whose squares would overflow, or vanish, and so give a wrong answer."""
     sizes = np.fmax(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from numbers import Real
 from typing import Any, TypeVar
 
+import numpy as np
+
 from statmine._core.errors import InputError, listing
 
 Choice = TypeVar("Choice")
@@ -15,6 +17,18 @@ def check_choice(value: Choice, name: str, choices: Collection[Any]) -> Choice:
         allowed = ", ".join(map(repr, choices))
         raise InputError(f"`{name}` is {value!r}; it must be one of {allowed}.")
     return value
+
+
+def check_flags(**flags: Any) -> None:
+    """Each is True or False, or 1 or 0 as in R. Python would take the text "FALSE" for true."""
+    for name, value in flags.items():
+        if not (isinstance(value, int | np.integer | np.bool_) and value in {0, 1}):
+            raise InputError(f"`{name}` is {value!r}; it must be True or False.")
+
+
+def check_optional_flags(**flags: Any) -> None:
+    """As `check_flags`, where None leaves the choice to the method."""
+    check_flags(**{name: value for name, value in flags.items() if value is not None})
 
 
 def as_list(given: Any) -> list[Any]:
@@ -30,10 +44,10 @@ def check_names(given: Any, name: str, known: Any, noun: str = "columns") -> lis
     return wanted
 
 
-def check_use(use: str) -> str:
-    """Which rows a correlation uses: "complete" or "pairwise", from these or R's longer names."""
-    names = ("complete", "pairwise", "complete.obs", "pairwise.complete.obs")
-    return check_choice(use, "use", names).partition(".")[0]
+def check_use(use: str, others: tuple[str, ...] = ()) -> str:
+    """Which rows a correlation uses: "complete" or "pairwise", also by R's names, or `others`."""
+    names = ("complete", "pairwise", "complete.obs", "pairwise.complete.obs", *others)
+    return use if check_choice(use, "use", names) in others else use.partition(".")[0]
 
 
 def check_number(

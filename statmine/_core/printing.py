@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 LINE_WIDTH = 80
+_MOST_ROWS = 100
 
 
 def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
@@ -54,9 +55,10 @@ def matrix_text(
     column_labels: Iterable[Any],
     *,
     right: bool = True,
+    corner: str = "",
 ) -> str:
     """Formatted columns under their labels, in as many blocks as the line width needs."""
-    margin = _padded(["", *map(str, row_labels)], right=False)
+    margin = _padded([corner, *map(str, row_labels)], right=False)
     blocks: list[list[list[str]]] = []
     used = LINE_WIDTH
     for label, cells in zip(column_labels, columns, strict=True):
@@ -69,10 +71,34 @@ def matrix_text(
     return "\n".join(" ".join(row) for block in blocks for row in zip(*block, strict=True))
 
 
-def frame_text(frame: pd.DataFrame, digits: int = 7) -> str:
-    """A numeric matrix, each column in its own notation."""
-    columns = [format_numbers(column, digits) for column in frame.to_numpy(float).T]
-    return matrix_text(columns, frame.index, frame.columns)
+def frame_text(frame: pd.DataFrame, digits: int = 7, *, most: int | None = _MOST_ROWS) -> str:
+    """The first `most` rows of a table, with each column of numbers in its own notation.
+
+    >>> print(frame_text(pd.DataFrame({"x": [0.25, 10, 3], "odd": [True, False, True]}), most=2))
+          x   odd
+    0  0.25  TRUE
+    1 10.00 FALSE
+    ... and 1 more
+    """
+    shown = frame.iloc[:most]
+    levels = [shown.index.get_level_values(level) for level in range(shown.index.nlevels)]
+    margins = [_padded([_name(level), *_cells(level, 15)], right=False) for level in levels]
+    corner, *labels = map(" ".join, zip(*margins, strict=True))
+    columns = [_cells(column, digits) for _, column in shown.items()]
+    more = f"\n... and {len(frame) - len(shown):,} more" if len(frame) > len(shown) else ""
+    return matrix_text(columns, labels, frame.columns, corner=corner) + more
+
+
+def _name(labels: pd.Index) -> str:
+    return "" if labels.name is None else str(labels.name)
+
+
+def _cells(values: pd.Series | pd.Index, digits: int) -> list[str]:
+    if values.dtype.kind == "f":
+        return format_numbers(values.to_numpy(float, na_value=math.nan), digits)
+    words = [str(word) for word in values.astype(str)]
+    words = [word.upper() for word in words] if values.dtype.kind == "b" else words
+    return ["NA" if absent else word for word, absent in zip(words, values.isna(), strict=True)]
 
 
 def named_text(cells: Sequence[str], labels: Iterable[Any]) -> str:

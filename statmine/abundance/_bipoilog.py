@@ -7,7 +7,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
-from statmine._core.options import check_integer, check_number
+from statmine._core.options import check_flags, check_integer, check_number
 from statmine.abundance._bivariate_terms import pair_terms
 from statmine.abundance._poilog import check_normal, flat_counts, poisson_counts, shaped_like
 from statmine.rng import Seed, as_random
@@ -45,9 +45,10 @@ def rbipoilog(
     >>> rbipoilog(100, 1, 1, 2, 2, 0.5, keep0=True, seed=1).shape
     (100, 2)
     """
+    check_flags(keep0=keep0)
     species = check_integer(species, "species", 0)
     params, stream = _checked(mu1, mu2, sigma1, sigma2, rho), as_random(seed)
-    first, noise = stream.rnorm(species), stream.rnorm(species)
+    first, noise = stream.rnorm(2 * species).reshape(2, species)
     normals = np.column_stack([first, rho * first + math.sqrt(1 - rho * rho) * noise])
     counts = poisson_counts(params[:2] + params[2:4] * normals, stream)
     return counts if keep0 else counts[counts.any(axis=1)]

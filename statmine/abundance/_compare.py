@@ -9,6 +9,7 @@ import pandas as pd
 from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import as_list, check_choice
+from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
 from statmine.abundance._fit import check_options, fit_site, required
@@ -38,7 +39,8 @@ class FitTable(Result):
         return _plot.estimates(ax, self.table, self.table.index.name)
 
     def _text(self) -> str:
-        return f"{self.title}\n{self.table.to_string(float_format='{:.6g}'.format)}"
+        shown = self.table.round({"diversity": 1, "statistic": 2, "p_value": 4, "aic": 2})
+        return f"{self.title}\n{frame_text(shown, 9)}"
 
 
 def compare_models(

@@ -8,6 +8,7 @@ import pandas as pd
 from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer
+from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
 from statmine.abundance._samples import Samples, as_counts
@@ -30,7 +31,7 @@ class Curve(Result):
         return _plot.curves(ax, self.table, self.label)
 
     def _text(self) -> str:
-        return f"{self.label} by sample size\n{self.table!r}"
+        return f"{self.label} by sample size\n{frame_text(self.table)}"
 
 
 def check_sizes(sample: int | Column) -> Floats:

@@ -10,6 +10,7 @@ import pandas as pd
 from statmine._core.columns import Floats
 from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_integer
+from statmine._core.printing import frame_text
 from statmine._core.repeat import repeat
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
@@ -78,7 +79,8 @@ class PamFits(Result):
         return pd.Series(values, self.sites, float, name)
 
     def _text(self) -> str:
-        return f"{MODELS[self.model].title} model by site, with 95% intervals\n{self._frame!r}"
+        title = f"{MODELS[self.model].title} model by site, with 95% intervals"
+        return f"{title}\n{frame_text(self._frame, 5)}"
 
 
 def pam_fit(

@@ -30,11 +30,10 @@ def frequency_counts(abundances: Column, frequencies: Column | None = None) -> F
             raise InputError(
                 "Give `frequencies` too, or a dict or Series from abundance to number of species."
             )
-        pairs = pd.Series(abundances)
-        abundances, frequencies = pairs.index.to_numpy(), pairs.to_numpy()
-    first, second = as_series(abundances, "`abundances`"), as_series(frequencies, "`frequencies`")
+        frequencies = as_series(abundances, "`frequencies`")
+        abundances = frequencies.index
+    counts, species = as_counts(abundances, "`abundances`"), as_counts(frequencies, "`frequencies`")
     check_same_rows(frequencies, "`frequencies`", abundances, "`abundances`")
-    counts, species = as_counts(first, "`abundances`"), as_counts(second, "`frequencies`")
     seen = (counts > 0) & (species > 0)
     distinct, inverse = np.unique(counts[seen], return_inverse=True)
     return FrequencyCounts(distinct, np.bincount(inverse, species[seen]).astype(np.float64))

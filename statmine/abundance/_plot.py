@@ -32,6 +32,7 @@ def ranked_counts(ax: "Axes | None", counts: Floats, frequencies: Floats, label:
     edges = np.append(0, np.cumsum(frequencies[::-1])) + 0.5
     ax.stairs(counts[::-1], edges, baseline=None, linewidth=1.5, label=literal(label))
     ax.set(xlabel="Species rank", ylabel="Abundance", yscale="log")
+    _plain_log_ticks(ax)
     return ax
 
 
@@ -90,6 +91,16 @@ def curves(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
     if 1 < len(sites) <= MOST_IN_LEGEND:
         ax.legend()
     return ax
+
+
+def _plain_log_ticks(ax: "Axes") -> None:
+    """1, 2, 5, 10 and so on, as in R. Typesetting powers of ten would double the drawing time."""
+    from matplotlib.ticker import LogLocator
+
+    low, high = ax.dataLim.intervaly
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
 
 
 def _label_positions(ax: "Axes", labels: pd.Index) -> None:

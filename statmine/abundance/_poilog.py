@@ -9,7 +9,7 @@ import pandas as pd
 from statmine._core.columns import Column, Floats, Integers
 from statmine._core.compiled import kernel, read_only
 from statmine._core.errors import InputError
-from statmine._core.options import check_integer, check_number
+from statmine._core.options import check_flags, check_integer, check_number
 from statmine._core.threads import map_threads, spans
 from statmine.abundance._quadrature import EXACTLY, LEAST_VARIANCE, integrate, log_normaliser
 from statmine.abundance._samples import LARGEST_COUNT, as_counts
@@ -30,6 +30,7 @@ def dpoilog(k: Any, mu: float, sigma: float, *, log: bool = False) -> Any:
     >>> round(dpoilog(2, mu=-10, sigma=2.5), 10)
     3.72701e-05
     """
+    check_flags(log=log)
     mu, sigma = check_normal(mu, sigma)
     counts, inverse = np.unique(flat_counts(k, "`k`"), return_inverse=True)
     sigma2 = max(sigma * sigma, LEAST_VARIANCE)
@@ -57,6 +58,7 @@ def ppoilog(k: Any, mu: float, sigma: float, *, lower_tail: bool = True) -> Any:
     >>> round(ppoilog(1_000_000, mu=1, sigma=2, lower_tail=False), 13)
     7.38e-11
     """
+    check_flags(lower_tail=lower_tail)
     mu, sigma = check_normal(mu, sigma)
     counts, inverse = np.unique(flat_counts(k, "`k`"), return_inverse=True)
     # Counts of like size share a grid.
@@ -114,6 +116,7 @@ def rpoilog(
     >>> len(rpoilog(100, mu=1, sigma=2, keep0=True, seed=1))
     100
     """
+    check_flags(keep0=keep0)
     species = check_integer(species, "species", 0)
     mu, sigma = check_normal(mu, sigma)
     shift = math.log(check_number(nu, "nu", 0, strict=True))
@@ -125,12 +128,7 @@ def rpoilog(
 def poisson_counts(log_rates: Floats, stream: RRandom) -> Integers:
     if (log_rates > math.log(LARGEST_COUNT)).any():
         raise InputError("A count would exceed 2**53. Use a smaller mean or standard deviation.")
-    return generator(stream).poisson(np.exp(log_rates))
-
-
-def generator(stream: RRandom) -> np.random.Generator:
-    """NumPy's generator, seeded from `stream`, for laws that `RRandom` does not have."""
-    return np.random.default_rng((stream.runif(4) * 2**32).astype(np.uint32))
+    return stream.generator().poisson(np.exp(log_rates))
 
 
 def check_normal(mu: float, sigma: float, suffix: str = "") -> tuple[float, float]:

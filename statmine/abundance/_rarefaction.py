@@ -8,7 +8,7 @@ import numpy as np
 from statmine._core.columns import Column, Floats, Integers
 from statmine._core.compiled import kernel, read_only
 from statmine._core.errors import warn
-from statmine._core.options import check_integer
+from statmine._core.options import check_flags, check_integer
 from statmine._core.threads import map_threads, spans
 from statmine.abundance._curve import Curve, check_sizes, size_axis, tidy
 from statmine.abundance._richness import rare_frequencies
@@ -36,6 +36,7 @@ def rarefy(
     >>> rarefy(counts, [50, 122, 200], extrapolate=True).round(2).to_dict()
     {50: 17.69, 122: 31.0, 200: 39.13}
     """
+    check_flags(se=se, extrapolate=extrapolate)
     samples, sizes = as_samples(counts), check_sizes(sample)
     tally = samples.tally
     grid = np.tile(sizes, (tally.n_sites, 1))

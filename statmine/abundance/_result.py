@@ -10,8 +10,8 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError
-from statmine._core.options import check_integer, check_number
-from statmine._core.printing import format_number, matrix_text
+from statmine._core.options import check_flags, check_integer, check_number
+from statmine._core.printing import format_number, frame_text, matrix_text
 from statmine._core.result import Convergence, Result, frozen
 from statmine.abundance import _plot
 from statmine.abundance._likelihood import Likelihood, Peak
@@ -41,7 +41,7 @@ class PearsonTest(Result):
 
     def _text(self) -> str:
         return (
-            f"Pearson's goodness-of-fit test\n{self.table.round(2).T.to_string()}\n"
+            f"Pearson's goodness-of-fit test\n{frame_text(self.table.round(2).T)}\n"
             f"X-squared = {format_number(self.statistic, 5)}, df = {self.df}, "
             f"p-value = {format_number(self.p_value, 4)}"
         )
@@ -138,6 +138,7 @@ class PamFit(Result):
 
     def sad(self, abundance: Column, *, seen: bool = False) -> pd.Series:
         """The fitted chance of each abundance: among all species, or among those `seen`."""
+        check_flags(seen=seen)
         counts = as_counts(np.atleast_1d(abundance), "`abundance`")
         logs = self._likelihood.terms(np.maximum(counts, 1), self._peak.u, self._peak.v)[:, 0]
         if seen:

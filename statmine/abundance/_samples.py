@@ -143,6 +143,8 @@ def check_table(
         cells = table.tocoo()
         faulty = _faulty(cells.data, whole)
         rows, columns, values = cells.row[faulty], cells.col[faulty], cells.data[faulty]
+    if not len(values):
+        return
     for fault, flags, remedy in (
         ("missing", np.isnan(values), "Use 0 for a species that was not seen."),
         ("negative", values < 0, "Use 0 for a species that was not seen."),

@@ -7,10 +7,10 @@ import numpy as np
 from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer
+from statmine._core.repeat import task_seeds
 from statmine._core.threads import map_threads, spans
 from statmine.abundance._curve import Curve, check_sizes, size_axis, tidy
 from statmine.abundance._indices import INDICES, index_values
-from statmine.abundance._poilog import generator
 from statmine.abundance._samples import Counts, Samples, as_samples
 from statmine.abundance._tally import tally_rows
 from statmine.rng import Seed, as_random
@@ -50,7 +50,7 @@ def diversity_curve(
 
     >>> counts = [1] * 17 + [2] * 8 + [3, 4, 4, 5, 21, 52]
     >>> diversity_curve(counts, [10, 60, 120], seed=1).table.estimate.round(1).tolist()
-    [1.5, 2.1, 2.3]
+    [1.5, 2.2, 2.3]
     """
     samples, sizes = as_samples(counts), np.unique(check_sizes(sample))
     median, low, high = _quantiles(samples, sizes, index, rep, seed)
@@ -73,7 +73,7 @@ def _quantiles(samples: Samples, sizes: Floats, index: str, rep: int, seed: Seed
         )
     if (large := tally.individuals > _MOST_INDIVIDUALS).any():
         raise InputError(f"There are too many individuals in {samples.names(large)}: 1e9 or more.")
-    random = generator(as_random(seed))
+    random = np.random.default_rng(task_seeds(as_random(seed), 1))  # this kind can spawn others
     quantiles = np.full((3, tally.n_sites, len(sizes)), np.nan)
     for site in np.flatnonzero(occupied).tolist():
         counts, frequencies = tally.site(site)

@@ -17,6 +17,7 @@ from statmine._core.columns import (
     as_matrix,
     as_series,
     check_same_rows,
+    rows_of,
 )
 from statmine._core.errors import InputError, listing
 from statmine._core.model_frame import model_frame
@@ -119,7 +120,7 @@ class CostSensitiveTree(Classifier):
         made = self.tree_._nodes.tests_made(self.n_features_in_)[reached] | paid
         tests = self._prices.bill(made) - self._prices.bill(paid)
         column = as_series(y, "`y`")
-        check_same_rows(y, "`y`", X if isinstance(X, pd.DataFrame) else index, "`X`")
+        check_same_rows(y, "`y`", rows_of(X, len(index)), "`X`")
         actual = pd.Index(self.classes_).get_indexer(column.to_numpy(object))
         if (actual < 0).any():
             unseen = column[actual < 0].unique().tolist()
@@ -150,8 +151,7 @@ class CostSensitiveTree(Classifier):
             return named_columns(done, "done", self._names())[None]
         table = as_frame(done, "`done`")
         named_columns(table.columns, "done", self._names())
-        labelled = isinstance(X, pd.DataFrame) and isinstance(done, pd.DataFrame)
-        check_same_rows(table, "`done`", X if labelled else range(n_rows), "`X`")
+        check_same_rows(rows_of(done, len(table)), "`done`", rows_of(X, n_rows), "`X`")
         return as_matrix(table.reindex(columns=self._names(), fill_value=False)) != 0
 
     def _pruned(self, nodes: Nodes, loss: Floats) -> Nodes:

@@ -10,7 +10,7 @@ from statmine._core.options import check_number
 from statmine._core.result import Result, frozen
 from statmine._core.tree_diagram import check_drawable, draw_tree, percent, wrapped
 from statmine.classify._grow import LEAF, LOW, Nodes
-from statmine.tree._conditions import Condition
+from statmine.tree._conditions import Condition, path_texts
 from statmine.tree._methods.classes import ClassMethod
 from statmine.tree._predictors import Predictor
 
@@ -48,12 +48,8 @@ class MultiwayTree(Result):
 
     def rules(self) -> pd.DataFrame:
         """A row per leaf, with the conditions that lead to it."""
-        paths: list[dict[str, Condition]] = [{}]
-        for parent, condition in zip(self._nodes.parents[1:], self._conditions(), strict=True):
-            earlier = paths[parent].get(condition.name)
-            paths.append(paths[parent] | {condition.name: condition.within(earlier)})
         leaves = self.to_frame().loc[self._nodes.columns == LEAF, ["prediction", "n", "loss"]]
-        words = [" & ".join(x.text(_DIGITS) for x in paths[at].values()) for at in leaves.index]
+        words = path_texts(self._nodes.parents, self._conditions(), leaves.index, _DIGITS)
         return leaves.assign(rule=words)
 
     def plot(self, ax: "Axes | None" = None, *, cex: float = 1.0) -> "Axes":

@@ -9,6 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import kind_of
 from statmine._core.errors import InputError, listing
+from statmine._core.printing import frame_text
 from statmine._core.r_syntax import Name, deparse, names_in, parse
 from statmine.cli._data import chosen, column, find
 from statmine.cli._output import Report
@@ -52,7 +53,7 @@ def _tree(data: pd.DataFrame, options: Namespace) -> Report:
     tree = tree.prune_1se() if options.prune else tree
     if options.save:
         tree.save(options.save)
-    table = tree.cptable.to_string(index=False)
+    table = frame_text(tree.cptable, most=None)
     return Report(f"{formula}\n\n{tree}\n\n{table}", tree.to_frame, tree.plot)
 
 
@@ -77,7 +78,9 @@ def _ssa(data: pd.DataFrame, options: Namespace) -> Report:
         )
     signal = pd.DataFrame(fit.reconstruct(leading)).set_axis(series.columns, axis="columns")
     return Report(
-        signal.to_string(), lambda: signal, lambda: fit.plot_components({"signal": leading})
+        frame_text(signal, most=None),
+        lambda: signal,
+        lambda: fit.plot_components({"signal": leading}),
     )
 
 
@@ -137,7 +140,7 @@ def _describe(data: pd.DataFrame, options: Namespace) -> Report:
     data = chosen(data, options.columns, options.by)
     table = describe(data, by=_optional(data, options.by))
     return Report(
-        table.to_string(float_format="{:.6g}".format),
+        frame_text(table, 4, most=None),
         lambda: table,
         lambda: boxplot(_numeric(data)),
     )

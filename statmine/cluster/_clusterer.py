@@ -13,9 +13,13 @@ from statmine._core.openmp import kmeans, serial_openmp
 from statmine._core.options import check_choice
 from statmine.cluster._cmeans import cmeans
 from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._input import read_numbers
+from statmine.cluster._input import read_numbers, read_space
 from statmine.cluster._labels import read_labels
-from statmine.cluster._pam import pam
+from statmine.cluster._pam import medoid_labels, pam
+
+
+def _pam(data: Table, k: int, weights: Floats | None = None) -> Integers:
+    return medoid_labels(read_space(data).square(), k, weights)
 
 
 def _kmeans(data: Table, k: int, seed: int, weights: Floats | None = None) -> Integers:
@@ -23,7 +27,7 @@ def _kmeans(data: Table, k: int, seed: int, weights: Floats | None = None) -> In
 
 
 _NAMED: dict[str, Callable[..., Any]] = {
-    "pam": pam,
+    "pam": _pam,
     "kmeans": _kmeans,
     "cmeans": partial(cmeans, iter_max=10_000),
 }
@@ -44,7 +48,7 @@ class Clusterer:
             )
         if isinstance(given, str):
             given = _NAMED[check_choice(given, "clusterer", _NAMED)]
-        if not has_k and (given in _NAMED.values() or given is cmeans):
+        if not has_k and (given in _NAMED.values() or given in (cmeans, pam)):
             raise InputError("This clusterer needs `k`, the number of clusters.")
         self.method, self.is_estimator = given, hasattr(given, "fit_predict")
         self.arguments = set(
@@ -63,8 +67,10 @@ class Clusterer:
         weights: Floats | None = None,
     ) -> Integers:
         """Each row's cluster, numbered from 0."""
-        fit = self._estimate if self.is_estimator else self._call
-        codes, _ = read_labels(fit(data, k, seed, weights), "The clusterer's result")
+        found = (self._estimate if self.is_estimator else self._call)(data, k, seed, weights)
+        if self.method is _pam:  # already numbered so
+            return found
+        codes, _ = read_labels(found, "The clusterer's result")
         if len(codes) != len(data):
             raise InputError(f"The clusterer gave {len(codes):,} labels for {len(data):,} rows.")
         return codes

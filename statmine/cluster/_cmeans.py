@@ -13,7 +13,7 @@ from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.printing import format_number, frame_text
 from statmine._core.result import Convergence, frozen
 from statmine.cluster._clustering import Clustering, label_series
-from statmine.cluster._input import METRICS, check_distinct, read_numbers, rows_of
+from statmine.cluster._input import METRICS, check_distinct, labelled_rows, read_numbers
 from statmine.rng import RRandom, Seed, as_random
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def cmeans(
     reltol = check_number(reltol, "reltol", 0, 1, strict=True)
     shares = np.ones(len(frame))
     if weights is not None:
-        shares = as_weights(weights, rows_of(data, frame.index))
+        shares = as_weights(weights, labelled_rows(data, frame.index))
     if isinstance(centers, Real):
         centres = _draw_centres(frame, check_integer(centers, "centers", 2), random)
     else:

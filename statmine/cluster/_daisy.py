@@ -20,7 +20,7 @@ from statmine._core.columns import (
 )
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, warn
-from statmine._core.options import check_choice, check_names
+from statmine._core.options import check_choice, check_flags, check_names
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._distances import ABSOLUTE, ASYMMETRIC, NOMINAL, Points
 from statmine.cluster._input import METRICS, check_values, numeric_points, read_rows
@@ -61,6 +61,7 @@ def daisy(
     >>> daisy({"age": [20, 30, 60], "town": ["Faro", "Faro", None]}).condensed
     array([0.125, 1.   , 0.75 ])
     """
+    check_flags(stand=stand)
     check_choice(metric, "metric", (*METRICS, "gower"))
     frame = read_rows(data)
     types = _column_types(frame, type or {})

@@ -17,7 +17,7 @@ from statmine.cluster._clustering import Clustering, label_series
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._indices import INDICES, Partition, Rows, read_indices
 from statmine.cluster._input import too_many_clusters
-from statmine.cluster._pam import partition_around_medoids
+from statmine.cluster._pam import medoid_labels
 from statmine.rng import Seed, as_random
 
 if TYPE_CHECKING:
@@ -94,9 +94,7 @@ def evolve_clusters(
     pool, history = _Pool(rows, fitness, counts), []
 
     with serial_blas(), progress(generations, "Evolving") as advance:
-        equal = np.ones(len(rows.space))
-        fits = (partition_around_medoids(rows.matrix, rows.space.index, k, equal) for k in counts)
-        pool.admit([fit.labels.to_numpy() for fit in fits], population)
+        pool.admit([medoid_labels(rows.matrix, k) for k in counts], population)
         history.append(pool.best())
         for _ in range(generations):
             pool.admit([breeder.offspring(pool.members) for _ in range(population)], population)

@@ -12,10 +12,12 @@ from statmine._core.columns import (
     Table,
     as_frame,
     as_matrix,
+    check_size,
     is_numeric,
+    rows_of,
 )
 from statmine._core.errors import InputError, listing
-from statmine._core.observed import check_observed, check_shape, check_squarable
+from statmine._core.observed import check_observed, check_squarable
 from statmine._core.options import check_choice, check_integer
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._distances import Points, pairs_before
@@ -28,7 +30,7 @@ def read_rows(data: Table) -> pd.DataFrame:
     if isinstance(data, Dissimilarity):
         raise InputError("This method needs the data's own columns, not their dissimilarities.")
     frame = as_frame(data)
-    check_shape(frame)
+    check_size(frame, rows=2)
     return frame
 
 
@@ -46,7 +48,7 @@ def check_values(values: Floats, frame: pd.DataFrame) -> None:
 
 
 def numeric_points(values: Floats, index: pd.Index, metric: str, stand: bool) -> Points:
-    if check_choice(stand, "stand", (False, True)):
+    if stand:
         varies = np.nanmin(values, axis=0) < np.nanmax(values, axis=0)
         values = values - np.nanmean(values, axis=0)
         values /= np.where(varies, np.nanmean(np.abs(values), axis=0), 1)
@@ -124,7 +126,8 @@ def check_distinct(frame: pd.DataFrame, k: int) -> None:
         raise too_many_clusters(k, n_distinct)
 
 
-def rows_of(data: Table | Dissimilarity, index: pd.Index) -> pd.DataFrame | pd.Index:
-    """What `check_same_rows` should see of the data: labels only if they are the user's own."""
-    labelled = isinstance(data, pd.DataFrame | pd.Series | Dissimilarity)
-    return pd.DataFrame(index=index) if labelled else index
+def labelled_rows(data: Table | Dissimilarity, index: pd.Index) -> Any:
+    """As `rows_of`, with the labels that dissimilarities keep."""
+    return (
+        pd.DataFrame(index=index) if isinstance(data, Dissimilarity) else rows_of(data, len(index))
+    )

@@ -6,7 +6,7 @@ import pandas as pd
 from statmine._core.columns import Column, Floats, as_floats, as_series, check_same_rows
 from statmine._core.errors import InputError
 from statmine._core.observed import check_squarable
-from statmine._core.options import check_choice
+from statmine._core.options import check_flags
 
 _LEAST_REFINED = 20  # points; Salvador and Chan's floor
 
@@ -29,6 +29,7 @@ def l_method(
     >>> l_method([90, 60, 30, 9, 8, 7, 6], k=range(2, 9))
     5
     """
+    check_flags(merges=merges, refine=refine)
     column = as_series(values, "`values`")
     if k is None and not isinstance(values, pd.Series | dict):
         raise InputError("`values` has no labels, so pass `k`, the number of clusters for each.")
@@ -41,8 +42,8 @@ def l_method(
     x, y = x[order], as_floats(column, "`values`")[order]
     check_squarable(y, ["values"])
 
-    knee = _knee(x, y, check_choice(merges, "merges", (False, True)))
-    while check_choice(refine, "refine", (True, False)):
+    knee = _knee(x, y, merges)
+    while refine:
         kept = max(np.count_nonzero(x <= 2 * knee), _LEAST_REFINED)
         if (closer := _knee(x[:kept], y[:kept], merges)) >= knee:
             break

@@ -56,7 +56,7 @@ class NullThresholds(Result):
         return (
             f"{self.index_name} against {len(self.simulated):,} samples without clusters, "
             f"at level {self.level:g}: {self.k} cluster(s)\n"
-            f"{frame_text(self.table.drop(columns='passes'), 4)}"
+            f"{frame_text(self.table, 4)}"
         )
 
 

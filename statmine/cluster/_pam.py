@@ -8,12 +8,12 @@ import pandas as pd
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Column, Floats, Integers, Table, as_series, as_weights
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_integer
+from statmine._core.options import check_flags, check_integer
 from statmine._core.printing import format_numbers, frame_text, named_text
 from statmine._core.result import frozen
 from statmine.cluster._clustering import Clustering, label_series
 from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._input import read_space, rows_of, too_many_clusters
+from statmine.cluster._input import labelled_rows, read_space, too_many_clusters
 from statmine.cluster._medoids import Medoids
 
 if TYPE_CHECKING:
@@ -86,26 +86,42 @@ def pam(
     >>> fit.medoids, round(fit.objective, 4)
     (array([  7,  78, 112]), 0.6542)
     """
-    if check_choice(diss, "diss", (False, True)) and not isinstance(data, Dissimilarity):
+    check_flags(diss=diss, stand=stand, do_swap=do_swap)
+    if diss and not isinstance(data, Dissimilarity):
         data = Dissimilarity.from_matrix(data)
     space = read_space(data, metric, stand)
     k, n_rows = check_integer(k, "k", 1), len(space)
     if k > n_rows:
         raise too_many_clusters(k, n_rows)
-    check_choice(do_swap, "do_swap", (True, False))
     start = None if medoids is None else _read_medoids(medoids, k, n_rows)
-    shares = np.ones(n_rows) if weights is None else as_weights(weights, rows_of(data, space.index))
-    return partition_around_medoids(space.square(), space.index, k, shares, start, do_swap)
+    shares = (
+        np.ones(n_rows)
+        if weights is None
+        else as_weights(weights, labelled_rows(data, space.index))
+    )
+    search, built = _search(space.square(), k, shares, start, do_swap)
+    labels, rows = _clusters(search)
+    ratio = np.divide(search.nearest, search.second, np.ones(n_rows), where=search.second > 0)
+    return Pam(
+        labels=label_series(labels, space.index),
+        medoids=rows,
+        objective=search.objective / float(shares.sum()),
+        build_objective=built / float(shares.sum()),
+        dissimilarity=pd.Series(search.nearest, space.index, name="dissimilarity", copy=False),
+        margin=pd.Series(1 - ratio if k > 1 else np.nan, space.index, name="margin", copy=False),
+    )
 
 
-def partition_around_medoids(
-    matrix: Floats,
-    index: pd.Index,
-    k: int,
-    weights: Floats,
-    start: Integers | None = None,
-    do_swap: bool = True,
-) -> Pam:
+def medoid_labels(matrix: Floats, k: int, weights: Floats | None = None) -> Integers:
+    """`pam`'s labels alone, for methods that cluster many times over."""
+    shares = np.ones(len(matrix)) if weights is None else weights
+    return _clusters(_search(matrix, k, shares, None, do_swap=True)[0])[0]
+
+
+def _search(
+    matrix: Floats, k: int, weights: Floats, start: Integers | None, do_swap: bool
+) -> tuple[Medoids, float]:
+    """The finished search, and its objective before any swap."""
     with serial_blas():
         search = Medoids(matrix, weights, k)
         if start is None:
@@ -115,22 +131,18 @@ def partition_around_medoids(
         built = search.objective
         if do_swap:
             search.swap()
-    rows = np.sort(search.rows)
+    return search, built
+
+
+def _clusters(search: Medoids) -> tuple[Integers, Integers]:
+    """Each row's cluster, numbered in order of appearance, and each cluster's medoid."""
+    matrix, rows, k = search.matrix, np.sort(search.rows), search.k
     if not search.objective and (zeros := np.triu(matrix[np.ix_(rows, rows)] == 0, 1)).any():
         raise too_many_clusters(k, k - int(zeros.any(axis=0).sum()))
     nearest = matrix[rows].argmin(axis=0)
     nearest[rows] = np.arange(k)
-    order = pd.unique(nearest)
-    labels = np.argsort(order)[nearest]
-    ratio = np.divide(search.nearest, search.second, np.ones(len(index)), where=search.second > 0)
-    return Pam(
-        labels=label_series(labels, index),
-        medoids=rows[order],
-        objective=search.objective / float(weights.sum()),
-        build_objective=built / float(weights.sum()),
-        dissimilarity=pd.Series(search.nearest, index, name="dissimilarity", copy=False),
-        margin=pd.Series(1 - ratio if k > 1 else np.nan, index, name="margin", copy=False),
-    )
+    order = np.argsort(np.unique(nearest, return_index=True)[1])
+    return np.argsort(order)[nearest], rows[order]
 
 
 def _read_medoids(medoids: Column, k: int, n_rows: int) -> Integers:

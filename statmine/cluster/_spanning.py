@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Flags, Floats, Integers, Table
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine._core.plotting import axes_or_new
 from statmine._core.result import frozen
 from statmine.cluster._clustering import Clustering, by_first_row, label_series
@@ -69,9 +69,9 @@ def spanning_tree_clusters(
     >>> spanning_tree_clusters({"x": [1, 2, 3, 4, 5, 20, 21, 22, 23]}).labels.tolist()
     [0, 0, 0, 0, 0, 1, 1, 1, 1]
     """
+    check_flags(unmask=unmask, stand=stand)
     depth, min_size = check_integer(depth, "depth", 1), check_integer(min_size, "min_size", 1)
     deviations, ratio = check_number(deviations, "deviations", 0), check_number(ratio, "ratio", 0)
-    check_choice(unmask, "unmask", (True, False))
     check_choice(ends, "ends", ("both", "either"))
     space = read_space(data, metric, stand)
     check_memory(9 * len(space) ** 2 // 8, len(space))  # two triangles, and a flag for each pair

@@ -16,7 +16,7 @@ from statmine._core.result import Result, frozen
 from statmine.cluster._clusterer import Clusterer, is_clusterer
 from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._indices import INDICES, Partition, Rows, read_indices
-from statmine.cluster._input import read_counts, rows_of
+from statmine.cluster._input import labelled_rows, read_counts
 from statmine.cluster._labels import labels_of, read_labels
 from statmine.rng import Seed, as_random
 
@@ -113,7 +113,7 @@ def validate(
     for name, fit in given.items():
         label = f"partition {name!r}" if several else "`clustering`"
         partitions[name], _ = read_labels(fit, label)
-        check_same_rows(labels_of(fit), label, rows_of(data, rows.space.index), "`data`")
+        check_same_rows(labels_of(fit), label, labelled_rows(data, rows.space.index), "`data`")
     return _report(rows, partitions, names, "partition")
 
 

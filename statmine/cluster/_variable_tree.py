@@ -9,10 +9,11 @@ from statmine._core.columns import Floats
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_integer
 from statmine._core.plotting import axes_or_new, literal
-from statmine._core.printing import format_numbers, matrix_text
+from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine.cluster._clustering import by_first_row, label_series
 from statmine.cluster._dissimilarity import Dissimilarity
+from statmine.descriptive import cor
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,9 +73,7 @@ class VariableTree(Result):
         return f"{self.coefficient}, {self.method} linkage"
 
     def _text(self) -> str:
-        steps = self.to_frame()
-        cells = steps.astype(str).assign(similarity=format_numbers(steps["similarity"], 4))
-        table = matrix_text(cells.to_numpy().T.tolist(), steps.index, steps.columns)
+        table = frame_text(self.to_frame(), 4)
         return f"Clustering of {len(self.similarity):,} variables ({self._how()})\n{table}"
 
 
@@ -100,8 +99,7 @@ def compare_dendrograms(tree: VariableTree | Floats, other: VariableTree | Float
         raise InputError("The trees have different numbers of leaves.")
     if not (np.ptp(first) and np.ptp(second)):
         raise InputError("A tree that joins everything at one level has no order to compare.")
-    ranks = pd.DataFrame(np.column_stack([first, second])).rank().to_numpy()
-    return float(np.corrcoef(ranks.T)[0, 1])
+    return cor(first, second, method="spearman")
 
 
 def _reordered(pairs: Floats, names: pd.Index, wanted: pd.Index) -> Floats:

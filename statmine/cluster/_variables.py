@@ -3,13 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, Table, as_frame, as_matrix, column_label, rows_where
+from statmine._core.columns import (
+    Floats,
+    Table,
+    as_frame,
+    as_matrix,
+    check_size,
+    column_label,
+    rows_where,
+)
 from statmine._core.errors import InputError, listing
 from statmine._core.observed import check_columns_observed
-from statmine._core.options import check_choice, check_use
+from statmine._core.options import check_choice, check_flags, check_use
 from statmine.cluster._input import read_rows
 from statmine.cluster._variable_tree import VariableTree
 from statmine.correlation import Hetcor, hetcor
+from statmine.descriptive import cor
 
 _SIMILARITIES = ("affinity", "pearson", "spearman", "kendall", "hetcor", "polychoric", "given")
 _LINKAGES = {
@@ -78,21 +87,21 @@ def cluster_variables(
     """
     from scipy.cluster.hierarchy import linkage
 
+    check_flags(absolute=absolute)
     check_choice(similarity, "similarity", _SIMILARITIES)
     check_choice(method, "method", _LINKAGES)
     if isinstance(data, Hetcor):
         matrix, similarity = _defined(data.raw, "correlation"), "hetcor"
     else:
         matrix = _similarities(as_frame(data), similarity, check_use(use))
-    if check_choice(absolute, "absolute", (False, True)):
+    if absolute:
         matrix = matrix.abs()
     distances = np.maximum(1 - matrix.to_numpy()[np.triu_indices(len(matrix), 1)], 0)
     return VariableTree(matrix, linkage(distances, _LINKAGES[method]), similarity, method)
 
 
 def _similarities(frame: pd.DataFrame, similarity: str, use: str) -> pd.DataFrame:
-    if frame.shape[1] < 2:
-        raise InputError(f"`data` must have at least 2 columns, not {frame.shape[1]}.")
+    check_size(frame, columns=2)
     if similarity == "affinity":
         return affinity(frame, use=use)
     if similarity == "given":
@@ -105,10 +114,7 @@ def _similarities(frame: pd.DataFrame, similarity: str, use: str) -> pd.DataFram
     if (constant := np.fmin.reduce(values) == np.fmax.reduce(values)).any():
         raise InputError(f"{listing(frame.columns[constant])} does not vary. Leave it out.")
     numbers = pd.DataFrame(values, columns=frame.columns, copy=False)
-    if similarity == "kendall" or np.isnan(values).any():
-        return _defined(numbers.corr(similarity), "correlation")
-    scores = numbers.rank().to_numpy() if similarity == "spearman" else values
-    return pd.DataFrame(np.corrcoef(scores.T), frame.columns, frame.columns)
+    return _defined(cor(numbers, use="pairwise", method=similarity), "correlation")
 
 
 def _usable_rows(values: Floats, frame: pd.DataFrame, use: str) -> Floats:

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_floats, as_series, check_same_rows
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Table,
+    as_floats,
+    as_series,
+    check_same_rows,
+    rows_of,
+)
 from statmine._core.errors import InputError
 from statmine._core.options import check_number
 from statmine.compositions._parts import Rows, is_unnamed, log_parts, parts_with_zeros
@@ -49,7 +57,7 @@ def power(x: Table, s: float | Column) -> Any:
         if logs.single:
             logs = replace(logs, single=False, index=as_series(s, "`s`").index)
         else:
-            check_same_rows(s, "`s`", x if isinstance(x, pd.DataFrame) else logs.values, "`x`")
+            check_same_rows(s, "`s`", rows_of(x, len(logs.index)), "`x`")
     else:
         exponents = np.array([[check_number(s, "s")]])
     # Measured from the part that will be largest, a log can overflow only towards a share of 0.
@@ -98,9 +106,7 @@ def _paired(x: Table, y: Table) -> tuple[Rows, Floats, Floats]:
     first = log_parts(x)
     second = log_parts(y, "`y`").aligned(first.columns, "`x`")
     if not (first.single or second.single):
-        both_labelled = isinstance(x, pd.DataFrame) and isinstance(y, pd.DataFrame)
-        ours, theirs = (x, y) if both_labelled else (first.values, second.values)
-        check_same_rows(theirs, "`y`", ours, "`x`")
+        check_same_rows(rows_of(y, len(second.index)), "`y`", rows_of(x, len(first.index)), "`x`")
     shape = replace(
         second if first.single or not (first.labelled or second.single) else first,
         columns=second.columns if is_unnamed(first.columns) else first.columns,

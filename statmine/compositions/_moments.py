@@ -4,9 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from statmine._core.columns import Column, Table, as_weights
+from statmine._core.columns import Column, Table, as_weights, rows_of
 from statmine.compositions._parts import Rows, log_parts
 from statmine.compositions._simplex import centred, clr_covariance, from_logs
 
@@ -19,7 +18,7 @@ def mean(x: Table, *, weights: Column = None) -> Any:
     """
     logs = log_parts(x, least_rows=1)
     if weights is not None:
-        weights = as_weights(weights, x if isinstance(x, pd.DataFrame) else logs.values, "`x`")
+        weights = as_weights(weights, rows_of(None if logs.single else x, len(logs.index)), "`x`")
     return logs.per_column(from_logs(np.average(logs.values, axis=0, weights=weights)))
 
 

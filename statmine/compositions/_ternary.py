@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from statmine._core.columns import Column, Table, as_factor, as_series, check_same_rows
+from statmine._core.columns import Column, Table, as_factor, as_series, check_same_rows, rows_of
 from statmine._core.errors import InputError
 from statmine._core.plotting import literal
 from statmine.compositions._parts import parts_with_zeros
@@ -15,6 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_GROUPS = 60
+# Top, left and right, with room above for the top label, below any title.
+_CORNERS = (0, 0.9), (-0.9 / 3**0.5, 0), (0.9 / 3**0.5, 0)
 _MARKERS = "os^Dvp"
 
 
@@ -30,9 +31,10 @@ def ternary(x: Table, *, groups: Column = None, ax: Any = None, **style: Any) ->
     parts = parts_with_zeros(x)
     if len(parts.columns) != 3:
         raise InputError(f"`x` has {len(parts.columns)} parts, and a triangle shows 3. Select 3.")
-    subsets = _subsets(groups, x if isinstance(x, pd.DataFrame) else parts.values)
+    subsets = _subsets(groups, rows_of(None if parts.single else x, len(parts.index)))
     if ax is None:
-        ax = pyplot.figure(figsize=(6.4, 5.4)).add_subplot(projection="ternary")
+        ax = pyplot.figure(figsize=(6.4, 5.6)).add_subplot(projection="ternary", corners=_CORNERS)
+        ax.set_title("", y=1.04)  # mpltern's search for a place would take most of the drawing time
     elif not isinstance(ax, TernaryAxes):
         raise InputError('`ax` must be made with projection="ternary", after `import mpltern`.')
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Table, rows_where
 from statmine._core.errors import InputError, listing
-from statmine._core.options import check_choice, check_number
+from statmine._core.options import check_choice, check_flags, check_number
 from statmine.compositions._parts import Rows, parts_with_zeros
 
 _METHODS = ("multiplicative", "GBM", "SQ", "BL", "CZM")
@@ -39,6 +39,7 @@ def replace_zeros(
     array([[59.22,  1.3 , 39.48],
            [50.  , 10.  , 40.  ]])
     """
+    check_flags(adjust=adjust)
     check_choice(method, "method", _METHODS)
     check_choice(output, "output", ("prop", "p-counts"))
     frac = check_number(frac, "frac", 0, 1)

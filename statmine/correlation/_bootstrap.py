@@ -8,7 +8,8 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Table, as_frame
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_integer, check_number
+from statmine._core.options import check_flags, check_integer, check_number
+from statmine._core.printing import frame_text
 from statmine._core.repeat import repeat, task_seeds
 from statmine._core.result import Result, frozen
 from statmine._core.threads import spans
@@ -21,7 +22,6 @@ from statmine.rng import RRandom, Seed, as_random
 
 _REPLICATES_PER_TASK = 20
 _MOST_ESTIMATES = 200_000_000
-_MOST_PRINTED = 60
 
 
 @frozen
@@ -39,10 +39,7 @@ class HetcorBootstrap(Result):
         title = (
             f"{100 * self.level:g}% percentile intervals from {len(self.replicates):,} resamples"
         )
-        rows = self._table.to_string(
-            index=False, float_format="{:.4f}".format, max_rows=_MOST_PRINTED
-        )
-        return f"{title}\n{rows}"
+        return f"{title}\n{frame_text(self._table.round(4))}"
 
 
 def hetcor_bootstrap(
@@ -68,6 +65,7 @@ def hetcor_bootstrap(
        conf_low  conf_high
     0     -0.45      -0.37
     """
+    check_flags(ml=ml)
     replicates = check_integer(replicates, "replicates", 2)
     level, frame = check_number(level, "level", 0, 1, strict=True), as_frame(data)
     declared = declared_ordinal(ordinal, frame.columns)
@@ -77,7 +75,7 @@ def hetcor_bootstrap(
     fit = hetcor(frame, ordinal=declared, use=use, pd=False, std_err=False, **settings)
     samples, _ = read_samples(frame, declared, row_weights(None, frame, "`data`"), bins=2)
     samples, seeds = usable_rows(samples, fit.listwise), task_seeds(as_random(seed), replicates)
-    settings["correct"] = float(correct)
+    settings |= {"correct": float(correct), "test": False}
     tasks = [(samples, seeds[slice(*x)], settings) for x in spans(replicates, _REPLICATES_PER_TASK)]
     estimates = np.vstack(repeat(_refit, tasks, len(tasks), "bootstrap"))
 

@@ -8,7 +8,14 @@ import pandas
 
 from statmine._core.columns import Column, Floats, Table, as_frame, is_partitioned
 from statmine._core.errors import InputError, warn
-from statmine._core.options import check_choice, check_integer, check_names, check_number, check_use
+from statmine._core.options import (
+    check_choice,
+    check_flags,
+    check_integer,
+    check_names,
+    check_number,
+    check_use,
+)
 from statmine.correlation._columns import (
     declared_ordinal,
     no_complete_rows,
@@ -68,6 +75,7 @@ def hetcor(
     A2  -0.407  1.000  0.121
     age -0.185  0.121  1.000
     """
+    check_flags(ml=ml, pd=pd, std_err=std_err)
     listwise = check_use(use) == "complete"
     check_choice(polyserial, "polyserial", METHODS)
     correct, bins = check_number(correct, "correct", 0), check_integer(bins, "bins", 2, MOST_BINS)
@@ -88,7 +96,7 @@ def hetcor(
         if not len(used[0].values):
             raise no_complete_rows(names, [sample.absent().sum() for sample in samples], len(frame))
         fitted = _Fitted(
-            fit_pairs(used, ml=ml, polyserial=polyserial, correct=correct),
+            fit_pairs(used, ml=ml, polyserial=polyserial, correct=correct, test=std_err),
             [sample.n_obs for sample in used],
             {i: (labels, used[i].margin[: len(labels)]) for i, labels in levels.items()},
             weights is not None and is_fractional(frequencies),

@@ -54,7 +54,7 @@ def ordinal_sample(source: Source, weights: Floats, *, declared: bool) -> tuple[
     factor = _number_codes(source) if kind == "numeric" else as_factor(source.column, source.label)
     unstated = kind == "text" or (kind == "factor" and not declared and _is_text(factor.levels))
     if unstated or len(factor.levels) > MOST_LEVELS:
-        factor = _without_unused(factor)
+        factor = factor.without_unused()
     if len(factor.levels) > MOST_LEVELS:
         raise InputError(
             f"{source.label} has {len(factor.levels):,} levels, and an ordinal variable may have "
@@ -86,12 +86,6 @@ def _number_codes(source: Source) -> Factor:
                 return Factor(codes, pd.RangeIndex(int(low), int(high) + 1), ordered=True)
     codes, levels = pd.factorize(values, sort=True)
     return Factor(codes.astype(np.min_scalar_type(-1 - len(levels))), pd.Index(levels), True)
-
-
-def _without_unused(factor: Factor) -> Factor:
-    used = np.bincount(factor.codes[factor.codes >= 0], minlength=len(factor.levels)) > 0
-    codes = np.append(np.cumsum(used) - 1, -1).astype(np.int32)[factor.codes]
-    return Factor(codes, factor.levels[used], factor.ordered)
 
 
 def _order_request(source: Source, levels: pd.Index) -> str:

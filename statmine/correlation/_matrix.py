@@ -26,16 +26,18 @@ _SECONDS_PER_CELL = 2e-7
 _ROWS_PER_JOB = 10_000
 
 
-def fit_pairs(samples: Sequence[Sample], *, ml: bool, polyserial: str, correct: float) -> Floats:
+def fit_pairs(
+    samples: Sequence[Sample], *, ml: bool, polyserial: str, correct: float, test: bool
+) -> Floats:
     """Each field of `Summary` as a matrix. In the status, "first" is the row's variable."""
     ordinal = {i: sample for i, sample in enumerate(samples) if isinstance(sample, Ordinal)}
     numeric = {i: sample for i, sample in enumerate(samples) if isinstance(sample, Continuous)}
 
     def mixed(i: int, j: int) -> Summary:
-        return fit_polyserial(numeric[i], ordinal[j], "ml" if ml else polyserial).summary
+        return fit_polyserial(numeric[i], ordinal[j], "ml" if ml else polyserial, test).summary
 
     def pearson(i: int, j: int) -> Summary:
-        return fit_pearson(numeric[i], numeric[j])
+        return fit_pearson(numeric[i], numeric[j], test)
 
     per_job = _ROWS_PER_JOB // len(samples[0].values)
     jobs = [

@@ -8,7 +8,7 @@ import pandas as pd
 from statmine._core.columns import Column, Floats, Table, as_series, check_same_rows
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine.correlation import _estimate
 from statmine.correlation._estimate import Estimate
 from statmine.correlation._input import (
@@ -51,6 +51,7 @@ def polychor(
     >>> round(polychor(table=[[45, 5], [5, 45]]).rho, 7)
     0.9510565
     """
+    check_flags(ml=ml, std_err=std_err)
     correct = check_number(correct, "correct", 0)
     if table is None:
         counts, levels, listed = _cross(x, y, weights)
@@ -76,11 +77,8 @@ def polychor(
     if notes:
         warn(" ".join(notes))
     rows, columns = (names[flags] for names, flags in zip(levels, used, strict=True))
-    return Polychoric(
-        **shared_fields(estimate, "ml" if ml else "two-step", std_err),
-        row_cuts=_labelled(estimate.cuts[: len(rows) - 1], rows),
-        col_cuts=_labelled(estimate.cuts[len(rows) - 1 :], columns),
-    )
+    fields = shared_fields(estimate, "ml" if ml else "two-step", std_err)
+    return Polychoric(**fields, _row_levels=rows, _col_levels=columns)
 
 
 def polyserial(
@@ -105,13 +103,14 @@ def polyserial(
     >>> round(polyserial(range(1, 11), [1, 1, 2, 1, 2, 2, 3, 2, 3, 3]).rho, 7)
     0.9512642
     """
+    check_flags(std_err=std_err)
     check_choice(method, "method", METHODS)
     bins = check_integer(bins, "bins", 2, MOST_BINS)
     x_source, y_source, frequencies = _sources(x, y, weights)
     numeric = continuous_sample(x_source, frequencies, bins)
     ordinal, levels = ordinal_sample(y_source, frequencies, declared=False)
     numeric, ordinal = shared_rows(numeric, ordinal)
-    estimate = fit_polyserial(numeric, ordinal, method)
+    estimate = fit_polyserial(numeric, ordinal, method, test=std_err)
 
     remedy = (
         'Try method="two-step".' if method == "closed-form" else "`x` separates the categories."
@@ -126,7 +125,7 @@ def polyserial(
         warn(" ".join(notes))
     fields = shared_fields(estimate, method, std_err)
     fields["loglik"] = conditional_loglik(numeric, ordinal, estimate)
-    return Polyserial(**fields, cuts=_labelled(estimate.cuts, levels))
+    return Polyserial(**fields, _levels=levels)
 
 
 def _sources(x: Column, y: Column, weights: Column) -> tuple[Source, Source, Floats]:
@@ -171,8 +170,3 @@ def _outcome_notes(estimate: Estimate, labels: tuple[str, str], remedy: str) -> 
 
 def _unused_notes(label: str, levels: pd.Index) -> list[str]:
     return [f"Dropped the empty categories of {label}: {listing(levels)}."] if len(levels) else []
-
-
-def _labelled(cuts: Floats, levels: pd.Index) -> pd.Series:
-    """Each threshold under the level that it ends, as in R."""
-    return pd.Series(cuts, levels[:-1], name="threshold")

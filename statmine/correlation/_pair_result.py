@@ -22,6 +22,7 @@ def shared_fields(estimate: Estimate, method: str, std_err: bool) -> dict[str, A
     n_obs = float(summary.n_obs)
     return {
         "rho": summary.rho,
+        "_cuts": estimate.cuts,
         "std_error": summary.std_error if std_err else math.nan,
         "chisq": summary.chisq if std_err else math.nan,
         "df": int(summary.df),
@@ -48,6 +49,7 @@ class _PairResult(Result):
     on_boundary: bool
     covariance: Floats | None
     convergence: Convergence
+    _cuts: Floats
 
     @property
     def p_value(self) -> float:
@@ -100,8 +102,16 @@ class Polychoric(_PairResult):
     maximum likelihood, `covariance` is that of rho, the row cuts and the column cuts.
     """
 
-    row_cuts: pd.Series
-    col_cuts: pd.Series
+    _row_levels: pd.Index
+    _col_levels: pd.Index
+
+    @property
+    def row_cuts(self) -> pd.Series:
+        return _labelled(self._cuts[: len(self._row_levels) - 1], self._row_levels)
+
+    @property
+    def col_cuts(self) -> pd.Series:
+        return _labelled(self._cuts[len(self._row_levels) - 1 :], self._col_levels)
 
     def _threshold_text(self) -> str:
         blocks, start = [], 0
@@ -123,7 +133,11 @@ class Polyserial(_PairResult):
     y given x. For maximum likelihood, `covariance` is that of rho and the cuts.
     """
 
-    cuts: pd.Series
+    _levels: pd.Index
+
+    @property
+    def cuts(self) -> pd.Series:
+        return _labelled(self._cuts, self._levels)
 
     def _threshold_text(self) -> str:
         rows = {"Threshold": self.cuts.to_numpy()}
@@ -131,3 +145,8 @@ class Polyserial(_PairResult):
             rows["Std.Err."] = self.cut_std_errors
         columns = [format_numbers(values, _DIGITS) for values in zip(*rows.values(), strict=True)]
         return matrix_text(columns, rows, self.cuts.index)
+
+
+def _labelled(cuts: Floats, levels: pd.Index) -> pd.Series:
+    """Each threshold under the level that it ends, as in R."""
+    return pd.Series(cuts, levels[:-1], name="threshold", copy=True)

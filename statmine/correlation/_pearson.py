@@ -28,7 +28,7 @@ def _weighted_product(x: Floats, y: Floats, weights: Floats) -> tuple[float, flo
     return product, total
 
 
-def fit_pearson(first: Continuous, second: Continuous) -> Summary:
+def fit_pearson(first: Continuous, second: Continuous, test: bool) -> Summary:
     x, y = shared_rows(first, second)
     if not len(x.values):
         return Summary(_estimate.NO_ROWS, 0)
@@ -37,9 +37,10 @@ def fit_pearson(first: Continuous, second: Continuous) -> Summary:
         return Summary(status, x.weights.sum())
     product, n = _weighted_product(x.scores, y.scores, x.weights)
     rho = min(max(product / (n * x.variance_of_scores), -1.0), 1.0)
-    # As in R, the test standardises each whole column, not only the rows that the pair shares.
-    counts = cross(first.binned, second.binned, first.weights, x.bins, y.bins)
-    chisq = normality_chisq(counts, bin_edges(x.bins), bin_edges(y.bins), rho)
+    chisq = math.nan
+    if test:  # as in R, on each whole column's scores, not only on the rows that the pair shares
+        counts = cross(first.binned, second.binned, first.weights, x.bins, y.bins)
+        chisq = normality_chisq(counts, bin_edges(x.bins), bin_edges(y.bins), rho)
     return Summary(_estimate.INTERIOR, n, rho, _std_error(rho, n), chisq, x.bins**2 - 2)
 
 

@@ -16,7 +16,7 @@ from statmine.correlation._sample import Continuous, Ordinal, bin_edges, shared_
 from statmine.correlation._tables import cross
 
 
-def fit_polyserial(x: Continuous, y: Ordinal, method: str) -> Estimate:
+def fit_polyserial(x: Continuous, y: Ordinal, method: str, test: bool) -> Estimate:
     x, y = shared_rows(x, y)
     if not len(x.values):
         return Estimate(Summary(_estimate.NO_ROWS, 0))
@@ -25,9 +25,11 @@ def fit_polyserial(x: Continuous, y: Ordinal, method: str) -> Estimate:
         status = _estimate.FIRST_CONSTANT if x.constant else _estimate.SECOND_CONSTANT
         return Estimate(Summary(status, y.margin.sum()))
     estimate = METHODS[method](_Pair(x, y))
-    counts = cross(y.ranks, x.binned, x.weights, size, x.bins)
-    rows, columns = edges_around(estimate.cuts), bin_edges(x.bins)
-    chisq = normality_chisq(counts, rows, columns, estimate.summary.rho)
+    chisq = math.nan
+    if test:
+        counts = cross(y.ranks, x.binned, x.weights, size, x.bins)
+        rows, columns = edges_around(estimate.cuts), bin_edges(x.bins)
+        chisq = normality_chisq(counts, rows, columns, estimate.summary.rho)
     summary = estimate.summary._replace(chisq=chisq, df=size * x.bins - size - 1)
     return replace(estimate, summary=summary)
 

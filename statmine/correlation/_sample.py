@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import read_only
+from statmine._core.magnitude import unit_of
 
 
 @cache
@@ -85,8 +86,7 @@ class Continuous(Sample):
     @cached_property
     def scores(self) -> Floats:
         """The values standardised as by R's ``scale``."""
-        # Scaling by a power of two is exact, and keeps the squares in range.
-        centred = np.ldexp(self.values, -np.frexp(np.abs(self.values).max())[1])
+        centred = self.values / unit_of(self.values)
         total = self.weights.sum()
         for _ in range(2):  # the second pass removes the first one's rounding
             centred -= (self.weights * centred).sum() / total

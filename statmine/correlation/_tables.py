@@ -5,14 +5,13 @@ A slab holds the tables of a few consecutive variables (rows) with all that prec
 """
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.compiled import kernel, read_only
+from statmine._core.compiled import count_ones, kernel, read_only
 from statmine._core.threads import map_threads, spans
 from statmine.correlation._sample import Ordinal
 
@@ -35,16 +34,11 @@ def cross(x: Integers, y: Integers, weights: Floats, n_rows: int, n_columns: int
     return table
 
 
-@intrinsic
-def _population_count(_typing_context: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, values: builder.ctpop(values[0])
-
-
 @kernel
 def _shared_bits(x: Words, y: Words) -> float:
     total = np.uint64(0)
     for word in range(len(x)):
-        total += _population_count(x[word] & y[word])  # type: ignore[call-arg]
+        total += count_ones(x[word] & y[word])
     return float(total)
 
 

@@ -71,7 +71,7 @@ def _scaled(columns: Floats) -> tuple[Floats, Floats]:
 def _centred(columns: Floats) -> tuple[Floats, Floats]:
     scaled, powers = _scaled(columns)
     for _ in range(2):  # the second pass removes the first's rounding, and makes a constant 0
-        scaled -= scaled.mean(axis=0)
+        scaled -= scaled.sum(axis=0) / len(scaled)
     return scaled, powers
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.options import check_flags, check_optional_flags
 from statmine._core.plotting import axes_or_new, axis_label
 from statmine._core.result import Result, frozen
 from statmine.descriptive._left_out import sample_text
@@ -40,6 +41,7 @@ class Binned(Result):
 
     def plot(self, ax: "Axes | None" = None, *, freq: bool | None = None) -> "Axes":
         """R's histogram: of counts if `freq` or the classes are equal, and else of densities."""
+        check_optional_flags(freq=freq)
         heights, label = self._heights(freq)
         ax = self._labelled(ax, label)
         ax.stairs(heights, self.breaks, fill=True, facecolor="lightgray", edgecolor="black", lw=0.8)
@@ -50,6 +52,7 @@ class Binned(Result):
 
     def plot_polygon(self, ax: "Axes | None" = None, *, freq: bool | None = None) -> "Axes":
         """The frequency polygon, through the midpoints and an empty class at each end."""
+        check_optional_flags(freq=freq)
         heights, label = self._heights(freq)
         ax, mids = self._labelled(ax, label), self.mids
         ends = 2 * self.breaks[[0, -1]] - mids[[0, -1]]
@@ -58,6 +61,7 @@ class Binned(Result):
 
     def plot_ogive(self, ax: "Axes | None" = None, *, relative: bool = False) -> "Axes":
         """The ogive: the number, or the share, of the values up to each class boundary."""
+        check_flags(relative=relative)
         totals = np.append(0, np.cumsum(self.counts))
         ax = self._labelled(ax, "Cumulative share" if relative else "Cumulative frequency")
         ax.plot(self.breaks, totals / totals[-1] if relative else totals, "o-")

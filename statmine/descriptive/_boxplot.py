@@ -8,7 +8,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, Table, is_numeric
 from statmine._core.errors import InputError
-from statmine._core.options import check_number
+from statmine._core.options import check_flags, check_number
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import format_numbers, named_text
 from statmine._core.result import Result, frozen
@@ -83,6 +83,7 @@ def boxplot(
     >>> iris = load("iris")
     >>> ax = boxplot(iris["Sepal.Width"], by=iris["Species"])
     """
+    check_flags(notch=notch)
     frame = scored_frame(data, "`data`")
     groups: list[tuple[Any, Any]] = [((), slice(None))]
     if by is not None:

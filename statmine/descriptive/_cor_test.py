@@ -1,6 +1,7 @@
 """Tests of no correlation, with a row for each pair of columns."""
 
 import math
+from collections.abc import Iterable
 from functools import cache
 from itertools import permutations
 from typing import Any
@@ -9,20 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.polynomial import polyval2d
 
-from statmine._core.columns import Column, Floats, Table
+from statmine._core.adjust import adjusted
+from statmine._core.columns import Column, Floats, Integers, Table
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_number
+from statmine._core.options import check_choice, check_flags, check_number
 from statmine.descriptive._correlation import METHODS, Columns, associations, read_columns
 
-_ADJUSTMENTS = {
-    "holm": "holm",
-    "hochberg": "simes-hochberg",
-    "hommel": "hommel",
-    "bonferroni": "bonferroni",
-    "BH": "fdr_bh",
-    "fdr": "fdr_bh",
-    "BY": "fdr_by",
-}
 # The largest samples for which R uses each method.
 _ENUMERATED_SPEARMAN, _SERIES_SPEARMAN, _EXACT_KENDALL = 9, 1290, 49
 # Best and Roberts's (1975) Edgeworth series: rows are powers of z², and columns of 1 / n.
@@ -58,6 +51,7 @@ def cor_test(
        n_obs  estimate  p_value
     0      5    0.8242   0.0861
     """
+    check_flags(exact=exact)
     check_choice(method, "method", METHODS)
     check_choice(alternative, "alternative", ("two.sided", "two-sided", "less", "greater"))
     conf_level = check_number(conf_level, "conf_level", 0, 1, strict=True)
@@ -66,12 +60,11 @@ def cor_test(
     i, j = np.nonzero(np.triu(tested, 1) if y is None else tested)
     if not len(i):
         raise InputError("`x` has one column. Give `y` too, or a table with more.")
-    present = [1.0 - np.isnan(side) for side in (columns.x, columns.y)]
-    n, r = (present[0].T @ present[1])[i, j], associations(columns, method)[i, j]
+    n, r = _shared_rows(columns)[i, j], associations(columns, method)[i, j]
     testable = np.where(n > 2, r, np.nan)
     table: dict[str, Any] = {
-        "x": columns.x_names[i],
-        "y": columns.y_names[j],
+        "x": _taken(columns.x_names, i),
+        "y": _taken(columns.y_names, j),
         "n_obs": n.astype(int),
     }
     table |= {"n_missing": columns.rows - n.astype(int), "estimate": r}
@@ -92,8 +85,21 @@ def cor_test(
         "p_value": {"less": below, "greater": above}.get(alternative, both),
     }
     if adjust is not None:
-        table["p_adjusted"] = _adjusted(table["p_value"], adjust)
+        table["p_adjusted"] = adjusted(table["p_value"], adjust)
     return pd.DataFrame(table, copy=False)
+
+
+def _taken(names: Iterable[Any], positions: Integers) -> list[Any]:
+    listed = list(names)
+    return [listed[position] for position in positions.tolist()]
+
+
+def _shared_rows(columns: Columns) -> Floats:
+    """The number of rows that each pair has."""
+    x, y = np.isnan(columns.x), np.isnan(columns.y)
+    if x.any() or y.any():
+        return (1.0 - x).T @ (1.0 - y)
+    return np.full((x.shape[1], y.shape[1]), float(len(x)))
 
 
 def _present_pair(columns: Columns, i: int, j: int) -> tuple[Floats, Floats]:
@@ -182,13 +188,3 @@ def _kendall(x: Floats, y: Floats, tau: float, exact: bool) -> tuple[float, floa
 def _concordance_chances(n: int) -> Floats:
     """The k-th value is equally likely to exceed 0, 1, ..., k - 1 of the earlier ones."""
     return np.convolve(_concordance_chances(n - 1), np.full(n, 1 / n)) if n > 1 else np.ones(1)
-
-
-def _adjusted(p_values: Floats, adjust: str) -> Floats:
-    from statsmodels.stats.multitest import multipletests
-
-    method = _ADJUSTMENTS[check_choice(adjust, "adjust", _ADJUSTMENTS)]
-    adjusted, known = p_values.copy(), ~np.isnan(p_values)
-    if known.any():
-        adjusted[known] = multipletests(p_values[known], method=method)[1]
-    return adjusted

@@ -1,5 +1,7 @@
 """Covariance and correlation under R's rules for missing values."""
 
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,16 +16,15 @@ from statmine._core.columns import (
     as_series,
     check_same_rows,
     column_label,
+    rows_of,
 )
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice
+from statmine._core.options import check_choice, check_use
 from statmine._core.shapes import is_table
 from statmine.descriptive._association import complete, pairwise
 from statmine.descriptive._input import scored, scored_frame
 
 METHODS = "pearson", "spearman", "kendall"
-_USES = {use: use for use in ("everything", "all.obs", "na.or.complete", "complete", "pairwise")}
-_USES |= {"complete.obs": "complete", "pairwise.complete.obs": "pairwise"}
 
 
 class Columns(NamedTuple):
@@ -31,8 +32,8 @@ class Columns(NamedTuple):
 
     x: Floats
     y: Floats
-    x_names: pd.Index
-    y_names: pd.Index
+    x_names: Sequence[Any]
+    y_names: Sequence[Any]
     rows: int
     by_pair: bool
 
@@ -74,14 +75,13 @@ def cor(
 
 
 def read_columns(x: Table | Column, y: Table | Column | None, use: str) -> Columns:
-    rule = _USES[check_choice(use, "use", _USES)]
+    rule = check_use(use, ("everything", "all.obs", "na.or.complete"))
     if y is None and not is_table(x):
         raise InputError("`x` is one column. Give `y` too, or a table.")
     left, x_names = _matrix(x, "x", rule)
     right, y_names = (left, x_names) if y is None else _matrix(y, "y", rule)
     if y is not None:
-        labelled = all(isinstance(side, pd.Series | pd.DataFrame) for side in (x, y))
-        check_same_rows(y if labelled else right, "`y`", x if labelled else left, "`x`")
+        check_same_rows(rows_of(y, len(right)), "`y`", rows_of(x, len(left)), "`x`")
     rows = len(left)
     if rule in {"complete", "na.or.complete"}:
         kept = ~(np.isnan(left).any(axis=1) | np.isnan(right).any(axis=1))
@@ -92,12 +92,12 @@ def read_columns(x: Table | Column, y: Table | Column | None, use: str) -> Colum
     return Columns(left, right, x_names, y_names, rows, rule == "pairwise")
 
 
-def _matrix(data: Table | Column, name: str, rule: str) -> tuple[Floats, pd.Index]:
+def _matrix(data: Table | Column, name: str, rule: str) -> tuple[Floats, Sequence[Any]]:
     allowed = {"allow_missing": rule != "all.obs", "allow_infinite": True}
     if not is_table(data):
         column = scored(as_series(data, f"`{name}`"))
         title = name if column.name is None else column.name
-        return as_floats(column, column_label(title), **allowed)[:, None], pd.Index([title])
+        return as_floats(column, column_label(title), **allowed)[:, None], [title]
     frame = scored_frame(data, f"`{name}`")
     if not frame.shape[1]:
         raise InputError(f"`{name}` has no columns.")
@@ -115,8 +115,8 @@ def associations(columns: Columns, measure: str) -> Floats:
     return values
 
 
-def _constant(values: Floats, names: pd.Index) -> dict[Any, None]:
-    return dict.fromkeys(names[np.fmin.reduce(values) == np.fmax.reduce(values)])
+def _constant(values: Floats, names: Sequence[Any]) -> dict[Any, None]:
+    return dict.fromkeys(compress(names, np.fmin.reduce(values) == np.fmax.reduce(values)))
 
 
 def _labelled(values: Floats, columns: Columns, x: Any, y: Any) -> Any:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, Integers, as_series
 from statmine._core.errors import InputError, listing
-from statmine._core.options import check_integer
+from statmine._core.options import check_flags, check_integer
 from statmine.descriptive._input import numbers
 from statmine.descriptive._pretty import MOST_CLASSES
 
 _MOST_LABEL_DIGITS = 12
+_MOST_COMPARED = 32  # up to here, a pass for each edge beats an unpredictable binary search
 
 
 def given_breaks(breaks: Column) -> Floats:
@@ -49,15 +50,18 @@ def cut(
     >>> cut([1, 5, 10], 3).tolist()
     ['(0.991,4]', '(4,7]', '(7,10]']
     """
+    check_flags(include_lowest=include_lowest, right=right, ordered_result=ordered_result)
     column = as_series(x, "`x`")
     values = numbers(column)
     edges = given_breaks(breaks) if np.ndim(breaks) else _distinct(_equal_breaks(values, breaks))
-    codes: Integers = np.searchsorted(edges, values, "left" if right else "right") - 1
+    codes = _edges_passed(values, edges, right) - 1
     codes[codes == len(edges) - 1] = -1
     if include_lowest:
         codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
     if labels is False:
-        return pd.Series(pd.arrays.IntegerArray(codes, codes < 0), column.index, name=column.name)
+        return pd.Series(
+            pd.arrays.IntegerArray(codes.astype(int), codes < 0), column.index, name=column.name
+        )
     if labels is None or labels is True:
         digits = check_integer(dig_lab, "dig_lab", 1, 22)
         levels = pd.Index(interval_labels(edges, digits, right, include_lowest))
@@ -69,6 +73,16 @@ def cut(
         codes = np.append(merged, -1)[codes]
     factor = pd.Categorical.from_codes(codes, levels, bool(ordered_result), validate=False)
     return pd.Series(factor, column.index, name=column.name, copy=False)
+
+
+def _edges_passed(values: Floats, edges: Floats, right: bool) -> Integers:
+    """How many edges lie below each value. A missing value passes none, or all."""
+    if len(edges) > _MOST_COMPARED:
+        return np.searchsorted(edges, values, "left" if right else "right")
+    passed, beyond = np.zeros(len(values), np.int8), np.greater if right else np.greater_equal
+    for edge in edges:
+        passed += beyond(values, edge).view(np.int8)
+    return passed
 
 
 def _equal_breaks(values: Floats, count: int) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, as_series, as_weights
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine._core.plotting import axes_or_new, axis_label
 from statmine._core.printing import format_number
 from statmine._core.result import Result, frozen
@@ -75,6 +75,7 @@ def density(
     >>> round(density([1, 2, 4, 8]).bw, 3)
     1.654
     """
+    check_flags(na_rm=na_rm)
     column = as_series(x, "`x`")
     values = numbers(column)
     refuse_missing(values, na_rm)

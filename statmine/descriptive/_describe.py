@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Column, Floats, Table, as_floats, column_label, is_numeric
-from statmine._core.options import check_integer, check_number
+from statmine._core.options import check_flags, check_integer, check_number
 from statmine.descriptive._groups import split_rows
 from statmine.descriptive._input import map_columns, scored_frame, sort_present
 from statmine.descriptive._moments import moments_of, trimmed_mean_of
@@ -41,6 +41,7 @@ def describe(
        n  mean     mad      skew
     x  5   4.0  1.4826  0.814587
     """
+    check_flags(na_rm=na_rm, iqr=iqr)
     trim, type = check_number(trim, "trim", 0, 1), check_integer(type, "type", 1, 3)
     probabilities = check_probabilities(quant, "`quant`") if np.size(quant) else []
     frame = scored_frame(data, "`data`")

@@ -11,6 +11,7 @@ from statmine._core.columns import (
     Table,
 )
 from statmine._core.errors import InputError
+from statmine._core.options import check_flags
 from statmine._core.plotting import literal
 from statmine.descriptive._glyphs import lay_out, read_glyphs
 
@@ -50,6 +51,7 @@ def faces(
     """
     from matplotlib.collections import PolyCollection
 
+    check_flags(scale=scale)
     values, names, titles = read_glyphs(data, labels, scale)
     if len(names) > len(FEATURES):
         raise InputError(

@@ -9,6 +9,7 @@ import pandas as pd
 from statmine._core.columns import Column, Floats, Integers, as_factor, as_series, kind_of
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer, check_number
+from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine.descriptive._binned import Binned
 from statmine.descriptive._histogram import sturges
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _MOST_DECIMALS = 8
 _FIRST_LOOK = 100
+_SHARES = {"relative": 4, "cumulative_relative": 4}  # the decimals printed
 
 
 @frozen
@@ -53,7 +55,7 @@ class FrequencyTable(Binned):
 
     def _text(self) -> str:
         shown = self.to_frame().loc[:, "midpoint":]
-        return f"Frequencies of {self._sample()}\n{shown.to_string(max_rows=60)}"
+        return f"Frequencies of {self._sample()}\n{frame_text(shown.round(_SHARES), 12)}"
 
 
 @frozen
@@ -72,7 +74,7 @@ class LevelTable(Result):
 
     def _text(self) -> str:
         sample = sample_text(int(self.counts.sum()), self.missing)
-        return f"Frequencies of {sample}\n{self.to_frame().to_string(max_rows=60)}"
+        return f"Frequencies of {sample}\n{frame_text(self.to_frame().round(_SHARES))}"
 
 
 def _frequencies(counts: Integers) -> dict[str, Any]:
@@ -102,17 +104,17 @@ def frequency_table(
 
     >>> frequency_table([0, 35, 112, 130, 199, 265], width=100)
     Frequencies of 6 values
-               midpoint  frequency  relative  cumulative  cumulative_relative
-    class
-    0 – 99         49.5          2  0.333333           2             0.333333
-    100 – 199     149.5          3  0.500000           5             0.833333
-    200 – 299     249.5          1  0.166667           6             1.000000
+    class     midpoint frequency relative cumulative cumulative_relative
+    0 – 99        49.5         2   0.3333          2              0.3333
+    100 – 199    149.5         3   0.5000          5              0.8333
+    200 – 299    249.5         1   0.1667          6              1.0000
     """
     column = as_series(x, "`x`")
     if kind_of(column) != "numeric" and classes is width is start is unit is None:
         factor = as_factor(column, "`x`")
-        counts = np.bincount(factor.codes + np.intp(1), minlength=len(factor.levels) + 1)
-        return LevelTable(pd.Series(counts[1:], factor.levels.rename(column.name)), int(counts[0]))
+        counts = factor.counts()
+        missing = len(column) - int(counts.sum())
+        return LevelTable(pd.Series(counts, factor.levels.rename(column.name)), missing)
     values = numbers(column)
     ordered = sorted_finite(values)
     limits, unit = _lower_limits(ordered, classes, width, start, unit)

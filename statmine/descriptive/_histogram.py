@@ -8,7 +8,13 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, as_series
 from statmine._core.errors import InputError, warn
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import (
+    check_choice,
+    check_flags,
+    check_integer,
+    check_number,
+)
+from statmine._core.printing import frame_text
 from statmine._core.result import frozen
 from statmine.descriptive._binned import Binned
 from statmine.descriptive._cut import given_breaks, interval_labels
@@ -38,7 +44,7 @@ class Histogram(Binned):
         return pd.DataFrame(columns, pd.Index(labels, name="class"))
 
     def _text(self) -> str:
-        return f"Histogram of {self._sample()}\n{self.to_frame()!r}"
+        return f"Histogram of {self._sample()}\n{frame_text(self.to_frame())}"
 
 
 def hist(
@@ -59,6 +65,7 @@ def hist(
     >>> result.counts.tolist(), hist(range(1, 11)).breaks.tolist()
     ([3, 3, 1], [0.0, 2.0, 4.0, 6.0, 8.0, 10.0])
     """
+    check_flags(right=right, include_lowest=include_lowest)
     column, fuzz = as_series(x, "`x`"), check_number(fuzz, "fuzz", 0)
     values = numbers(column)
     ordered = sorted_finite(values)

@@ -16,6 +16,7 @@ from statmine._core.columns import (
     as_series,
 )
 from statmine._core.errors import InputError
+from statmine._core.options import check_flags
 from statmine._core.shapes import is_table
 from statmine._core.threads import map_threads
 
@@ -64,6 +65,7 @@ def sorted_finite(values: Floats) -> Floats:
 
 def present_or_nothing(x: Column, na_rm: bool) -> Floats:
     """Empty if a missing value is to be kept, since every statistic of nothing is NaN too."""
+    check_flags(na_rm=na_rm)
     values = numbers(x)
     if not (missing := np.isnan(values)).any():
         return values

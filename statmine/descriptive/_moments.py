@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from statmine._core.columns import Floats
+from statmine._core.magnitude import power_of_two
 
 _BLOCK = 1 << 14
 # Adding and removing this rounds a value below 4 so that a block's sum has no rounding error.
@@ -35,11 +36,6 @@ class Moments(NamedTuple):
         if type == 2:
             return ((n + 1) * self.g2 + 6) * (n - 1) / ((n - 2) * (n - 3)) if n > 3 else math.nan
         return self.g2 if type == 1 or not n else (self.g2 + 3) * (1 - 1 / n) ** 2 - 3
-
-
-def power_of_two(size: float) -> float:
-    """A divisor that brings `size` near to 1, and whose inverse is a double too."""
-    return math.ldexp(1.0, min(max(math.frexp(size)[1], -1000), 1022))
 
 
 def mean_of(values: Floats) -> float:

@@ -33,8 +33,7 @@ def pareto(x: Column, ax: "Axes | None" = None) -> "Axes":
         labels, totals = column.index, as_floats(column, "`x`")
     else:
         factor = as_factor(column, "`x`")
-        labels = factor.levels
-        totals = np.bincount(factor.codes[factor.codes >= 0], minlength=len(labels)).astype(float)
+        labels, totals = factor.levels, factor.counts().astype(float)
     if (totals < 0).any() or not totals.any():
         raise InputError("`x` must have totals of 0 or more, and at least one above 0.")
     order = np.argsort(-totals, kind="stable")

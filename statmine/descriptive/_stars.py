@@ -9,6 +9,7 @@ from statmine._core.columns import (
     Column,
     Table,
 )
+from statmine._core.options import check_flags
 from statmine._core.plotting import literal
 from statmine.descriptive._glyphs import CELL, lay_out, read_glyphs
 
@@ -29,6 +30,7 @@ def stars(
     """
     from matplotlib.collections import LineCollection, PolyCollection
 
+    check_flags(scale=scale)
     values, names, titles = read_glyphs(data, labels, scale)
     angles = 2 * math.pi * np.arange(len(names)) / len(names)
     rays = np.column_stack([np.cos(angles), np.sin(angles)])

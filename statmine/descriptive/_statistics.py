@@ -11,7 +11,8 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, Table, as_factor, as_series, as_weights
 from statmine._core.errors import InputError
-from statmine._core.options import check_integer, check_number
+from statmine._core.magnitude import power_of_two
+from statmine._core.options import check_flags, check_integer, check_number
 from statmine.descriptive._input import (
     map_numbers,
     numbers,
@@ -19,7 +20,7 @@ from statmine.descriptive._input import (
     refuse_missing,
     sort_present,
 )
-from statmine.descriptive._moments import mean_of, moments_of, power_of_two, trimmed_mean_of
+from statmine.descriptive._moments import mean_of, moments_of, trimmed_mean_of
 from statmine.descriptive._order import (
     MAD_CONSTANT,
     fivenum_of,
@@ -58,6 +59,7 @@ def check_probabilities(probs: Any, label: str) -> list[float]:
 
 
 def _sorted_without_missing(x: Column, na_rm: bool) -> Floats:
+    check_flags(na_rm=na_rm)
     values = numbers(x)
     refuse_missing(values, na_rm)
     return sort_present(values)
@@ -112,6 +114,7 @@ def weighted_mean(x: Column, weights: Column, *, na_rm: bool = False) -> float:
     >>> weighted_mean([49.5, 149.5, 249.5, 349.5, 449.5], [11, 12, 14, 1, 2])
     177.0
     """
+    check_flags(na_rm=na_rm)
     values, given = numbers(as_series(x, "`x`")), as_weights(weights, x, "`x`")
     kept = (given > 0) & ~np.isnan(values) if na_rm else given > 0
     values, given = values[kept], given[kept]
@@ -138,7 +141,7 @@ def modes(x: Column) -> list[Any]:
     ([1, 173], [])
     """
     factor = as_factor(as_series(x, "`x`"), "`x`")
-    counts = np.bincount(factor.codes[factor.codes >= 0], minlength=len(factor.levels))
+    counts = factor.counts()
     return factor.levels[counts == counts.max(initial=2)].tolist()
 
 

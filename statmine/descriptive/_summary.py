@@ -197,7 +197,7 @@ def _six_times(times: Any, type: int) -> dict[str, Any]:
 
 def _level_counts(present: pd.Series, most: int) -> dict[Any, int]:
     factor = as_factor(present, column_label(present.name))
-    counts = np.bincount(factor.codes, minlength=len(factor.levels))
+    counts = factor.counts()
     if len(counts) <= most:
         return dict(zip(factor.levels, counts.tolist(), strict=True))
     shown = np.argsort(-counts, kind="stable")[: most - 1]

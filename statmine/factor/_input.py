@@ -10,10 +10,12 @@ from statmine._core.columns import (
     Table,
     as_frame,
     as_matrix,
+    check_size,
     kind_of,
 )
 from statmine._core.errors import InputError
 from statmine.correlation import Hetcor, hetcor
+from statmine.descriptive import cor
 from statmine.factor._scaling import Scaling
 
 
@@ -32,8 +34,7 @@ def read_correlations(given: Table | Hetcor, *, all_ordinal: bool = False) -> Co
     if isinstance(given, Hetcor):
         return _from_hetcor(given)
     data = as_frame(given)
-    if data.shape[1] < 2:
-        raise InputError(f"`data` must have at least 2 columns, not {data.shape[1]}.")
+    check_size(data, columns=2)
     if _is_symmetric(data):
         return Correlations(_from_covariances(as_matrix(data)), data.columns, None, "given")
     scaling = Scaling.of(data)
@@ -57,10 +58,7 @@ def _from_hetcor(result: Hetcor) -> Correlations:
 
 def _pearson(standard: pd.DataFrame) -> Floats:
     """Unlike `hetcor`, this needs no compiled code and leaves a singular matrix as it is."""
-    values = standard.to_numpy()
-    if not np.isnan(values).any():
-        return np.asarray(np.corrcoef(values, rowvar=False))  # far faster than pandas
-    matrix = standard.corr().to_numpy()
+    matrix = cor(standard, use="pairwise").to_numpy()
     if np.isnan(matrix).any():
         x, y = standard.columns[np.argwhere(np.isnan(matrix))[0]]
         raise InputError(f"{x!r} and {y!r} do not vary in the rows that they share. Leave one out.")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import Floats, as_factor, as_floats, column_label, kind_of
 from statmine._core.errors import InputError, listing
+from statmine._core.magnitude import power_of_two
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Scaling:
         low, high = (pick.reduce(values, initial=np.nan) for pick in (np.fmin, np.fmax))
         if (flat := ~(high > low)).any():
             raise InputError(f"{listing(frame.columns[flat])} is constant or empty. Leave it out.")
-        units = np.ldexp(1.0, np.frexp(np.maximum(high, -low))[1] - 1)
+        units = np.array([power_of_two(size) for size in np.maximum(high, -low)])
         values /= units
         return cls(levels, units, np.nanmean(values, axis=0), np.nanstd(values, axis=0, ddof=1))
 

@@ -1,6 +1,5 @@
 """R's .rds and .RData files. They are parsed as data; nothing in them is evaluated."""
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from statmine.io._options import Options
 _VECTORS = {"LGL": "logical", "INT": "integer", "REAL": "double", "CPLX": "complex", "RAW": "raw"}
 _NOTHING = {"NIL", "NILVALUE"}
 _KINDS = {"CLO": "function", "BUILTIN": "function", "SPECIAL": "function", "ENV": "environment"}
+_WORKSPACE = b"RD"
 _LATIN1, _UTF8 = 4, 8  # the flags of a string
 
 
@@ -65,7 +65,8 @@ def _converted(form: Form) -> Any:
 
 def _parsed(path: Path) -> tuple[Form, bool]:
     """The file's content, and whether that is a list of the objects of a workspace."""
-    from rdata.parser import DEFAULT_ALTREP_MAP, parse_file
+    from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
+    from xopen import xopen
 
     def deferred_strings(state: Any) -> tuple[Any, Any]:
         """The text of numbers that R has not yet converted. rdata spells their NAs out."""
@@ -77,10 +78,14 @@ def _parsed(path: Path) -> tuple[Form, bool]:
             strings[position].value = None
         return info, strings
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(Unknown file type|Wrong extension)")
-        constructors = {**DEFAULT_ALTREP_MAP, b"deferred_string": deferred_strings}
-        parsed = parse_file(path, altrep_constructor_dict=constructors)
+    with xopen(path, "rb", threads=0) as file:
+        data = file.read()
+    # rdata warns unless the extension fits the content, but people name these files freely.
+    parsed = parse_data(
+        data,
+        altrep_constructor_dict={**DEFAULT_ALTREP_MAP, b"deferred_string": deferred_strings},
+        extension=".rda" if data.startswith(_WORKSPACE) else ".rds",
+    )
     form = _Converter(parsed.extra.encoding or "utf-8").form(parsed.object)
     return form, parsed.object.info.type.name == "LIST" and parsed.object.tag is not None
 

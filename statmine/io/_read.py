@@ -10,7 +10,7 @@ import pandas as pd
 
 from statmine._core.errors import InputError
 from statmine._core.files import FilePath
-from statmine._core.options import as_list, check_choice, check_integer
+from statmine._core.options import as_list, check_choice, check_integer, check_optional_flags
 from statmine.io._delimited import read_delimited
 from statmine.io._excel import read_excel
 from statmine.io._labelled import READSTAT_FUNCTIONS, read_labelled
@@ -46,16 +46,17 @@ def read_table(
     above the header, `sheet` picks an Excel sheet or an object of an .RData file, `na_values` are
     more spellings of a missing value, and the columns in `text` stay as they are written.
     """
+    check_optional_flags(header=header, dayfirst=dayfirst)
     if sep is not None and not (isinstance(sep, str) and len(sep.encode()) == 1):
         raise InputError(f"`sep` is {sep!r}; it must be one ASCII character.")
     options = Options(
         sep=sep,
         decimal=check_choice(decimal, "decimal", (None, ".", ",")),
         encoding=encoding,
-        header=check_choice(header, "header", (None, True, False)),
+        header=header,
         skip=None if skip is None else check_integer(skip, "skip", 0),
         sheet=sheet,
-        dayfirst=check_choice(dayfirst, "dayfirst", (None, True, False)),
+        dayfirst=dayfirst,
         na_values=_words(na_values),
         text=_words(text),
     )

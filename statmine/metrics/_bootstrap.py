@@ -15,6 +15,7 @@ from statmine._core.columns import (
     as_frame,
     as_series,
     check_same_rows,
+    rows_of,
 )
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer
@@ -74,7 +75,7 @@ def bootstrap_632(
         raise InputError(f"`loss` is {loss!r}; it must be a function of (actual, predicted).")
     data = X if isinstance(X, np.ndarray) else as_frame(X, "`X`")
     actual = as_series(y, "`y`").to_numpy()
-    check_same_rows(y, "`y`", X if isinstance(X, pd.DataFrame) else range(len(data)), "`X`")
+    check_same_rows(y, "`y`", rows_of(X, len(data)), "`X`")
     if (n := len(actual)) < 2:
         raise InputError(f"The bootstrap needs 2 or more rows, and `X` has {n}.")
     problem = (

@@ -80,8 +80,8 @@ def cost_curve(y_true: Column, y_score: Column, *, positive: Any = None) -> Cost
     from scipy.optimize import isotonic_regression
 
     actual, scored = paired(y_true, y_score, "`y_score`")
-    factor = as_factor(actual, "`y_true`")
-    classes = factor.levels[np.flatnonzero(np.bincount(factor.codes))].tolist()
+    factor = as_factor(actual, "`y_true`").without_unused()
+    classes = factor.levels.tolist()
     if len(classes) != 2:
         raise InputError(f"`y_true` must have two classes, but it has {listing(classes)}.")
     positive = classes[1] if positive is None else positive
@@ -89,7 +89,7 @@ def cost_curve(y_true: Column, y_score: Column, *, positive: Any = None) -> Cost
         raise InputError(f"`positive` is {positive!r}, but the classes are {listing(classes)}.")
     scores = _scores(scored, classes, positive)
     distinct, sizes = np.unique(scores, return_counts=True)
-    marked = np.sort(scores[(actual == positive).to_numpy(bool)])
+    marked = np.sort(scores.compress(factor.codes == classes.index(positive)))
     hits = np.diff(np.searchsorted(marked, distinct, side="right"), prepend=0)
 
     # The corners of the ROC curve's convex hull are where the isotonic fit steps.

@@ -18,5 +18,5 @@ def paired(y_true: Column, y_pred: Column, label: str = "`y_pred`") -> tuple[pd.
     if actual.empty:
         raise InputError("`y_true` is empty, so there is nothing to judge.")
     for name, column in (("`y_true`", actual), (label, predicted)):
-        refuse_missing_rows(column.isna(), column.index, name)
+        refuse_missing_rows(pd.isna(column.array), column.index, name)
     return actual, predicted

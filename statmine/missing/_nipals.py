@@ -6,7 +6,7 @@ import pandas as pd
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Table
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_flags, check_integer, check_number
 from statmine._core.progress import progress
 from statmine.missing._components import Controls, components
 from statmine.missing._input import Incomplete
@@ -37,11 +37,10 @@ def nipals(
     >>> nipals(load("airquality").iloc[:, :4], 2).eig.round(3).tolist()
     [18.559, 12.356]
     """
+    check_flags(center=center, scale=scale, gramschmidt=gramschmidt)
     table = Incomplete.read(data)
     n_columns, most = table.values.shape[1], min(table.values.shape)
     wanted = most if ncomp is None else check_integer(ncomp, "ncomp", 1, most)
-    for name, flag in {"center": center, "scale": scale, "gramschmidt": gramschmidt}.items():
-        check_choice(flag, name, (True, False))
     how = Controls(
         check_integer(maxiter, "maxiter", 2),
         check_number(tol, "tol", 0, strict=True),

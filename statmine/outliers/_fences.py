@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, Table, as_floats, as_frame, column_label
+from statmine._core.columns import Floats, Table, as_floats, as_frame, check_size, column_label
 from statmine._core.errors import InputError
 from statmine._core.options import check_number
 from statmine.descriptive import fivenum, quantile
@@ -21,8 +21,7 @@ def fences(data: Table, *, k: float = 1.5, type: int | None = None) -> Outliers:
     [4]
     """
     k, table = check_number(k, "k", 0), as_frame(data)
-    if table.empty:
-        raise InputError(f"`data` has shape {table.shape}; it needs rows and columns.")
+    check_size(table)
     scores, flags, details = np.full(len(table), np.nan), np.zeros(len(table), bool), []
     for name, column in table.items():
         values = as_floats(column, column_label(name), allow_missing=True, allow_infinite=True)

@@ -11,7 +11,7 @@ from scipy.special import stdtr, stdtrit
 from statmine._core.columns import Column, Floats, as_floats, as_series
 from statmine._core.errors import InputError, warn
 from statmine._core.observed import check_squarable
-from statmine._core.options import check_choice, check_number
+from statmine._core.options import check_flags, check_number
 from statmine._core.run_sums import sums_from
 from statmine.outliers._result import Outliers
 
@@ -42,8 +42,9 @@ def grubbs(
     >>> grubbs([5.1, 4.9, 4.7, 4.6, 5.0, 5.4, 4.6, 5.0, 0.7]).rows.tolist()
     [8]
     """
+    check_flags(two_sided=two_sided)
     alpha = check_number(alpha, "alpha", 0, 1, strict=True)
-    tails = 1 + check_choice(two_sided, "two_sided", (True, False))
+    tails = 1 + two_sided
     critical = None if critical is None else check_number(critical, "critical", 0, strict=True)
     column = as_series(x, "`x`")
     values = as_floats(column, "`x`", allow_missing=True)

@@ -3,42 +3,53 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from statmine._core.columns import (
-    Floats,
-    Table,
-    as_floats,
-    as_frame,
-    column_label,
-    kind_of,
-)
+from statmine._core.columns import Floats, Table, as_frame, as_matrix, kind_of
 from statmine._core.estimator import TableEstimator
 from statmine._core.shapes import has_columns
-from statmine._core.threads import map_threads
+from statmine._core.threads import map_threads, spans
+
+_VALUES_PER_TASK = 100_000
 
 
 class ByColumn(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """A table comes back as a DataFrame with its labels, and a matrix as a matrix."""
 
     def _learn(self, table: pd.DataFrame, learn: Callable[[Floats], Any]) -> dict[str, Any]:
-        numeric = {name: _numbers(x) for name, x in table.items() if kind_of(x) == "numeric"}
-        return dict(zip(numeric, map_threads(learn, numeric.values()), strict=True))
+        names = [
+            name
+            for name, dtype in zip(self._names(), table.dtypes.tolist(), strict=True)
+            if dtype.kind in "iuf" or kind_of(table[name]) == "numeric"
+        ]
+        columns = self._numbers(table, names)
+        parts = map_threads(
+            lambda span: list(map(learn, columns[slice(*span)])),
+            spans(len(names), _VALUES_PER_TASK // len(table)),
+        )
+        return dict(zip(names, (item for part in parts for item in part), strict=True))
 
     def _change(self, X: Table, fitted: str, change: Callable[[Floats, Any], Any]) -> Any:
+        """`change` takes a column's numbers and what was learnt of them, and gives a new array."""
         table = self._table(X, reset=False)
         learnt = getattr(self, fitted)
-        columns = {
-            name: change(_numbers(x), learnt[name]) if name in learnt else x.array
-            for name, x in table.items()
-        }
-        changed = pd.DataFrame(columns, table.index)
+        new = dict(
+            zip(
+                learnt,
+                map(change, self._numbers(table, list(learnt)), learnt.values()),
+                strict=True,
+            )
+        )
+        columns = [new[name] if name in new else table[name].array.copy() for name in self._names()]
         if not has_columns(X):
-            return changed.to_numpy(float, copy=True)
-        named = hasattr(self, "feature_names_in_")
-        return changed if named else changed.set_axis(as_frame(X).columns, axis=1)
+            return np.column_stack(columns).astype(float, copy=False)
+        changed = pd.DataFrame(dict(enumerate(columns)), table.index, copy=False)
+        changed.columns = (table if hasattr(self, "feature_names_in_") else as_frame(X)).columns
+        return changed
 
-
-def _numbers(column: pd.Series) -> Floats:
-    return as_floats(column, column_label(column.name), allow_missing=True)
+    def _numbers(self, table: pd.DataFrame, names: list[str]) -> Floats:
+        """A contiguous row for each of the named columns."""
+        chosen = table if len(names) == self.n_features_in_ else table[names]
+        return np.ascontiguousarray(as_matrix(chosen, allow_missing=True).T)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Table, as_frame
-from statmine._core.errors import InputError
+from statmine._core.columns import Column, Table, as_frame, check_size
 from statmine._core.estimator import class_codes
+from statmine._core.options import check_flags
 from statmine._core.threads import map_threads
 from statmine.prepare._columns import learn_columns, sorted_rows
 from statmine.prepare._gain import best_split
@@ -23,9 +23,9 @@ def information_gain(X: Table, y: Column, *, sort: bool = True) -> pd.Series:
     >>> information_gain(iris.filter(like="Sepal"), iris["Species"]).round(3).to_dict()
     {'Sepal.Length': 0.557, 'Sepal.Width': 0.283}
     """
+    check_flags(sort=sort)
     table = as_frame(X, "`X`")
-    if table.empty:
-        raise InputError(f"`X` has shape {table.shape}; it needs rows and columns.")
+    check_size(table, label="`X`")
     classes, labels = class_codes(y, X, len(table))
     predictors, values = learn_columns(table)
 

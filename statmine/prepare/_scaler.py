@@ -34,7 +34,7 @@ class DecimalScaler(ByColumn):
 
 
 def _power_of_ten(values: Floats) -> int:
-    largest = float(np.fmax.reduce(np.abs(values), initial=0))
+    largest = float(max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)))
     return Decimal(repr(largest)).adjusted() + 1 if largest else 0
 
 

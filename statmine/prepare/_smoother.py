@@ -46,7 +46,7 @@ class BinSmoother(ByColumn):
     def _smooth(self, values: Floats, bins: dict[str, Any]) -> Floats:
         low, high = bins["low"], bins["high"]
         if not len(low):
-            return values
+            return values.copy()
         at = _nearest_bins(read_only(values), read_only(low), read_only(high))
         if self.by == "boundaries":
             smooth = np.where(values - low[at] <= high[at] - values, low[at], high[at])

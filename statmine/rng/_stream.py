@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from statmine._core.columns import Column, Floats, Integers, as_floats, as_series, rows_where
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_integer
+from statmine._core.options import check_flags, check_integer
 from statmine.rng import _sampling
 
 _LARGEST_SEED = 2**31 - 1
@@ -90,7 +90,7 @@ class RRandom:
         `prob` gives a weight to each value. pandas values come back as the same type, and all
         others as an array.
         """
-        check_choice(replace, "replace", (False, True, np.False_, np.True_))
+        check_flags(replace=replace)
         if isinstance(values, Real):
             count = check_integer(values, "values", 0, _LARGEST_POPULATION)
             return self._positions(count, size, replace, prob)
@@ -98,6 +98,14 @@ class RRandom:
             plain = isinstance(values, np.ndarray) and values.ndim == 1
             values = values if plain else as_series(values, "`values`").to_numpy()
         return values.take(self._positions(len(values), size, replace, prob))
+
+    def generator(self) -> np.random.Generator:
+        """NumPy's generator on this same stream, for other laws. Its draws are not R's.
+
+        >>> RRandom(1).generator().poisson(3.0, size=5).shape
+        (5,)
+        """
+        return np.random.Generator(self._twister)
 
     def _positions(self, count: int, size: int | None, replace: bool, prob: Column) -> Integers:
         size = count if size is None else check_integer(size, "size", 0)

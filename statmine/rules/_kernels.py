@@ -4,13 +4,12 @@ Items are numbered from the rarest. A branch is every itemset whose rarest item 
 needs only the baskets with that item, and holds the other items as bitsets over those few baskets.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 
 from statmine._core.columns import Integers
-from statmine._core.compiled import kernel
+from statmine._core.compiled import count_ones, kernel
 
 _WORK_PER_CALL = 50_000_000  # words of bitsets, so that Ctrl-C is seen soon
 
@@ -29,14 +28,6 @@ class Branch(NamedTuple):
     bits: Integers
     cursors: Integers
     ends: Integers
-
-
-def _count_ones(context: Any, word: Any) -> Any:
-    """The number of set bits, as one machine instruction."""
-    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-_ones: Any = intrinsic(_count_ones)
 
 
 @kernel
@@ -121,7 +112,7 @@ def _intersect(first: Integers, second: Integers, both: Integers) -> int:
     count = 0
     for word in range(len(both)):
         both[word] = first[word] & second[word]
-        count += _ones(both[word])
+        count += count_ones(both[word])
     return count
 
 
@@ -132,7 +123,7 @@ def _count_partners(branch: Branch, pivot: int, partners: Integers) -> None:
     for word in range(branch.bits.shape[1]):
         left = branch.bits[pivot, word]
         while left:
-            basket = 64 * word + _ones(~left & (left - 1))
+            basket = 64 * word + count_ones(~left & (left - 1))
             left &= left - 1
             at = branch.starts[basket]
             while branch.members[at] > pivot:

@@ -9,8 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from statmine._core.adjust import adjusted
 from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.options import as_list, check_choice, check_names, check_number
+from statmine._core.errors import InputError
+from statmine._core.options import (
+    as_list,
+    check_choice,
+    check_flags,
+    check_names,
+    check_number,
+)
 from statmine._core.plotting import axes_or_new
 from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.r_functions import level_name
@@ -23,15 +31,6 @@ if TYPE_CHECKING:
 
 _SHOWN = 20
 _QUALITY = ["support", "confidence", "coverage", "lift", "count"]
-# R's names for the adjustments of p.adjust, and statsmodels'.
-_ADJUSTMENTS = {
-    "bonferroni": "bonferroni",
-    "holm": "holm",
-    "hochberg": "simes-hochberg",
-    "BH": "fdr_bh",
-    "fdr": "fdr_bh",
-    "BY": "fdr_by",
-}
 
 
 def named_items(names: Any, items: pd.Index, argument: str) -> Flags:
@@ -68,6 +67,7 @@ class _Associations(Result):
 
     def sort(self, by: str = "support", *, decreasing: bool = True) -> Self:
         """In the order of a measure. Ties keep their order."""
+        check_flags(decreasing=decreasing)
         values = self._measure(by)
         return self[np.argsort(-values if decreasing else values, kind="stable")]
 
@@ -171,17 +171,11 @@ class Rules(_Associations):
         """
         from scipy.special import chdtrc
 
-        check_choice(adjust, "adjust", ("none", *_ADJUSTMENTS))
+        if adjust == "hommel":
+            raise InputError("Hommel's method is too slow for sets of rules. Use 'hochberg'.")
         if check_choice(method, "method", ("fisher", "chisq")) == "fisher":
-            p = self._measure("fishers_exact_test")
-        else:
-            p = chdtrc(1, self._measure("chi_squared"))
-        if adjust != "none" and (tested := ~np.isnan(p)).any():
-            from statsmodels.stats.multitest import multipletests
-
-            with np.errstate(divide="ignore"):
-                p[tested] = multipletests(p[tested], method=_ADJUSTMENTS[adjust])[1]
-        return p
+            return adjusted(self._measure("fishers_exact_test"), adjust)
+        return adjusted(chdtrc(1, self._measure("chi_squared")), adjust)
 
     def is_significant(
         self, *, method: str = "fisher", alpha: float = 0.01, adjust: str = "none"

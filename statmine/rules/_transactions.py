@@ -1,7 +1,6 @@
 """Baskets in any usual form, as one sparse matrix."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,26 +9,16 @@ from scipy import sparse
 
 from statmine._core.columns import (
     Column,
-    Factor,
-    Flags,
-    Floats,
-    Integers,
-    as_factor,
-    as_floats,
     as_frame,
     as_series,
-    column_label,
-    is_numeric,
-    plain_array,
-    refuse_missing_rows,
-    rows_where,
 )
-from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import as_list, check_choice, check_integer
+from statmine._core.errors import InputError, listing
+from statmine._core.options import check_choice, check_integer
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.r_functions import level_name
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import has_columns
+from statmine.rules._baskets import from_baskets, from_long, from_matrix, from_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,13 +87,13 @@ def transactions(
     if isinstance(data, Transactions):
         return data
     if check_choice(format, "format", ("wide", "long")) == "long" or cols is not None:
-        matrix, items, index = _from_long(as_frame(data), cols)
+        matrix, items, index = from_long(as_frame(data), cols)
     elif sparse.issparse(data) or (isinstance(data, np.ndarray) and data.ndim == 2):
-        matrix, items, index = _from_matrix(data)
+        matrix, items, index = from_matrix(data)
     elif has_columns(data):
-        matrix, items, index = _from_table(as_frame(data))
+        matrix, items, index = from_table(as_frame(data))
     else:
-        matrix, items, index = _from_baskets(as_series(data, "`data`"))
+        matrix, items, index = from_baskets(as_series(data, "`data`"))
     if not len(index):
         raise InputError("`data` has no baskets.")
     if item_labels is not None:
@@ -116,102 +105,3 @@ def transactions(
         repeated = labels[labels.duplicated()].unique()
         raise InputError(f"Several items are called {listing(repeated)}. Rename them.")
     return Transactions(matrix, labels, index)
-
-
-_Parts = tuple[sparse.csc_array, Iterable[Any], pd.Index]
-
-
-def _incidence(rows: Integers, items: Factor, n_rows: int) -> sparse.csc_array:
-    held = items.codes >= 0
-    cells = rows[held].astype(np.int32), items.codes[held].astype(np.int32)
-    return sparse.csc_array((np.ones(len(cells[0]), bool), cells), (n_rows, len(items.levels)))
-
-
-def _from_baskets(baskets: pd.Series) -> _Parts:
-    contents = baskets.tolist()
-    if not all(issubclass(t, list | tuple | set | frozenset) for t in set(map(type, contents))):
-        single = ~np.fromiter(map(pd.api.types.is_list_like, contents), bool)
-        if single.any():
-            raise InputError(
-                f"`data` has a single value in {rows_where(single, baskets.index)}, where a list "
-                "of items is needed. Split text first, as in `data.str.split(',')`."
-            )
-    sizes = np.fromiter(map(len, contents), np.intp, len(contents))
-    listed = np.fromiter(chain.from_iterable(contents), object, sizes.sum())
-    try:
-        codes, distinct = pd.factorize(listed)
-    except TypeError as error:
-        raise InputError(f"The items of `data` must be text or numbers: {error}.") from error
-    names = as_factor(pd.Series(distinct).infer_objects(), "`data`")
-    if len(sizes) and sizes.min() == sizes.max() > 2 and set(names.levels) <= {0, 1}:
-        raise InputError("`data` looks like rows of a one-hot matrix. Pass `numpy.array(data)`.")
-    items = Factor(np.append(names.codes, -1)[codes], names.levels, ordered=False)
-    rows = np.repeat(np.arange(len(sizes)), sizes)
-    return _incidence(rows, items, len(sizes)), items.levels.tolist(), baskets.index
-
-
-def _from_long(table: pd.DataFrame, cols: Sequence[Hashable] | None) -> _Parts:
-    names = as_list(table.columns[:2] if cols is None else cols)
-    if len(names) != 2 or not all(name in table.columns for name in names):
-        raise InputError(
-            f"`cols` must name the basket and the item among the columns {listing(table.columns)}."
-        )
-    rows, index = pd.factorize(table[names[0]])
-    refuse_missing_rows(rows < 0, table.index, column_label(names[0]), "Drop those rows.")
-    items = as_factor(table[names[1]], column_label(names[1]))
-    return _incidence(rows, items, len(index)), items.levels.tolist(), index
-
-
-def _from_matrix(data: Any) -> _Parts:
-    data = data if sparse.issparse(data) else plain_array(data)
-    if data.ndim != 2 or data.dtype.kind not in "biuf":
-        raise InputError("A matrix of baskets must be one-hot. For levels, pass a DataFrame.")
-    matrix = sparse.csc_array(data, copy=True)
-    matrix.sum_duplicates()
-    matrix.data[np.isnan(matrix.data)] = 0
-    matrix.eliminate_zeros()
-    if (odd := matrix.data != 1).any():
-        raise InputError(
-            f"A matrix of baskets must hold 0 and 1, but it has {listing(matrix.data[odd][:2])}. "
-            "For quantities, pass `data > 0`."
-        )
-    return matrix.astype(bool), range(matrix.shape[1]), pd.RangeIndex(matrix.shape[0])
-
-
-def _from_table(table: pd.DataFrame) -> _Parts:
-    rows, blocks, items, cut_names = np.arange(len(table)), [], [], []
-    for name, column in table.items():
-        label = column_label(name)
-        if is_numeric(column):
-            values = as_floats(column, label, allow_missing=True)
-            if ((values == 0) | (values == 1) | np.isnan(values)).all():
-                blocks.append(_single_item(values == 1))
-                items.append(name)
-                continue
-            column = _thirds(values)
-            cut_names.append(name)
-        factor = as_factor(column, label)
-        blocks.append(_incidence(rows, factor, len(table)))
-        items += [f"{name}={level_name(level)}" for level in factor.levels.tolist()]
-    if not blocks:
-        raise InputError("`data` has no columns.")
-    if cut_names:
-        warn(
-            f"The numbers in {listing(cut_names)} were cut into thirds. To choose the items, make "
-            "them categorical or logical; for a row per purchase, pass `format='long'`."
-        )
-    return sparse.hstack(blocks, format="csc"), items, table.index
-
-
-def _single_item(held: Flags) -> sparse.csc_array:
-    rows = np.flatnonzero(held).astype(np.int32)
-    return sparse.csc_array((held[rows], rows, np.array([0, len(rows)], np.int32)), (len(held), 1))
-
-
-def _thirds(values: Floats) -> pd.Series:
-    from statmine.descriptive import cut, quantile
-
-    breaks = np.unique(quantile(values, np.linspace(0, 1, 4), na_rm=True))
-    if len(breaks) == 1:
-        return pd.Series(values)
-    return cut(values, breaks, right=False, include_lowest=True)

@@ -1,6 +1,5 @@
 """Singular values and left vectors of a trajectory matrix, by the quicker of two solvers."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats
+from statmine._core.magnitude import unit_of
 from statmine._core.threads import map_threads, spans
 from statmine.ssa._fourier import fourier_for
 from statmine.ssa._trajectory import Trajectory
@@ -30,7 +30,7 @@ class Decomposition:
 
 def decompose(values: Floats, window: int, count: int, kind: str) -> Decomposition:
     """Up to `count` components of `values`, which is (channel, time)."""
-    scale = power_of_two_near(values)
+    scale = unit_of(values)
     matrix = Trajectory(values / scale, window)
     if not matrix.frobenius_norm:
         return Decomposition(np.empty(0), np.empty(0), np.empty((0, window)))
@@ -41,11 +41,6 @@ def decompose(values: Floats, window: int, count: int, kind: str) -> Decompositi
             sigma, vectors = _singular_vectors(matrix, count, _RESIDUAL)
     _fix_signs(vectors)
     return Decomposition(sigma * scale, (sigma / matrix.frobenius_norm) ** 2, vectors)
-
-
-def power_of_two_near(values: Floats) -> float:
-    """Dividing by this is exact, and keeps squares from overflowing or vanishing."""
-    return math.ldexp(0.5, math.frexp(max(values.max(), -values.min()))[1])
 
 
 def _singular_vectors(matrix: Trajectory, count: int, tolerance: float) -> tuple[Floats, Floats]:

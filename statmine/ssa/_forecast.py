@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from statmine._core.errors import InputError
+from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine.ssa import _plot
 
@@ -59,4 +60,4 @@ class Forecast(Result):
         return f"{title} with {100 * self.level:g}% bootstrap {self.interval} interval"
 
     def _text(self) -> str:
-        return f"{self._title()}\n\n{self.to_frame().to_string(max_rows=60)}"
+        return f"{self._title()}\n\n{frame_text(self.to_frame())}"

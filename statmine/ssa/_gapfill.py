@@ -7,10 +7,12 @@ import pandas as pd
 
 from statmine._core.columns import Column, Flags, Floats, Table
 from statmine._core.errors import InputError, warn
+from statmine._core.magnitude import unit_of
 from statmine._core.options import check_integer, check_number
+from statmine._core.printing import frame_text
 from statmine._core.result import Convergence, Result, frozen
 from statmine.ssa import _plot
-from statmine.ssa._decompose import decompose, power_of_two_near
+from statmine.ssa._decompose import decompose
 from statmine.ssa._series import TimeSeries
 from statmine.ssa._trajectory import Trajectory
 
@@ -53,7 +55,7 @@ class GapFill(Result):
             f"{'converged' if record.converged else 'NOT converged'} "
             f"after {record.iterations:,} iterations"
         )
-        return f"{title}\n\n{table.to_string(max_rows=20) if len(table) else 'No gaps.'}"
+        return f"{title}\n\n{frame_text(table) if len(table) else 'No gaps.'}"
 
 
 def gapfill(
@@ -101,7 +103,7 @@ def gapfill(
 
 def _usual_tolerance(values: Floats) -> float:
     observed = values[~np.isnan(values)]
-    size = power_of_two_near(observed)
+    size = unit_of(observed)
     spread = size * float(np.nanstd(values / size, axis=1).max())
     reachable = max(1e-9 * spread, 1e-13 * size)
     return max(_USUAL_TOLERANCE * min(spread, 1), reachable)

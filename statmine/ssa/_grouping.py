@@ -9,8 +9,8 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
+from statmine._core.magnitude import unit_of
 from statmine._core.options import as_list, check_integer, check_number
-from statmine.ssa._decompose import power_of_two_near
 
 Components: TypeAlias = int | slice | Iterable[int]
 Groups: TypeAlias = Mapping[Any, Components] | Sequence[Components]
@@ -64,7 +64,7 @@ def weighted_cosines(
 ) -> Floats:
     """The w-correlations of `count` parts of `values`, each (channel, time)."""
     rows = np.empty((count, values.size))
-    factors = np.sqrt(weights) / power_of_two_near(values)
+    factors = np.sqrt(weights) / unit_of(values)
     for row, part in zip(rows, series, strict=True):
         row[:] = (part * factors).ravel()
     products = rows @ rows.T
@@ -118,7 +118,7 @@ def band_shares(series: Floats, bands: Iterable[tuple[float, float]]) -> Floats:
     A band holds its lower end. It holds its upper end only if that is 0.5, the highest frequency.
     """
     length = series.shape[1]
-    power = (np.abs(np.fft.rfft(series / power_of_two_near(series))) ** 2).sum(axis=0)
+    power = (np.abs(np.fft.rfft(series / unit_of(series))) ** 2).sum(axis=0)
     power[1 : (length + 1) // 2] *= 2  # the negative frequencies
     below = np.concatenate([[0], np.cumsum(power)]) / power.sum()
     ends = np.array(list(bands), float)

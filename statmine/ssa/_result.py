@@ -9,7 +9,7 @@ import pandas as pd
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_choice, check_integer, check_number, check_optional_flags
 from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.result import Result, frozen
 from statmine.ssa import _grouping, _plot
@@ -208,8 +208,8 @@ class SSA(Result):
         >>> ssa(load("co2"), 120).esprit(range(6)).periods.round(3)
         array([ 11.995, -11.995,   6.   ,  -6.   ,     inf,     inf])
         """
+        check_optional_flags(normalize_roots=normalize_roots)
         check_choice(solve_method, "solve_method", ("ls", "tls"))
-        check_choice(normalize_roots, "normalize_roots", (None, False, True))
         normalize = self.kind == "toeplitz" if normalize_roots is None else normalize_roots
         shift = self._subspace(components).shift(solve_method)
         return Roots.of(np.linalg.eigvals(shift), normalize=normalize)

@@ -10,11 +10,13 @@ import pandas as pd
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError
+from statmine._core.magnitude import unit_of
 from statmine._core.options import check_integer
+from statmine._core.printing import frame_text
 from statmine._core.progress import progress
 from statmine._core.result import Result, frozen
 from statmine.ssa import _plot
-from statmine.ssa._decompose import decompose, power_of_two_near
+from statmine.ssa._decompose import decompose
 from statmine.ssa._fit import fit_series
 from statmine.ssa._recurrence import Continuation, NoRecurrenceError
 from statmine.ssa._result import SSA
@@ -64,7 +66,7 @@ class Tuning(Result):
         return (
             f"Best SSA forecasts of {self.steps:,} steps from {self.origins:,} origins: "
             f"window {self.window:,}, rank {self.rank}\n\n"
-            + self.to_frame().head(_MOST_PRINTED).to_string(index=False)
+            + frame_text(self.to_frame(), most=_MOST_PRINTED)
         )
 
 
@@ -104,7 +106,7 @@ def tune(
         series.check_count(min(ranks[-1], series.most_components(window, kind)), window, kind)
         for window in windows
     ]
-    scale = power_of_two_near(series.values)
+    scale = unit_of(series.values)
     values, squares = series.values / scale, np.zeros((len(ranks), len(windows)))
     with progress(len(windows) * len(cuts), "tune") as advance, serial_blas():
         for column, (window, count) in enumerate(zip(windows, counts, strict=True)):

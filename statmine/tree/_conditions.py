@@ -1,10 +1,11 @@
 """What must hold for a row to take a branch."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from statmine._core.columns import Integers
 from statmine._core.printing import format_number
 from statmine.tree._engine.layout import LEFT, RIGHT
 
@@ -78,3 +79,14 @@ def branch_conditions(tree: "Tree") -> list[Condition]:
         else:
             conditions.append(Condition(predictor.name, low=split["cut"]))
     return conditions
+
+
+def path_texts(
+    parents: Integers, conditions: list[Condition], nodes: Any, digits: int
+) -> list[str]:
+    """For each of `nodes`, the `conditions` of the branches that lead there, merged by variable."""
+    paths: list[dict[str, Condition]] = [{}]
+    for parent, condition in zip(parents[1:], conditions, strict=True):
+        earlier = paths[parent].get(condition.name)
+        paths.append(paths[parent] | {condition.name: condition.within(earlier)})
+    return [" & ".join(item.text(digits) for item in paths[at].values()) for at in nodes]

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from statmine._core.columns import Column, Floats, Table, as_floats
 from statmine._core.estimator import TableEstimator, class_codes, target
+from statmine._core.options import check_flags
 from statmine._core.r_syntax import Name, deparse
 from statmine.rng import Seed
 from statmine.tree._rpart import rpart
@@ -29,6 +30,7 @@ class _RPart(TableEstimator):
         return self._predict(X, "node")
 
     def _fit(self, table: pd.DataFrame, y: Any, sample_weight: Column, method: str) -> Self:
+        check_flags(one_se=self.one_se)
         response = "y"
         while response in table:
             response += "_"

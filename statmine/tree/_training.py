@@ -19,6 +19,7 @@ from statmine._core.columns import (
     as_weights,
     column_label,
     refuse_missing_rows,
+    rows_of,
 )
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
@@ -69,7 +70,7 @@ def usable_rows(frame: ModelFrame, data: Table, weights: Column | str) -> tuple[
     table = as_frame(data)
     if isinstance(weights, str):
         weights = Scope(table).column(Name(weights))
-    as_weights(weights, data if isinstance(data, pd.DataFrame) else table.index)
+    as_weights(weights, rows_of(data, len(table)))
     return frame, read_only(as_weights(as_series(weights, "`weights`")[keep], frame.index).copy())
 
 

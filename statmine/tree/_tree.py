@@ -19,7 +19,7 @@ from statmine._core.columns import (
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError
 from statmine._core.files import FilePath
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine._core.result import Result, frozen
 from statmine._core.threads import map_threads, spans
 from statmine.rng import Seed
@@ -103,6 +103,7 @@ class Tree(Result):
 
     def var_imp(self, *, surrogates: bool = False, competes: bool = True) -> pd.Series:
         """``caret::varImp``: each predictor's total `improve`, competitors included."""
+        check_flags(surrogates=surrogates, competes=competes)
         return _tables.caret_importance(self, surrogates, competes)
 
     def to_frame(self) -> pd.DataFrame:

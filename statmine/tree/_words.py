@@ -8,7 +8,7 @@ import pandas as pd
 
 from statmine._core.printing import format_number, format_numbers, matrix_text, named_text
 from statmine._core.result import Result, frozen
-from statmine.tree._conditions import Condition, branch_conditions
+from statmine.tree._conditions import branch_conditions, path_texts
 from statmine.tree._methods.base import aligned
 from statmine.tree._tables import LEAF
 
@@ -167,17 +167,13 @@ def _line_starts(splits: list[Any]) -> list[str]:
 
 def rules(tree: "Tree", digits: int) -> Report:
     structure = tree._structure
-    paths: list[dict[str, Condition]] = [{}]
-    for parent, condition in zip(structure.parents[1:], branch_conditions(tree), strict=True):
-        earlier = paths[parent].get(condition.name)
-        paths.append(paths[parent] | {condition.name: condition.within(earlier)})
     leaves = np.flatnonzero(~structure.inner)
     nodes = structure.nodes[leaves]
     columns = {
         "prediction": tree._method.in_words(structure.values[leaves], digits),
         "n": nodes["n"],
         "cover": nodes["weight"] / structure.nodes["weight"][0],
-        "rule": [" & ".join(item.text(digits) for item in paths[at].values()) for at in leaves],
+        "rule": path_texts(structure.parents, branch_conditions(tree), leaves, digits),
     }
     table = pd.DataFrame(columns, pd.Index(nodes["number"], name="node"))
     width, number_width = max(map(len, columns["prediction"])), len(str(nodes["number"].max()))

@@ -52,7 +52,7 @@ def test_an_unseen_level_is_named(model):
 @pytest.mark.parametrize(
     ("data", "y", "message"),
     [
-        (X[:0], Y[:0], "needs rows"),
+        (X[:0], Y[:0], "at least 1 row"),
         (X, Y[1:], "1,308 rows"),
         (X, Y[::-1], "different orders"),
         (X[:2], pd.Series(["a", None], X.index[:2]), "`y` is missing"),

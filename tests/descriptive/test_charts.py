@@ -34,11 +34,22 @@ def test_pareto_pools_a_long_tail():
     assert heights == [1] * 49 + [31]
 
 
-def test_pairs_puts_each_group_in_each_panel():
+def test_pairs_puts_each_group_in_each_panel_on_the_scale_of_its_ticks():
     iris = load("iris")
-    panel = ds.pairs(iris, by="Species").child_axes[1]
-    expected = iris.loc[iris.Species == "virginica", ["Sepal.Width", "Sepal.Length"]]
-    assert panel.lines[2].get_xydata().tolist() == expected.to_numpy().tolist()
+    ax = ds.pairs(iris, by="Species")
+    points = ax.lines[2].get_xydata()
+    assert len({(int(x), int(y)) for x, y in points}) == 12
+    x, y = points[(points[:, 0] // 1 == 1) & (points[:, 1] > -1)].T
+    labels = np.array([(*t.get_position(), float(t.get_text())) for t in ax.texts[4:]])
+    below = labels[(labels[:, 0] // 1 == 1) & (labels[:, 1] < -4)]
+    right = labels[labels[:, 0] > 4]
+    virginica = iris[iris.Species == "virginica"]
+    for places, ticks, name in (
+        (x, below[:, ::2], "Sepal.Width"),
+        (y, right[:, 1:], "Sepal.Length"),
+    ):
+        read_off = np.polyval(np.polyfit(*ticks.T, 1), places)
+        assert read_off == pytest.approx(virginica[name].to_numpy())
 
 
 def test_star_rays_are_scaled_by_column():

@@ -194,3 +194,10 @@ def test_whole_models_inside_a_workspace(r_session, tmp_path):
     found = read_rds(tmp_path / "w.RData")
     assert_matches(found["fits"]["a"].predict(load("kyphosis")), expected)
     assert_matches(found["line"]["coefficients"], r_session("coef(line)"), EXACT)
+
+
+@pytest.mark.parametrize("compress", ["FALSE", "'gzip'", "'bzip2'", "'xz'"])
+@pytest.mark.parametrize(("writer", "suffix"), [("saveRDS", ".RData"), ("save", ".rds")])
+def test_the_content_counts_and_not_the_extension(written, writer, suffix, compress):
+    code = f"d <- data.frame(x = c(1.5, 2)); {writer}(d, file = f, compress = {compress})"
+    assert read_table(written(code, suffix)).x.tolist() == [1.5, 2]

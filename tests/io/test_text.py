@@ -1,6 +1,7 @@
 """One table, saved in many ways."""
 
 import gzip
+import warnings
 
 import numpy as np
 import openpyxl
@@ -130,6 +131,31 @@ def test_a_fault_at_the_end_of_a_large_file(read, line, ending, message):
     header = "x;w;n\n" if ";" in line else "x,w,n\n"
     with pytest.raises(InputError, match=message):
         read(header + f"{line}\n" * 100_000 + ending)
+
+
+@pytest.mark.parametrize(("last", "kind"), [("7,9", "if"), ("7.25,9", "ff"), ("NA,9", "ff")])
+def test_a_column_has_one_type_however_far_down_it_changes(read, last, kind):
+    table = read("a,b\n" + "1,2.5\n" * 600_000 + last)
+    assert "".join(dtype.kind for dtype in table.dtypes) == kind
+    assert table.b.sum() == 2.5 * 600_000 + 9
+
+
+def test_a_slip_far_down_is_named_without_a_stray_warning(read):
+    with pytest.raises(InputError, match="'oops'"):
+        read("a,b\n" + "100,2.5\n200,3\n300,4\n" * 200_000 + "oops,9")
+
+
+def test_reading_leaves_the_warning_filters_of_other_threads_alone(read, monkeypatch):
+    seen, read_csv = [], pd.read_csv
+
+    def spy(*arguments, **options):
+        seen.append(list(warnings.filters))
+        return read_csv(*arguments, **options)
+
+    monkeypatch.setattr(pd, "read_csv", spy)
+    warnings.simplefilter("default")
+    read("a,b\n" + "1.5,2\n" * 200_000)
+    assert seen == [warnings.filters]
 
 
 def test_a_table_can_be_changed(read):

@@ -129,7 +129,7 @@ def test_components_stop_when_nothing_is_left_where_r_returns_rounding(r):
         (AIR * 1e200, {}, "Rescale"),
         (load("iris"), {}, "'Species' must be numeric"),
         (AIR.iloc[:1], {}, "at least 2 rows"),
-        (pd.DataFrame(), {}, "at least 2 rows"),
+        (pd.DataFrame(), {}, "at least 1 column"),
         (np.ones((4, 2)), {"scale": False}, "No column"),
         (AIR, {"ncomp": 5}, "`ncomp`"),
         (AIR, {"startcol": 4}, "`startcol`"),

@@ -4,6 +4,7 @@ import numpy as np
 
 from statmine._core.columns import Floats
 from statmine._core.compiled import kernel
+from statmine._core.magnitude import power_of_two
 from statmine.tree._engine.layout import Records
 from statmine.tree._engine.run import Folds, Grown
 
@@ -12,7 +13,7 @@ def typical_complexities(complexities: Floats) -> Floats:
     """For each row of a cp table but the first, the geometric mean of the range that it covers."""
     upper, lower = complexities[:-1], complexities[1:]
     # Scaling by a power of two keeps the product in range and changes no digit.
-    scale = 2.0 ** np.frexp(complexities[0])[1]
+    scale = power_of_two(complexities[0])
     means = np.sqrt(np.maximum((upper / scale) * (lower / scale), 0)) * scale
     return np.where(lower < 0, lower, means)
 
