@@ -34,7 +34,8 @@ if "--confirm" in sys.argv:
 
     print("Asking polycor::hetcor in live R, which takes about a minute ...", flush=True)
     with RSession() as r:
-        expected = r("polycor::hetcor(d)$correlations", d=bfi)
+        # polycor warns of NaNs that its optimiser meets on the way, for most pairs.
+        expected = r("suppressWarnings(polycor::hetcor(d))$correlations", d=bfi)
     assert_matches(result.correlations, expected, Tolerance(atol=2e-3, why="R's optimiser"))
     difference = (result.correlations - expected).abs().max(axis=None)
     print(f"R agrees: the largest difference is {difference:.1e}.")
