@@ -16,6 +16,7 @@ _VECTORS = {"LGL": "logical", "INT": "integer", "REAL": "double", "CPLX": "compl
 _NOTHING = {"NIL", "NILVALUE"}
 _KINDS = {"CLO": "function", "BUILTIN": "function", "SPECIAL": "function", "ENV": "environment"}
 _WORKSPACE = b"RD"
+_UNEVALUATED = "252 is not a valid"  # rdata does not know R's code for a value yet to be computed
 _LATIN1, _UTF8 = 4, 8  # the flags of a string
 
 
@@ -80,12 +81,20 @@ def _parsed(path: Path) -> tuple[Form, bool]:
 
     with xopen(path, "rb", threads=0) as file:
         data = file.read()
-    # rdata warns unless the extension fits the content, but people name these files freely.
-    parsed = parse_data(
-        data,
-        altrep_constructor_dict={**DEFAULT_ALTREP_MAP, b"deferred_string": deferred_strings},
-        extension=".rda" if data.startswith(_WORKSPACE) else ".rds",
-    )
+    try:
+        parsed = parse_data(
+            data,
+            altrep_constructor_dict={**DEFAULT_ALTREP_MAP, b"deferred_string": deferred_strings},
+            # rdata warns unless this fits the content, but people name these files freely.
+            extension=".rda" if data.startswith(_WORKSPACE) else ".rds",
+        )
+    except ValueError as error:
+        if not str(error).startswith(_UNEVALUATED):
+            raise
+        raise InputError(
+            "it holds an unused argument of the R function that fitted a model, which cannot be "
+            "read without R. Save it again after `environment(fit$terms) <- globalenv()`."
+        ) from error
     form = _Converter(parsed.extra.encoding or "utf-8").form(parsed.object)
     return form, parsed.object.info.type.name == "LIST" and parsed.object.tag is not None
 
