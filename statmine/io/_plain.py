@@ -4,6 +4,7 @@ It gives up on any doubt, and the file is then read cell by cell.
 """
 
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,6 @@ from statmine.io._cells import Cells, are_blank
 from statmine.io._layout import Layout, Row
 from statmine.io._numbers import LARGEST_EXACT_DOUBLE
 from statmine.io._options import Options
-
-_CELLS_PER_BLOCK = 2**20
 
 
 def plain_columns(
@@ -34,24 +33,18 @@ def plain_columns(
     marked = {j: [cell for cell in cells[j] if mark in cell] for j in numeric}
     settled = any(not thousands.fullmatch(cell) for found in marked.values() for cell in found)
     try:
-        # In blocks, as pandas reads anyway; but its own joining of them warns of mixed columns.
-        with pd.read_csv(
-            path,
-            sep=sep,
-            decimal=mark,
-            header=None,
-            skiprows=layout.first_row,
-            keep_default_na=False,
-            na_values=dict.fromkeys(numeric, missing),
-            low_memory=False,
-            chunksize=_CELLS_PER_BLOCK // width + 1,
-        ) as reader:
-            blocks = list(reader)
-    except ValueError:
+        with warnings.catch_warnings(action="error"):
+            frame = pd.read_csv(
+                path,
+                sep=sep,
+                decimal=mark,
+                header=None,
+                skiprows=layout.first_row,
+                keep_default_na=False,
+                na_values=dict.fromkeys(numeric, missing),
+            )
+    except (ValueError, Warning):
         return None
-    if not _are_alike(blocks):
-        return None
-    frame = pd.concat(blocks, ignore_index=True)
     if frame.shape[1] != width:
         return None
 
@@ -64,12 +57,6 @@ def plain_columns(
     ):
         return None
     return columns, mark if settled else None
-
-
-def _are_alike(blocks: list[pd.DataFrame]) -> bool:
-    """Whether each column is of one kind throughout, be that numbers, logicals or words."""
-    kinds = {tuple(dtype.kind.replace("i", "f") for dtype in block.dtypes) for block in blocks}
-    return len(kinds) == 1
 
 
 def _numbers(values: pd.Series, has_mark: bool, mark_is_settled: bool) -> Cells | None:

@@ -20,11 +20,13 @@ def side_of(split: Any, level_sides: Sides, value: float) -> int:
 
 @kernel
 def follow_surrogates(
-    node: Any, splits: Records, level_sides: Sides, x: Floats, row: int
+    first: int, count: int, splits: Records, level_sides: Sides, x: Floats, row: int
 ) -> tuple[int, int]:
-    """The side given by the first surrogate that can place the row, and that split's position."""
-    first = node.first_split + 1 + node.competitors
-    for position in range(first, first + node.surrogates):
+    """The side given by the first surrogate that can place the row, and that split's position.
+
+    It takes no node: numba warns when a growing node is passed where a finished one has been.
+    """
+    for position in range(first, first + count):
         side = side_of(splits[position], level_sides, x[splits[position].variable, row])
         if side != STAY:
             return side, position
@@ -54,7 +56,10 @@ def descend(
             side = side_of(primary, level_sides, x[primary.variable, row])
             if side == STAY:
                 if usesurrogate:
-                    side = follow_surrogates(nodes[at], splits, level_sides, x, row)[0]
+                    first = nodes[at].first_split + 1 + nodes[at].competitors
+                    side = follow_surrogates(
+                        first, nodes[at].surrogates, splits, level_sides, x, row
+                    )[0]
                 if side == STAY and usesurrogate == 2:
                     side = heavier_side(nodes[at + 1].n, nodes[rights[at]].n)
                 if side == STAY:

@@ -51,6 +51,7 @@ def assign_sides(
         majority = _find_surrogates(data, limits, work, store, node, spans)
     if not (lacking and limits.usesurrogate):
         return
+    first, count = node.first_split + 1 + node.competitors, node.surrogates
     for which in (TRAINING, HELD_OUT):
         rows = rows_of(work.lists, spans, which)
         for i in range(len(rows)):
@@ -58,7 +59,7 @@ def assign_sides(
             # A weightless row stays if its level is absent from the split.
             if sides[row] != STAY or (which == TRAINING and not np.isnan(x[row])):
                 continue
-            side, position = follow_surrogates(node, splits, level_sides, data.x, row)
+            side, position = follow_surrogates(first, count, splits, level_sides, data.x, row)
             if side != STAY:
                 splits[position].count += which == TRAINING
             elif limits.usesurrogate == 2:
