@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from statmine._core.columns import Column, Table, as_weights, rows_of
-from statmine.compositions._parts import Rows, log_parts
+from statmine._core.columns import Column, Floats, Table, as_weights, rows_of
+from statmine.compositions._parts import Rows, log_parts, read_parts
 from statmine.compositions._simplex import centred, clr_covariance, from_logs
 
 
@@ -24,16 +24,15 @@ def mean(x: Table, *, weights: Column = None) -> Any:
 
 def var(x: Table) -> Any:
     """The D × D covariance of the centred log-ratios, with divisor n - 1."""
-    logs = log_parts(x, least_rows=2)
-    return logs.per_column(clr_covariance(logs.values))
+    parts, covariance = _covariance(x)
+    return parts.per_column(covariance)
 
 
 def variation(x: Table) -> Any:
     """The variance of the log-ratio of every two parts."""
-    logs = log_parts(x, least_rows=2)
-    covariance = clr_covariance(logs.values)
+    parts, covariance = _covariance(x)
     variances = np.diag(covariance)
-    return logs.per_column(np.maximum(variances + variances[:, None] - 2 * covariance, 0))
+    return parts.per_column(np.maximum(variances + variances[:, None] - 2 * covariance, 0))
 
 
 def mvar(x: Table) -> float:
@@ -45,6 +44,13 @@ def msd(x: Table) -> float:
     """The root of the total variance per dimension."""
     logs = log_parts(x, least_rows=2)
     return math.sqrt(_total_variance(logs) / (len(logs.columns) - 1))
+
+
+def _covariance(x: Table) -> tuple[Rows, Floats]:
+    parts = read_parts(x, "`x`", least_rows=2)
+    covariance = clr_covariance(parts.values)
+    parts.check_positive(covariance)
+    return parts, covariance
 
 
 def _total_variance(logs: Rows) -> float:

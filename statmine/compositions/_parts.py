@@ -106,6 +106,11 @@ class Rows:
                     f"In {self.label}, {self.places(flags, fault)}. {_REMEDIES[fault]}"
                 )
 
+    def check_positive(self, from_logs: Floats) -> None:
+        """Anything computed from the logs is finite unless a part is at fault, which is rare."""
+        if not np.isfinite(from_logs).all():
+            self.refuse("missing", "infinite", "negative", "0")
+
     def places(self, flags: Flags, fault: str) -> str:
         """As in "part 'clay' is 0 in rows 4 and 17"."""
         columns = np.flatnonzero(flags.any(axis=0))
@@ -123,7 +128,7 @@ def is_unnamed(columns: pd.Index) -> bool:
     return isinstance(columns, pd.RangeIndex) and columns.start == 0 and columns.step == 1
 
 
-def _read_parts(x: Table, label: str, least_rows: int) -> Rows:
+def read_parts(x: Table, label: str, least_rows: int) -> Rows:
     parts = Rows.read(x, label)
     n_rows, n_parts = parts.values.shape
     if n_parts < 2:
@@ -135,16 +140,15 @@ def _read_parts(x: Table, label: str, least_rows: int) -> Rows:
 
 def log_parts(x: Table, label: str = "`x`", *, least_rows: int = 0) -> Rows:
     """The logs of compositions whose parts are all positive."""
-    parts = _read_parts(x, label, least_rows)
+    parts = read_parts(x, label, least_rows)
     logs = logarithms(parts.values)
-    if not np.isfinite(logs).all():
-        parts.refuse("missing", "infinite", "negative", "0")
+    parts.check_positive(logs)
     return replace(parts, values=logs)
 
 
 def parts_with_zeros(x: Table, label: str = "`x`") -> Rows:
     """Compositions in which some parts, but not all of a row's, may be 0."""
-    parts = _read_parts(x, label, 0)
+    parts = read_parts(x, label, 0)
     parts.refuse("missing", "infinite", "negative")
     if (empty := parts.values.max(axis=1) == 0).any():
         where = rows_where(empty, parts.index)

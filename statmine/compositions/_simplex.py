@@ -46,19 +46,28 @@ def from_logs(logs: Floats) -> Floats:
     return parts / parts.sum(axis=-1, keepdims=True)
 
 
-def clr_covariance(logs: Floats) -> Floats:
-    """The covariance of the centred log-ratios, summed over blocks that stay in cache."""
-    n_rows, n_parts = logs.shape
-    means = logs.mean(axis=0)
+def clr_covariance(parts: Floats) -> Floats:
+    """The covariance of the centred log-ratios; not finite if a part is not positive.
 
-    def products(span: tuple[int, int]) -> Floats:
-        ratios = centred(logs[slice(*span)] - means)
-        return ratios.T @ ratios
+    It is the scatter within blocks that stay in the cache, plus that between their means.
+    """
+    n_rows, n_parts = parts.shape
+
+    def scatter(span: tuple[int, int]) -> tuple[Floats, Floats]:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            logs = np.log(parts[slice(*span)])
+            logs -= (means := logs.mean(axis=0))
+            logs -= logs.mean(axis=1, keepdims=True)
+            return means, logs.T @ logs
 
     # A block has more rows than parts, so that the products take less memory than the data.
     blocks = spans(n_rows, max(_VALUES_PER_TASK // n_parts, 8 * n_parts))
-    with serial_blas():
-        return np.sum(map_threads(products, blocks), axis=0) / (n_rows - 1)
+    with serial_blas(), np.errstate(invalid="ignore"):
+        means, within = map(np.array, zip(*map_threads(scatter, blocks), strict=True))
+        sizes = np.diff(blocks)[:, 0]
+        between = centred(means - np.average(means, axis=0, weights=sizes))
+        between *= np.sqrt(sizes)[:, None]
+        return (within.sum(axis=0) + between.T @ between) / (n_rows - 1)
 
 
 def helmert_coordinates(logs: Floats) -> Floats:

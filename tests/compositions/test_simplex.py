@@ -196,3 +196,10 @@ def test_plots_show_the_data():
     assert len(ax.get_legend().get_texts()) == 3
     fit = co.princomp(X)
     assert_matches(fit.plot().collections[0].get_offsets().data, fit.scores / fit.sdev)
+
+
+def test_covariance_of_many_rows_that_drift():
+    drift = np.linspace(0, 30, 30_001)[:, None] * [1, 0, -1, 2]
+    logs = drift + np.random.default_rng(1).normal(size=drift.shape)
+    expected = np.cov(logs - logs.mean(axis=1, keepdims=True), rowvar=False)
+    assert_matches(co.var(np.exp(logs)), expected)
