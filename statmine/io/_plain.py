@@ -33,7 +33,8 @@ def plain_columns(
     marked = {j: [cell for cell in cells[j] if mark in cell] for j in numeric}
     settled = any(not thousands.fullmatch(cell) for found in marked.values() for cell in found)
     try:
-        with warnings.catch_warnings(action="error"):
+        # A column of mixed types is turned down below.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
                 path,
                 sep=sep,
@@ -43,7 +44,7 @@ def plain_columns(
                 keep_default_na=False,
                 na_values=dict.fromkeys(numeric, missing),
             )
-    except (ValueError, Warning):
+    except ValueError:
         return None
     if frame.shape[1] != width:
         return None

@@ -2,6 +2,7 @@
 
 import gzip
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import openpyxl
@@ -145,17 +146,17 @@ def test_a_slip_far_down_is_named_without_a_stray_warning(read):
         read("a,b\n" + "100,2.5\n200,3\n300,4\n" * 200_000 + "oops,9")
 
 
-def test_reading_leaves_the_warning_filters_of_other_threads_alone(read, monkeypatch):
-    seen, read_csv = [], pd.read_csv
+def test_another_threads_warning_stays_a_warning_during_a_read(read, monkeypatch):
+    read_csv = pd.read_csv
 
-    def spy(*arguments, **options):
-        seen.append(list(warnings.filters))
+    def read_while_warning(*arguments, **options):
+        with ThreadPoolExecutor() as pool:
+            assert pool.submit(warnings.warn, "elsewhere").exception() is None
         return read_csv(*arguments, **options)
 
-    monkeypatch.setattr(pd, "read_csv", spy)
-    warnings.simplefilter("default")
-    read("a,b\n" + "1.5,2\n" * 200_000)
-    assert seen == [warnings.filters]
+    monkeypatch.setattr(pd, "read_csv", read_while_warning)
+    with pytest.warns(UserWarning, match="elsewhere"):
+        read("a,b\n" + "1.5,2\n" * 200_000)
 
 
 def test_a_table_can_be_changed(read):
