@@ -82,7 +82,7 @@ def frame_text(frame: pd.DataFrame, digits: int = 7, *, most: int | None = _MOST
     """
     shown = frame.iloc[:most]
     levels = [shown.index.get_level_values(level) for level in range(shown.index.nlevels)]
-    margins = [_padded([_name(level), *_cells(level, 15)], right=False) for level in levels]
+    margins = [_padded([_name(level), *_cells(level, 10)], right=False) for level in levels]
     corner, *labels = map(" ".join, zip(*margins, strict=True))
     columns = [_cells(column, digits) for _, column in shown.items()]
     more = f"\n... and {len(frame) - len(shown):,} more" if len(frame) > len(shown) else ""

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_THRESHOLDS = 20
+_DECIMALS = {"diversity": 1, "conf_high": 1, "statistic": 2, "p_value": 4, "aic": 2}
 
 
 @frozen
@@ -39,8 +40,7 @@ class FitTable(Result):
         return _plot.estimates(ax, self.table, self.table.index.name)
 
     def _text(self) -> str:
-        shown = self.table.round({"diversity": 1, "statistic": 2, "p_value": 4, "aic": 2})
-        return f"{self.title}\n{frame_text(shown, 9)}"
+        return f"{self.title}\n{frame_text(self.table.round(_DECIMALS), 9)}"
 
 
 def compare_models(

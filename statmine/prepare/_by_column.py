@@ -44,9 +44,12 @@ class ByColumn(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         )
         columns = [new[name] if name in new else table[name].array.copy() for name in self._names()]
         if not has_columns(X):
-            return np.column_stack(columns).astype(float, copy=False)
+            return np.array(columns, float).T
+        labels = (table if hasattr(self, "feature_names_in_") else as_frame(X)).columns.view()
+        if all(isinstance(column, np.ndarray) for column in columns):  # one block is built faster
+            return pd.DataFrame(np.array(columns).T, table.index, labels, copy=False)
         changed = pd.DataFrame(dict(enumerate(columns)), table.index, copy=False)
-        changed.columns = (table if hasattr(self, "feature_names_in_") else as_frame(X)).columns
+        changed.columns = labels
         return changed
 
     def _numbers(self, table: pd.DataFrame, names: list[str]) -> Floats:

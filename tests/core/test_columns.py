@@ -29,3 +29,14 @@ def test_a_polars_categorical_has_no_order_of_its_own():
     column = pl.Series("x", ["Yes", "no"], pl.Categorical)
     for converted in (as_series(column, "`x`"), as_frame(column.to_frame()).x):
         assert list(as_factor(converted, "`x`").levels) == ["no", "Yes"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[3, 1, 3, 1], [True, False], [True], [-(2**63), 2**63 - 1], [2**63 - 1, 2**63 - 2], [-5, -5]],
+)
+def test_whole_numbers_and_logicals_keep_their_values_as_levels(values):
+    factor = as_factor(pd.Series(values), "`x`")
+    assert factor.levels.dtype == pd.Series(values).dtype
+    assert factor.levels.tolist() == sorted(set(values))
+    assert factor.levels[factor.codes].tolist() == values

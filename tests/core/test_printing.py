@@ -1,6 +1,7 @@
 import numpy as np
+import pandas as pd
 
-from statmine._core.printing import format_numbers, matrix_text, named_text
+from statmine._core.printing import format_numbers, frame_text, matrix_text, named_text
 
 
 def test_numbers_are_formatted_as_in_r(r):
@@ -26,3 +27,14 @@ def test_wide_vectors_and_matrices_wrap_as_in_r(r):
     )
     assert named_text(cells, names).split("\n") == list(named)
     assert matrix_text([[cell] for cell in cells], ["row"], names).split("\n") == list(matrix)
+
+
+def test_a_table_of_mixed_types_under_two_levels_of_labels():
+    days = pd.to_datetime(["2020-01-01", "2020-01-02"])
+    index = pd.MultiIndex.from_arrays([["a", "bb"], days], names=["site", "day"])
+    table = pd.DataFrame({"n": [100_000, 5], "word": ["x", None], "share": [0.5, None]}, index)
+    assert frame_text(table).splitlines() == [
+        "site day             n word share",
+        "a    2020-01-01 100000    x   0.5",
+        "bb   2020-01-02      5   NA    NA",
+    ]

@@ -144,6 +144,8 @@ def test_repair_is_rs_and_keeps_the_raw_matrix(r):
         result = hetcor(data, use="pairwise")
     assert len(caught) == 1
     assert_matches(result.correlations, r(code, d=data), Tolerance(atol=1e-6, why="nearPD stops"))
+    assert result.repaired
+    assert not hetcor(SMALL).repaired
     assert_matches(result.raw, data.corr())
     assert_matches(hetcor(data, use="pairwise", pd=False).correlations, data.corr())
 

@@ -160,3 +160,8 @@ def test_warnings():
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_eigenvalues_are_those_of_the_correlations():
+    flowers = load("iris").iloc[:, :4]
+    assert_matches(principal(flowers, 2).eigenvalues, np.linalg.svd(flowers.corr())[1])

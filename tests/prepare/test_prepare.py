@@ -188,3 +188,18 @@ def test_scikit_learns_checks(transformer):
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_bins_describe_the_training_values():
+    bins = BinSmoother(2).fit({"x": [1, 4, 4, 10, 20, None]}).bins_["x"]
+    assert bins.to_numpy().tolist() == [[1, 4, 3, 3, 4], [10, 10, 1, 10, 10], [20, 20, 1, 20, 20]]
+
+
+@pytest.mark.parametrize("transformer", [BinSmoother, DecimalScaler])
+def test_editing_a_transformed_table_leaves_the_input_alone(transformer):
+    data = pd.DataFrame({"x": [1.0, 2, 3], "none": np.nan, "flag": True, "word": list("abc")})
+    before = data.copy()
+    changed = transformer().fit_transform(data)
+    changed.iloc[0] = [9.0, 9.0, False, "z"]
+    changed.columns.name = "renamed"
+    pd.testing.assert_frame_equal(data, before)
