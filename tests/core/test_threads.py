@@ -1,4 +1,6 @@
 import multiprocessing
+import threading
+import time
 
 import pytest
 
@@ -20,3 +22,22 @@ def test_calls_nest_and_survive_a_fork():
 def test_an_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         map_threads(lambda i: 1 / i, range(-50, 50))
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_caller_waits_for_a_helper_and_gets_its_answer_or_its_error(monkeypatch, fails):
+    monkeypatch.setenv("STATMINE_THREADS", "2")
+    caller, both_running = threading.current_thread(), threading.Barrier(2)
+
+    def task(_):
+        both_running.wait(timeout=60)
+        if threading.current_thread() is caller:
+            return "caller"
+        time.sleep(0.05)
+        return {}["helper"] if fails else "helper"
+
+    if fails:
+        with pytest.raises(KeyError, match="helper"):
+            map_threads(task, range(2))
+    else:
+        assert sorted(map_threads(task, range(2))) == ["caller", "helper"]
