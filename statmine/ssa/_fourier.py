@@ -73,7 +73,7 @@ class _SplitFourier(Fourier):
         self._rows, self._columns = rows, columns
         self._buffers: dict[tuple[object, ...], NDArray[Any]] = {}
         self._twiddle = _twiddle(rows, columns)
-        self._untwiddle = self._twiddle.conj()
+        self._untwiddle = self._twiddle.conj() / self._size  # spares both inverses their scaling
 
     def forward(self, values: Floats) -> Spectrum:
         half = self._down_columns(values)
@@ -113,7 +113,9 @@ class _SplitFourier(Fourier):
     def _up_columns(self, half: Spectrum) -> Floats:
         batch, rows = half.shape[:-2], self._rows
         table = self._buffer((*batch, rows, self._columns), float)
-        self._each_strip(lambda s: np.fft.irfft(half[..., s], rows, -2, out=table[..., s]), table)
+        self._each_strip(
+            lambda s: np.fft.irfft(half[..., s], rows, -2, "forward", table[..., s]), table
+        )
         return table.reshape(*batch, -1)
 
     def _along_rows(self, half: Spectrum, band: slice) -> None:
@@ -123,7 +125,7 @@ class _SplitFourier(Fourier):
 
     def _back_along_rows(self, half: Spectrum, band: slice) -> None:
         cells = half[..., band, :]
-        np.fft.ifft(cells, out=cells)
+        np.fft.ifft(cells, norm="forward", out=cells)
         cells *= self._untwiddle[band]
 
     def _each_strip(self, function: Callable[[slice], object], table: Floats) -> None:

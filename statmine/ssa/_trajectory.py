@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from statmine._core.columns import Floats
-from statmine._core.threads import spans
+from statmine._core.threads import map_threads, spans
 from statmine.ssa._fourier import Fourier, Spectrum, fourier_for
 
 EPSILON = float(np.finfo(float).eps)
 _CELLS_PER_BATCH = 2**15
+_FEWEST_CELLS_HALVED = 2**18
 
 
 class Trajectory:
@@ -63,11 +64,19 @@ class Trajectory:
 
     def reconstruct(self, vectors: Floats) -> Floats:
         """Project on the span of `vectors` and average the antidiagonals: (channel, time)."""
-        total = np.zeros_like(self._spectra)
-        for terms in self._term_spectra(vectors):
-            for term in terms:
-                total += term
-        return self._averaged(total)
+        spectra = self._spectra
+
+        def add_up(part: Floats) -> Spectrum:
+            total = np.zeros_like(spectra)
+            for terms in self._term_spectra(part):
+                for term in terms:
+                    total += term
+            return total
+
+        # Threads gain more from whole transforms than from parts of one, but each needs buffers.
+        halved = len(vectors) > 1 and len(vectors) * self.values.size > _FEWEST_CELLS_HALVED
+        totals = map_threads(add_up, np.array_split(vectors, 2) if halved else [vectors])
+        return self._averaged(sum(totals[1:], totals[0]))
 
     def elementary(self, vectors: Floats) -> Iterator[Floats]:
         """The reconstruction from each of `vectors` alone."""
@@ -79,18 +88,14 @@ class Trajectory:
         return fourier_for(self.length)
 
     @cached_property
-    def _second_fourier(self) -> Fourier:
-        return fourier_for(self.length)
-
-    @cached_property
     def _spectra(self) -> Spectrum:
         return self._fourier.forward(self.values).copy()
 
     def _term_spectra(self, vectors: Floats) -> Iterator[Spectrum]:
         """The spectra of the antidiagonal sums of each rank-one term, a batch at a time."""
-        spectra, other = self._spectra, self._second_fourier
+        spectra, one, other = self._spectra, fourier_for(self.length), fourier_for(self.length)
         for batch in self._batches(len(vectors)):
-            left = self._fourier.forward(vectors[batch, None])
+            left = one.forward(vectors[batch, None])
             projections = other.inverse(left.conj() * spectra)[..., : self.width]
             terms = other.forward(projections)
             terms *= left
