@@ -11,7 +11,7 @@ from statmine.ssa._fourier import Fourier, Spectrum, fourier_for
 
 EPSILON = float(np.finfo(float).eps)
 _CELLS_PER_BATCH = 2**15
-_FEWEST_CELLS_HALVED = 2**18
+_CELLS_HALVED = 2**18
 
 
 class Trajectory:
@@ -73,8 +73,8 @@ class Trajectory:
                     total += term
             return total
 
-        # Threads gain more from whole transforms than from parts of one, but each needs buffers.
-        halved = len(vectors) > 1 and len(vectors) * self.values.size > _FEWEST_CELLS_HALVED
+        # Until a series is very long, threads gain more from whole transforms than from parts.
+        halved = self.values.size <= _CELLS_HALVED < len(vectors) * self.values.size
         totals = map_threads(add_up, np.array_split(vectors, 2) if halved else [vectors])
         return self._averaged(sum(totals[1:], totals[0]))
 
