@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Integers, Table
@@ -67,10 +68,8 @@ class Clusterer:
         weights: Floats | None = None,
     ) -> Integers:
         """Each row's cluster, numbered from 0."""
-        found = (self._estimate if self.is_estimator else self._call)(data, k, seed, weights)
-        if self.method is _pam:  # already numbered so
-            return found
-        codes, _ = read_labels(found, "The clusterer's result")
+        fit = self._estimate if self.is_estimator else self._call
+        codes = _numbered(fit(data, k, seed, weights))
         if len(codes) != len(data):
             raise InputError(f"The clusterer gave {len(codes):,} labels for {len(data):,} rows.")
         return codes
@@ -95,6 +94,13 @@ class Clusterer:
         options = {} if weights is None else {"sample_weight": weights}
         with serial_openmp():
             return model.fit_predict(values, **options)
+
+
+def _numbered(found: Any) -> Integers:
+    """Most clusterers give a plain vector of whole numbers, which needs no reading as a column."""
+    if type(found) is np.ndarray and found.ndim == 1 and found.dtype.kind == "i":
+        return np.unique(found, return_inverse=True)[1]
+    return read_labels(found, "The clusterer's result")[0]
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -141,7 +141,7 @@ def _clusters(search: Medoids) -> tuple[Integers, Integers]:
         raise too_many_clusters(k, k - int(zeros.any(axis=0).sum()))
     nearest = matrix[rows].argmin(axis=0)
     nearest[rows] = np.arange(k)
-    order = np.argsort(np.unique(nearest, return_index=True)[1])
+    order = pd.unique(nearest)
     return np.argsort(order)[nearest], rows[order]
 
 

@@ -10,9 +10,9 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from statmine._core.columns import Floats, Table, as_frame, as_matrix, kind_of
 from statmine._core.estimator import TableEstimator
 from statmine._core.shapes import has_columns
-from statmine._core.threads import map_threads, spans
+from statmine._core.threads import map_threads
 
-_VALUES_PER_TASK = 100_000
+_MOST_UNTHREADED = 100_000  # values
 
 
 class ByColumn(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
@@ -25,23 +25,15 @@ class ByColumn(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             if dtype.kind in "iuf" or kind_of(table[name]) == "numeric"
         ]
         columns = self._numbers(table, names)
-        parts = map_threads(
-            lambda span: list(map(learn, columns[slice(*span)])),
-            spans(len(names), _VALUES_PER_TASK // len(table)),
-        )
-        return dict(zip(names, (item for part in parts for item in part), strict=True))
+        each = map_threads if columns.size > _MOST_UNTHREADED else map
+        return dict(zip(names, each(learn, columns), strict=True))
 
     def _change(self, X: Table, fitted: str, change: Callable[[Floats, Any], Any]) -> Any:
         """`change` takes a column's numbers and what was learnt of them, and gives a new array."""
         table = self._table(X, reset=False)
         learnt = getattr(self, fitted)
-        new = dict(
-            zip(
-                learnt,
-                map(change, self._numbers(table, list(learnt)), learnt.values()),
-                strict=True,
-            )
-        )
+        numbers = zip(learnt, self._numbers(table, list(learnt)), strict=True)
+        new = {name: change(values, learnt[name]) for name, values in numbers}
         columns = [new[name] if name in new else table[name].array.copy() for name in self._names()]
         if not has_columns(X):
             return np.array(columns, float).T
