@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.r_form import (
+from statmine._rformat.form import (
     DTYPES,
     MARKED_NAN,
     NA_INTEGER,
@@ -17,7 +17,7 @@ from statmine._core.r_form import (
     has_payload,
     new_form,
 )
-from statmine._core.r_values import PERIODS, RList, RMissing
+from statmine._rformat.values import PERIODS, RList, RMissing
 
 _LARGEST_EXACT_DOUBLE = 2**53
 _SCALARS = (

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from statmine._core.r_form import DTYPES, NA_REAL, Form, has_payload
+from statmine._rformat.form import DTYPES, NA_REAL, Form, has_payload
 
 Fingerprint = dict[str, Any]
 

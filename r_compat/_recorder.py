@@ -10,7 +10,7 @@ from r_compat._fingerprint import file_digest, fingerprint, same_input
 from r_compat._session import SOURCE, RSession, deliver
 from r_compat._store import ReferenceFileError, read_calls, write_calls
 from r_compat._wire import Message
-from statmine._core.r_form import Form
+from statmine._rformat.form import Form
 
 DRIFT = Tolerance(rtol=1e-7, atol=1e-10, why="R's own rounding differs between processors")
 _REMEDY = "Record it with `pytest --r=record`."

@@ -10,8 +10,8 @@ from r_compat._child import Child
 from r_compat._encode import encode_inputs
 from r_compat._errors import RError, RWarning
 from r_compat._wire import Message
-from statmine._core.r_form import Form
-from statmine._core.r_values import decode
+from statmine._rformat.form import Form
+from statmine._rformat.values import decode
 
 SOURCE = "base::source(.path, encoding = 'UTF-8'); NULL"
 

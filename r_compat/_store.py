@@ -9,7 +9,7 @@ import numpy as np
 
 from r_compat._wire import Message
 from statmine._core.files import replacing
-from statmine._core.r_form import DTYPES, NA_INTEGER, NA_REAL, Form, has_payload
+from statmine._rformat.form import DTYPES, NA_INTEGER, NA_REAL, Form, has_payload
 
 FORMAT_VERSION = 1
 _LINE_WIDTH = 160

@@ -16,7 +16,7 @@ from rpy2.rinterface_lib import callbacks
 import numpy as np
 
 from r_compat._wire import Message, receive, send
-from statmine._core.r_form import DTYPES, Form, new_form
+from statmine._rformat.form import DTYPES, Form, new_form
 
 _TYPE_NAMES = {
     rinterface.RTYPES.NILSXP: "NULL",

@@ -20,9 +20,9 @@ from statmine._core.columns import (
     rows_of,
 )
 from statmine._core.errors import InputError, listing
-from statmine._core.model_frame import model_frame
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.shapes import has_columns
+from statmine._model.frame import model_frame
 from statmine.classify._base import Classifier
 from statmine.classify._grow import Limits, Nodes, grow
 from statmine.classify._multiway import MultiwayTree

@@ -8,11 +8,11 @@ import pandas as pd
 from statmine._core.columns import Floats, Integers
 from statmine._core.options import check_number
 from statmine._core.result import Result, frozen
-from statmine._core.tree_diagram import check_drawable, draw_tree, percent, wrapped
+from statmine._model.predictors import Predictor
+from statmine._trees.conditions import Condition, path_texts
+from statmine._trees.diagram import check_drawable, draw_tree, percent, wrapped
 from statmine.classify._grow import LEAF, LOW, Nodes
-from statmine.tree._conditions import Condition, path_texts
 from statmine.tree._methods.classes import ClassMethod
-from statmine.tree._predictors import Predictor
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,10 +9,10 @@ from statmine._core.columns import Column, Floats, Integers, Table
 from statmine._core.compiled import kernel
 from statmine._core.options import check_integer
 from statmine._core.threads import map_threads
+from statmine._model.predictors import Predictor
+from statmine._trees.conditions import Condition
+from statmine._trees.engine.layout import midpoint
 from statmine.classify._base import Classifier, cross_counts, level_codes
-from statmine.tree._conditions import Condition
-from statmine.tree._engine.layout import midpoint
-from statmine.tree._predictors import Predictor
 
 _DIGITS = 7
 

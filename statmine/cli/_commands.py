@@ -10,7 +10,7 @@ import pandas as pd
 from statmine._core.columns import kind_of
 from statmine._core.errors import InputError, listing
 from statmine._core.printing import frame_text
-from statmine._core.r_syntax import Name, deparse, names_in, parse
+from statmine._model.syntax import Name, deparse, names_in, parse
 from statmine.cli._data import chosen, column, find
 from statmine.cli._output import Report
 

@@ -7,16 +7,16 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, listing
-from statmine._core.model_frame import model_frame
 from statmine._core.options import check_choice
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.result import frozen
+from statmine._model.frame import model_frame
+from statmine._trees.control import Control
 from statmine.compositions._parts import log_parts
 from statmine.compositions._ternary import ternary
 from statmine.compositions._tree_method import DistanceMethod, SquaredMethod
 from statmine.rng import Seed
 from statmine.tree import Tree
-from statmine.tree._control import Control
 from statmine.tree._methods.base import tint
 from statmine.tree._training import fit_parts, usable_rows
 

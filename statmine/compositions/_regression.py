@@ -14,14 +14,14 @@ from statmine._core.columns import (
     column_label,
     refuse_missing_rows,
 )
-from statmine._core.design import INTERCEPT, Design
 from statmine._core.errors import InputError, listing
-from statmine._core.formula import Formula
-from statmine._core.model_frame import evaluate, model_frame
 from statmine._core.options import check_choice, check_number
 from statmine._core.printing import format_number, frame_text
-from statmine._core.r_functions import Scope
 from statmine._core.result import Result, frozen
+from statmine._model.design import INTERCEPT, Design
+from statmine._model.formula import Formula
+from statmine._model.frame import evaluate, model_frame
+from statmine._model.functions import Scope
 from statmine.compositions._parts import log_parts
 from statmine.compositions._simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._transforms import coordinate_names

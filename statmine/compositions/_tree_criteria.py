@@ -10,9 +10,8 @@ import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
-from statmine.compositions._pairs import distances, dot, sum_below
-from statmine.tree._engine.anova import centre_and_spread, gather
-from statmine.tree._engine.layout import (
+from statmine._trees.engine.anova import centre_and_spread, gather
+from statmine._trees.engine.layout import (
     STAY,
     TRAINING,
     ZERO,
@@ -23,7 +22,8 @@ from statmine.tree._engine.layout import (
     rows_of,
     weight_of,
 )
-from statmine.tree._engine.levels import best_subset, try_subsets
+from statmine._trees.engine.levels import best_subset, try_subsets
+from statmine.compositions._pairs import distances, dot, sum_below
 
 _NOTHING = np.empty((0, 0))
 

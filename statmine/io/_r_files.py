@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.errors import InputError, listing
-from statmine._core.r_form import NA_INTEGER, NA_REAL, Form, attribute, has_payload, new_form
-from statmine._core.r_values import decode, decode_list
+from statmine._rformat.form import NA_INTEGER, NA_REAL, Form, attribute, has_payload, new_form
+from statmine._rformat.values import decode, decode_list
 from statmine.io._options import Options
 
 _VECTORS = {"LGL": "logical", "INT": "integer", "REAL": "double", "CPLX": "complex", "RAW": "raw"}

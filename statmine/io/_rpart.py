@@ -7,12 +7,12 @@ import pandas as pd
 
 from statmine._core.columns import as_factor
 from statmine._core.errors import InputError
-from statmine._core.model_frame import model_frame
-from statmine._core.r_form import Form, attribute
-from statmine._core.r_syntax import label_of, parse
-from statmine._core.r_values import decode
+from statmine._model.frame import model_frame
+from statmine._model.syntax import label_of, parse
+from statmine._rformat.form import Form, attribute
+from statmine._rformat.values import decode
+from statmine._trees.control import Control
 from statmine.tree import Tree
-from statmine.tree._control import Control
 from statmine.tree._methods.rates import ExpMethod, PoissonMethod
 from statmine.tree._storage import from_document
 

@@ -8,10 +8,10 @@ import pandas as pd
 from statmine._core.columns import Column, Floats, Integers, Table, as_factor, as_frame, as_matrix
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_integer, check_number
-from statmine._core.r_functions import level_name
 from statmine._core.repeat import task_seeds
 from statmine._core.result import Result, frozen
 from statmine._core.threads import spans
+from statmine._model.functions import level_name
 from statmine.metrics._input import paired
 from statmine.rng import Seed, as_random
 

@@ -6,11 +6,11 @@ from scipy.linalg import orth
 from scipy.special import fdtri
 
 from statmine._core.columns import Floats, Table, as_floats, as_frame, column_label
-from statmine._core.design import Design
 from statmine._core.errors import InputError
-from statmine._core.model_frame import model_frame
 from statmine._core.observed import check_squarable
 from statmine._core.options import check_number
+from statmine._model.design import Design
+from statmine._model.frame import model_frame
 from statmine.outliers._result import Outliers
 
 _ROUNDING = 1e-13

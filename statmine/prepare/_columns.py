@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, kind_of
-from statmine._core.r_syntax import Name
-from statmine.tree._predictors import Predictor
+from statmine._model.predictors import Predictor
+from statmine._model.syntax import Name
 
 
 def learn_columns(table: pd.DataFrame) -> tuple[list[Predictor], Floats]:

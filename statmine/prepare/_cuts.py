@@ -11,9 +11,9 @@ from statmine._core.errors import InputError
 from statmine._core.estimator import class_codes
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.run_sums import sums_from
+from statmine._trees.engine.layout import midpoint
 from statmine.prepare._columns import sorted_rows
 from statmine.prepare._gain import TIE, best_split, information
-from statmine.tree._engine.layout import midpoint
 
 METHODS = ("entropy", "maxdiff", "v-optimal")
 _DEFAULT_BINS = 3

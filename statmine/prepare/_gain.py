@@ -9,8 +9,8 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
-from statmine.tree._engine.classes import impurity
-from statmine.tree._engine.layout import midpoint
+from statmine._trees.engine.classes import impurity
+from statmine._trees.engine.layout import midpoint
 
 TIE = 1e-12  # gains that differ by less are equal but for rounding
 

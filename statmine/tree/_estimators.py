@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from statmine._core.columns import Column, Floats, Table, as_floats
 from statmine._core.estimator import TableEstimator, class_codes, target
 from statmine._core.options import check_flags
-from statmine._core.r_syntax import Name, deparse
+from statmine._model.syntax import Name, deparse
 from statmine.rng import Seed
 from statmine.tree._rpart import rpart
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from statmine._core.columns import Floats
 from statmine._core.plotting import axes_or_new
-from statmine._core.tree_diagram import check_drawable, draw_tree, percent, wrapped
-from statmine.tree._conditions import branch_conditions
-from statmine.tree._engine.validation import typical_complexities
+from statmine._trees.conditions import branch_conditions
+from statmine._trees.diagram import check_drawable, draw_tree, percent, wrapped
+from statmine._trees.engine.validation import typical_complexities
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

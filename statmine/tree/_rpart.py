@@ -4,10 +4,10 @@ from typing import Any
 
 from statmine._core.columns import Column, Floats, Table, kind_of
 from statmine._core.errors import InputError
-from statmine._core.model_frame import ModelFrame, model_frame
 from statmine._core.options import check_choice
+from statmine._model.frame import ModelFrame, model_frame
+from statmine._trees.control import Control
 from statmine.rng import Seed
-from statmine.tree._control import Control
 from statmine.tree._methods.anova import AnovaMethod
 from statmine.tree._methods.base import Method
 from statmine.tree._methods.classes import ClassMethod

@@ -17,11 +17,11 @@ import pandas as pd
 from statmine._core.columns import Floats
 from statmine._core.errors import InputError, listing
 from statmine._core.files import FilePath, replacing
-from statmine._core.r_syntax import deparse, parse
-from statmine.tree._control import Control
-from statmine.tree._engine.layout import DEEPEST, LEFT, NODE, RIGHT, SPLIT, Records, Sides
+from statmine._model.predictors import Predictor
+from statmine._model.syntax import deparse, parse
+from statmine._trees.control import Control
+from statmine._trees.engine.layout import DEEPEST, LEFT, NODE, RIGHT, SPLIT, Records, Sides
 from statmine.tree._methods.base import Method
-from statmine.tree._predictors import Predictor
 from statmine.tree._structure import Structure
 from statmine.tree._tables import SIDE_LETTERS
 from statmine.tree._training import Training

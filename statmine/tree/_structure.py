@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
-from statmine.tree._engine.layout import DEEPEST, NODE, Records, Sides
-from statmine.tree._engine.run import Grown
+from statmine._trees.engine.layout import DEEPEST, NODE, Records, Sides
+from statmine._trees.engine.run import Grown
 
 PRIMARY, COMPETITOR, SURROGATE = 0, 1, 2
 

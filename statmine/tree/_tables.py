@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine.tree._engine.layout import LEFT
+from statmine._trees.engine.layout import LEFT
 from statmine.tree._structure import COMPETITOR, PRIMARY, SURROGATE
 
 if TYPE_CHECKING:

@@ -23,17 +23,17 @@ from statmine._core.columns import (
 )
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
-from statmine._core.model_frame import ModelFrame
 from statmine._core.options import check_names
-from statmine._core.r_functions import Scope
-from statmine._core.r_syntax import Name, label_of
+from statmine._model.frame import ModelFrame
+from statmine._model.functions import Scope
+from statmine._model.predictors import Predictor
+from statmine._model.syntax import Name, label_of
+from statmine._trees.control import Control, draw_folds
+from statmine._trees.engine.layout import LEFT, RIGHT, Data
+from statmine._trees.engine.run import ALL_ROWS, grow_trees
+from statmine._trees.engine.validation import held_out_errors, typical_complexities
 from statmine.rng import Seed
-from statmine.tree._control import Control, draw_folds
-from statmine.tree._engine.layout import LEFT, RIGHT, Data
-from statmine.tree._engine.run import ALL_ROWS, grow_trees
-from statmine.tree._engine.validation import held_out_errors, typical_complexities
 from statmine.tree._methods.base import Method
-from statmine.tree._predictors import Predictor
 from statmine.tree._structure import Structure
 
 

@@ -22,17 +22,17 @@ from statmine._core.files import FilePath
 from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine._core.result import Result, frozen
 from statmine._core.threads import map_threads, spans
+from statmine._model.predictors import Predictor, read_new_rows
+from statmine._trees.control import Control, draw_folds
+from statmine._trees.engine.route import descend
+from statmine._trees.engine.run import grow_trees
+from statmine._trees.engine.validation import held_out_values, typical_complexities
 from statmine.rng import Seed
 from statmine.tree import _plot, _storage, _tables, _words
-from statmine.tree._control import Control, draw_folds
-from statmine.tree._engine.route import descend
-from statmine.tree._engine.run import grow_trees
-from statmine.tree._engine.validation import held_out_values, typical_complexities
 from statmine.tree._methods.anova import AnovaMethod
 from statmine.tree._methods.base import Method
 from statmine.tree._methods.classes import ClassMethod
 from statmine.tree._methods.rates import ExpMethod, PoissonMethod
-from statmine.tree._predictors import Predictor, read_new_rows
 from statmine.tree._structure import COMPETITOR, Structure
 from statmine.tree._training import Training, engine_data
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from statmine._core.printing import format_number, format_numbers, matrix_text, named_text
 from statmine._core.result import Result, frozen
-from statmine.tree._conditions import branch_conditions, path_texts
+from statmine._trees.conditions import branch_conditions, path_texts
 from statmine.tree._methods.base import aligned
 from statmine.tree._tables import LEAF
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from r_compat import assert_matches
 from statmine import EstimateWarning, InputError
-from statmine._core.formula import expand_formula
-from statmine._core.model_frame import model_frame
-from statmine._core.r_syntax import Name, deparse, parse
+from statmine._model.formula import expand_formula
+from statmine._model.frame import model_frame
+from statmine._model.syntax import Name, deparse, parse
 
 DATA = pd.DataFrame(
     {

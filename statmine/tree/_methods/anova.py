@@ -8,9 +8,9 @@ import pandas as pd
 from statmine._core.columns import Floats, as_floats, column_label
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError
-from statmine._core.model_frame import ModelFrame
-from statmine.tree._engine.anova import Anova
-from statmine.tree._engine.layout import Records
+from statmine._model.frame import ModelFrame
+from statmine._trees.engine.anova import Anova
+from statmine._trees.engine.layout import Records
 from statmine.tree._methods.base import Method
 
 

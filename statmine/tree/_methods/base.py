@@ -9,8 +9,8 @@ import pandas as pd
 
 from statmine._core.columns import Floats
 from statmine._core.printing import format_numbers
-from statmine.tree._engine.criterion import Criterion
-from statmine.tree._engine.layout import Records
+from statmine._trees.engine.criterion import Criterion
+from statmine._trees.engine.layout import Records
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ from statmine._core.columns import (
 )
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
-from statmine._core.model_frame import ModelFrame
 from statmine._core.options import check_choice
 from statmine._core.printing import format_numbers
-from statmine._core.r_functions import level_name
-from statmine.tree._engine.classes import Classes, TwoClasses
-from statmine.tree._engine.layout import Records
-from statmine.tree._engine.levels import most_bounded
+from statmine._model.frame import ModelFrame
+from statmine._model.functions import level_name
+from statmine._trees.engine.classes import Classes, TwoClasses
+from statmine._trees.engine.layout import Records
+from statmine._trees.engine.levels import most_bounded
 from statmine.tree._methods.anova import single_response
 from statmine.tree._methods.base import Method, tint
 

@@ -9,10 +9,10 @@ import pandas as pd
 from statmine._core.columns import Flags, Floats, as_floats, column_label, rows_where
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError
-from statmine._core.model_frame import ModelFrame
 from statmine._core.options import check_choice, check_number
-from statmine.tree._engine.layout import Records
-from statmine.tree._engine.poisson import Poisson
+from statmine._model.frame import ModelFrame
+from statmine._trees.engine.layout import Records
+from statmine._trees.engine.poisson import Poisson
 from statmine.tree._methods.base import Method, aligned
 
 _MOST_KNOTS = 1000

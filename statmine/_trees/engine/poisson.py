@@ -6,9 +6,9 @@ import numpy as np
 
 from statmine._core.columns import Flags, Floats
 from statmine._core.compiled import kernel
-from statmine.tree._engine.criterion import MARGIN
-from statmine.tree._engine.layout import Entries, Sides, level_of, weight_of
-from statmine.tree._engine.levels import best_prefix
+from statmine._trees.engine.criterion import MARGIN
+from statmine._trees.engine.layout import Entries, Sides, level_of, weight_of
+from statmine._trees.engine.levels import best_prefix
 
 
 class Poisson(NamedTuple):

@@ -17,7 +17,7 @@ import pandas as pd
 
 from statmine._core.columns import as_factor, as_floats, is_numeric, kind_of, rows_where
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.r_syntax import Call, Constant, Expression, Name, deparse
+from statmine._model.syntax import Call, Constant, Expression, Name, deparse
 
 _SHORTHANDS = {"T": True, "F": False, "pi": np.pi}
 

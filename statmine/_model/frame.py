@@ -9,10 +9,10 @@ import pandas as pd
 
 from statmine._core.columns import Flags, Floats, Table, as_floats, as_frame
 from statmine._core.errors import InputError
-from statmine._core.formula import Formula, expand_formula
 from statmine._core.options import check_choice
-from statmine._core.r_functions import Scope
-from statmine._core.r_syntax import Call, Expression, deparse, label_of, names_in
+from statmine._model.formula import Formula, expand_formula
+from statmine._model.functions import Scope
+from statmine._model.syntax import Call, Expression, deparse, label_of, names_in
 
 _SURVIVAL_ARGUMENTS = {2: ("time", "event"), 3: ("time", "time2", "event")}
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
-from statmine.tree._engine.criterion import pair_score
-from statmine.tree._engine.layout import LEFT, RIGHT, Sides
+from statmine._trees.engine.criterion import pair_score
+from statmine._trees.engine.layout import LEFT, RIGHT, Sides
 
 # Up to here, trying every subset is quick, and settles ties by the same rounding as rpart.
 _MOST_ENUMERATED = 12

@@ -7,7 +7,7 @@ import numpy as np
 
 from statmine._core.columns import Integers
 from statmine._core.printing import format_number
-from statmine.tree._engine.layout import LEFT, RIGHT
+from statmine._trees.engine.layout import LEFT, RIGHT
 
 if TYPE_CHECKING:
     from statmine.tree._tree import Tree

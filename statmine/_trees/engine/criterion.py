@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self, TypeVar
 from numba.extending import overload
 
 from statmine._core.columns import Flags, Floats, Integers
-from statmine.tree._engine.layout import Data, Entries, Sides
+from statmine._trees.engine.layout import Data, Entries, Sides
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A cheap bound rules out a candidate only by this margin, so that rounding never decides.

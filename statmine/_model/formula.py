@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from statmine._core.errors import InputError
-from statmine._core.r_syntax import Call, Constant, Expression, Name, deparse, names_in, parse
+from statmine._model.syntax import Call, Constant, Expression, Name, deparse, names_in, parse
 
 _Term: TypeAlias = frozenset[Expression]
 _DOT = Name(".")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from statmine._core.compiled import kernel
-from statmine.tree._engine.layout import STAY, Records, Sides
+from statmine._trees.engine.layout import STAY, Records, Sides
 
 
 @kernel

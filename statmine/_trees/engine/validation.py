@@ -5,8 +5,8 @@ import numpy as np
 from statmine._core.columns import Floats
 from statmine._core.compiled import kernel
 from statmine._core.magnitude import power_of_two
-from statmine.tree._engine.layout import Records
-from statmine.tree._engine.run import Folds, Grown
+from statmine._trees.engine.layout import Records
+from statmine._trees.engine.run import Folds, Grown
 
 
 def typical_complexities(complexities: Floats) -> Floats:

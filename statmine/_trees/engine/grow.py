@@ -6,9 +6,9 @@ import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
-from statmine.tree._engine.candidates import offer, start_candidate
-from statmine.tree._engine.criterion import MARGIN, best_cut, best_levels, error, evaluate, survey
-from statmine.tree._engine.layout import (
+from statmine._trees.engine.candidates import offer, start_candidate
+from statmine._trees.engine.criterion import MARGIN, best_cut, best_levels, error, evaluate, survey
+from statmine._trees.engine.layout import (
     HELD_OUT,
     LEFT,
     RIGHT,
@@ -25,8 +25,8 @@ from statmine.tree._engine.layout import (
     rows_of,
     weight_of,
 )
-from statmine.tree._engine.lists import SortedLists, divide, partition
-from statmine.tree._engine.surrogates import assign_sides
+from statmine._trees.engine.lists import SortedLists, divide, partition
+from statmine._trees.engine.surrogates import assign_sides
 
 _FINISHED = -1
 # A split must improve by this share of the largest improvement so far; less is rounding.

@@ -17,9 +17,9 @@ from statmine._core.columns import (
     kind_of,
 )
 from statmine._core.errors import InputError, listing
-from statmine._core.model_frame import evaluate
-from statmine._core.r_functions import Scope, level_name
-from statmine._core.r_syntax import Expression, label_of
+from statmine._model.frame import evaluate
+from statmine._model.functions import Scope, level_name
+from statmine._model.syntax import Expression, label_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
-from statmine.tree._engine.layout import LEFT, RIGHT, STAY, Records, Sides
+from statmine._trees.engine.layout import LEFT, RIGHT, STAY, Records, Sides
 
 
 @kernel

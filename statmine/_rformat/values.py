@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.r_form import MARKED_NAN, NA_INTEGER, NA_REAL, Form, attribute, has_payload
+from statmine._rformat.form import MARKED_NAN, NA_INTEGER, NA_REAL, Form, attribute, has_payload
 
 PERIODS = {1: "Y-DEC", 4: "Q-DEC", 12: "M"}
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}

@@ -11,9 +11,9 @@ from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.errors import InputError
 from statmine._core.progress import progress
 from statmine._core.threads import map_threads, thread_count
-from statmine.tree._engine.criterion import Criterion
-from statmine.tree._engine.grow import grow, root_risk
-from statmine.tree._engine.layout import (
+from statmine._trees.engine.criterion import Criterion
+from statmine._trees.engine.grow import grow, root_risk
+from statmine._trees.engine.layout import (
     DEEPEST,
     GROWING_NODE,
     RIGHT,
@@ -26,7 +26,7 @@ from statmine.tree._engine.layout import (
     Store,
     Work,
 )
-from statmine.tree._engine.lists import SortedLists, sort_lists
+from statmine._trees.engine.lists import SortedLists, sort_lists
 
 ALL_ROWS = -1  # the fold of the tree that holds out nothing
 # Below these sizes a fit is over before a thread would pay for itself.

@@ -9,9 +9,9 @@ import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
-from statmine.tree._engine.criterion import MARGIN, pair_score
-from statmine.tree._engine.layout import Entries, Sides, level_of, weight_of
-from statmine.tree._engine.levels import best_prefix, best_subset
+from statmine._trees.engine.criterion import MARGIN, pair_score
+from statmine._trees.engine.layout import Entries, Sides, level_of, weight_of
+from statmine._trees.engine.levels import best_prefix, best_subset
 
 
 class Classes(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
-from statmine.tree._engine.candidates import offer, start_candidate
-from statmine.tree._engine.layout import (
+from statmine._trees.engine.candidates import offer, start_candidate
+from statmine._trees.engine.layout import (
     HELD_OUT,
     LEFT,
     RIGHT,
@@ -25,7 +25,7 @@ from statmine.tree._engine.layout import (
     rows_of,
     weight_of,
 )
-from statmine.tree._engine.route import follow_surrogates, heavier_side, side_of
+from statmine._trees.engine.route import follow_surrogates, heavier_side, side_of
 
 _LEAST_ADJ = 1e-10
 # By side. Multiplying by these is faster than an unpredictable branch.

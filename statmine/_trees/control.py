@@ -16,9 +16,9 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer, check_number
+from statmine._trees.engine.layout import DEEPEST, Limits
+from statmine._trees.engine.run import Folds
 from statmine.rng import Seed, as_random
-from statmine.tree._engine.layout import DEEPEST, Limits
-from statmine.tree._engine.run import Folds
 
 _MOST_ROWS = 2**31 - 1
 

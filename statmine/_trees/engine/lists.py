@@ -7,7 +7,15 @@ import numpy as np
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._core.threads import map_threads, spans
-from statmine.tree._engine.layout import TRAINING, WEIGHTLESS, Data, Entries, Sides, Work, weight_of
+from statmine._trees.engine.layout import (
+    TRAINING,
+    WEIGHTLESS,
+    Data,
+    Entries,
+    Sides,
+    Work,
+    weight_of,
+)
 
 _CELLS_PER_TASK = 2**16
 

@@ -1,0 +1,1 @@
+"""The model layer: formulas, model frames, encoding, design matrices and least squares."""

@@ -1,0 +1,1 @@
+"""What every tree shares: the engine, its methods' interface, conditions and the diagram."""
