@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from r_compat._compare import Tolerance, assert_matches
-from r_compat._encode import encode_inputs
 from r_compat._fingerprint import file_digest, fingerprint, same_input
 from r_compat._session import SOURCE, RSession, deliver
 from r_compat._store import ReferenceFileError, read_calls, write_calls
 from r_compat._wire import Message
+from statmine._rformat.encode import encode_inputs
 from statmine._rformat.form import Form
 
 DRIFT = Tolerance(rtol=1e-7, atol=1e-10, why="R's own rounding differs between processors")

@@ -7,9 +7,9 @@ import warnings
 from typing import Any, Self
 
 from r_compat._child import Child
-from r_compat._encode import encode_inputs
 from r_compat._errors import RError, RWarning
 from r_compat._wire import Message
+from statmine._rformat.encode import encode_inputs
 from statmine._rformat.form import Form
 from statmine._rformat.values import decode
 

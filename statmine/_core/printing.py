@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 LINE_WIDTH = 80
@@ -33,6 +34,19 @@ def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
 
 def format_number(value: float, digits: int = 7) -> str:
     return format_numbers([value], digits)[0]
+
+
+def as_character(value: Any) -> str:
+    """A label as R's ``as.character`` and ``factor`` spell it.
+
+    >>> [as_character(value) for value in (2.0, 100000.0, 100000, True, "a")]
+    ['2', '1e+05', '100000', 'TRUE', 'a']
+    """
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float | np.floating):
+        return format_number(float(str(value)), 15)  # through text, so a float32's 0.1 stays 0.1
+    return str(value)
 
 
 def _significant(value: float, digits: int) -> tuple[int, int]:

@@ -17,6 +17,7 @@ import pandas as pd
 
 from statmine._core.columns import as_factor, as_floats, is_numeric, kind_of, rows_where
 from statmine._core.errors import InputError, listing, warn
+from statmine._core.printing import as_character
 from statmine._model.syntax import Call, Constant, Expression, Name, deparse
 
 _SHORTHANDS = {"T": True, "F": False, "pi": np.pi}
@@ -124,11 +125,10 @@ def _constants(expression: Expression) -> list[Any]:
 
 def level_name(value: Any) -> str:
     """A level as text, so that 3, 3.0 and "3" are one level, as they are in R."""
-    if isinstance(value, bool | np.bool_):
-        return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating):
+        # R's "1e+05" would not match the integer 100000, nor the levels in saved trees.
         return str(value + 0.0).removesuffix(".0")
-    return _composed(str(value))
+    return _composed(as_character(value))
 
 
 def _column(value: Any) -> pd.Series:

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from r_compat._encode import encode
 from r_compat._fingerprint import fingerprint, same_input
 from r_compat._runtime import managed_prefix
+from statmine._rformat.encode import encode
 
 PREFIX = managed_prefix()  # found now, because pytester moves the home folder
 PORT = """
