@@ -9,8 +9,8 @@ import pandas as pd
 
 from statmine._core.columns import Floats, as_factor, as_floats, column_label, kind_of, rows_where
 from statmine._core.errors import InputError, listing
+from statmine._model.encoding import level_name
 from statmine._model.frame import ModelFrame
-from statmine._model.functions import level_name
 from statmine._model.syntax import label_of
 
 INTERCEPT = "(Intercept)"

@@ -7,7 +7,6 @@ are Series: floats with NaN, nullable booleans, text or categoricals.
 import difflib
 import inspect
 import operator
-import unicodedata
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -17,7 +16,7 @@ import pandas as pd
 
 from statmine._core.columns import as_factor, as_floats, is_numeric, kind_of, rows_where
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.printing import as_character
+from statmine._model.encoding import composed, level_name
 from statmine._model.syntax import Call, Constant, Expression, Name, deparse
 
 _SHORTHANDS = {"T": True, "F": False, "pi": np.pi}
@@ -29,12 +28,12 @@ class Scope:
     def __init__(self, data: pd.DataFrame, label: str = "`data`") -> None:
         self.data, self.label = data, label
         self.names = [str(name) for name in data.columns.tolist()]
-        self._keys = dict(zip(map(_composed, self.names), data.columns.tolist(), strict=True))
+        self._keys = dict(zip(map(composed, self.names), data.columns.tolist(), strict=True))
         if len(self._keys) < len(self.names):
             raise InputError(f"{label} has column names that read the same as text. Rename them.")
 
     def __contains__(self, name: str) -> bool:
-        return _composed(name) in self._keys
+        return composed(name) in self._keys
 
     def require(self, names: list[str]) -> None:
         absent = [name for name in names if name not in self and name not in _SHORTHANDS]
@@ -47,7 +46,7 @@ class Scope:
     def column(self, expression: Expression) -> pd.Series:
         """The expression's value in each row."""
         if isinstance(expression, Name) and expression.name in self:
-            return self.data[self._keys[_composed(expression.name)]]
+            return self.data[self._keys[composed(expression.name)]]
         value = self._value(expression)
         if isinstance(value, _Vector):
             raise InputError(f"{deparse(expression)} is not a column of {self.label}.")
@@ -98,11 +97,6 @@ class _Vector(list[Any]):
     """Constants written with c() or a colon, which are not one to a row."""
 
 
-def _composed(name: str) -> str:
-    """An accented letter is one character or two, depending on where the file came from."""
-    return unicodedata.normalize("NFC", name)
-
-
 def _is_word(name: str) -> bool:
     return name[0].isalpha()
 
@@ -121,14 +115,6 @@ def _constants(expression: Expression) -> list[Any]:
                     step = 1 if last >= first else -1
                     return [first + step * i for i in range(int(abs(last - first)) + 1)]
     raise InputError(f"{deparse(expression)} must be constants, such as c(1, 2) or 1:3.")
-
-
-def level_name(value: Any) -> str:
-    """A level as text, so that 3, 3.0 and "3" are one level, as they are in R."""
-    if isinstance(value, float | np.floating):
-        # R's "1e+05" would not match the integer 100000, nor the levels in saved trees.
-        return str(value + 0.0).removesuffix(".0")
-    return _composed(as_character(value))
 
 
 def _column(value: Any) -> pd.Series:

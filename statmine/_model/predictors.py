@@ -17,8 +17,9 @@ from statmine._core.columns import (
     kind_of,
 )
 from statmine._core.errors import InputError, listing
+from statmine._model.encoding import level_name
 from statmine._model.frame import evaluate
-from statmine._model.functions import Scope, level_name
+from statmine._model.functions import Scope
 from statmine._model.syntax import Expression, label_of
 
 

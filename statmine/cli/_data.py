@@ -9,7 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import as_factor, column_label
 from statmine._core.errors import InputError, listing
-from statmine._model.functions import level_name
+from statmine._model.encoding import level_name
 from statmine.cli._arguments import READING, names
 from statmine.datasets import catalogue, load
 from statmine.io import read_table

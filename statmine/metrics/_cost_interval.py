@@ -11,7 +11,7 @@ from statmine._core.options import check_integer, check_number
 from statmine._core.repeat import task_seeds
 from statmine._core.result import Result, frozen
 from statmine._core.threads import spans
-from statmine._model.functions import level_name
+from statmine._model.encoding import level_name
 from statmine.metrics._input import paired
 from statmine.rng import Seed, as_random
 

@@ -24,7 +24,7 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import as_list
-from statmine._model.functions import level_name
+from statmine._model.encoding import level_name
 
 _Parts = tuple[sparse.csc_array, Iterable[Any], pd.Index]
 

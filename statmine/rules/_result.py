@@ -22,7 +22,7 @@ from statmine._core.options import (
 from statmine._core.plotting import axes_or_new
 from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.result import Result, frozen
-from statmine._model.functions import level_name
+from statmine._model.encoding import level_name
 from statmine.rules._lattice import Lattice
 from statmine.rules._measures import MEASURES, Tables
 

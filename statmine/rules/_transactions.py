@@ -17,7 +17,7 @@ from statmine._core.options import check_choice, check_integer
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import has_columns
-from statmine._model.functions import level_name
+from statmine._model.encoding import level_name
 from statmine.rules._baskets import from_baskets, from_long, from_matrix, from_table
 
 if TYPE_CHECKING:

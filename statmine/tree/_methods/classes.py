@@ -20,8 +20,8 @@ from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_choice
 from statmine._core.printing import format_numbers
+from statmine._model.encoding import level_name
 from statmine._model.frame import ModelFrame
-from statmine._model.functions import level_name
 from statmine._trees.engine.classes import Classes, TwoClasses
 from statmine._trees.engine.layout import Records
 from statmine._trees.engine.levels import most_bounded
