@@ -16,6 +16,7 @@ class Options:
     dayfirst: bool | None = None
     na_values: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+    labels: bool = True
 
     @property
     def missing(self) -> tuple[str, ...]:
