@@ -1,9 +1,9 @@
 """Dissimilarities, clustering of rows and of variables, and validation of any clustering."""
 
+from statmine._distances.dissimilarity import Dissimilarity
 from statmine.cluster._agreement import Agreement, agreement
 from statmine.cluster._cmeans import FuzzyClustering, cmeans
 from statmine.cluster._daisy import daisy
-from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._evolve import EvolvedClustering, evolve_clusters
 from statmine.cluster._gap import Gap, clus_gap
 from statmine.cluster._knee import l_method

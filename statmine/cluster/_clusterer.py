@@ -12,9 +12,9 @@ from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError
 from statmine._core.openmp import kmeans, serial_openmp
 from statmine._core.options import check_choice
+from statmine._distances.dissimilarity import Dissimilarity
+from statmine._distances.reading import read_numbers, read_space
 from statmine.cluster._cmeans import cmeans
-from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._input import read_numbers, read_space
 from statmine.cluster._labels import read_labels
 from statmine.cluster._pam import medoid_labels, pam
 

@@ -12,8 +12,9 @@ from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.printing import format_number, frame_text
 from statmine._core.result import Convergence, frozen
+from statmine._distances.reading import METRICS, read_numbers
 from statmine.cluster._clustering import Clustering, label_series
-from statmine.cluster._input import METRICS, check_distinct, labelled_rows, read_numbers
+from statmine.cluster._input import check_distinct, labelled_rows
 from statmine.rng import RRandom, Seed, as_random
 
 if TYPE_CHECKING:

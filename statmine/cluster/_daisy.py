@@ -21,9 +21,9 @@ from statmine._core.columns import (
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_flags, check_names
-from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._distances import ABSOLUTE, ASYMMETRIC, NOMINAL, Points
-from statmine.cluster._input import METRICS, check_values, numeric_points, read_rows
+from statmine._distances.dissimilarity import Dissimilarity
+from statmine._distances.points import ABSOLUTE, ASYMMETRIC, NOMINAL, Points
+from statmine._distances.reading import METRICS, check_values, numeric_points, read_rows
 
 # R's name for each type of column, and the letter that it prints.
 _LETTERS = {

@@ -12,9 +12,9 @@ from statmine._core.plotting import axes_or_new
 from statmine._core.progress import progress
 from statmine._core.repeat import task_seeds
 from statmine._core.result import frozen
+from statmine._distances.dissimilarity import Dissimilarity
 from statmine.cluster._breeding import Breeder
 from statmine.cluster._clustering import Clustering, label_series
-from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._indices import INDICES, Partition, Rows, read_indices
 from statmine.cluster._input import too_many_clusters
 from statmine.cluster._pam import medoid_labels

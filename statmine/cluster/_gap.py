@@ -11,10 +11,11 @@ from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.plotting import axes_or_new
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
+from statmine._distances.points import Points
+from statmine._distances.reading import read_numbers
 from statmine.cluster._clusterer import Clusterer
-from statmine.cluster._distances import Points
 from statmine.cluster._homogeneous import NULLS, score_with_nulls
-from statmine.cluster._input import check_distinct, read_numbers
+from statmine.cluster._input import check_distinct
 from statmine.cluster._pairs import sum_of_powers
 from statmine.rng import Seed, as_random
 

@@ -12,9 +12,10 @@ from statmine._core.columns import Floats, Integers, Table
 from statmine._core.compiled import kernel, read_only
 from statmine._core.errors import InputError, listing
 from statmine._core.options import as_list, check_choice
-from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._distances import Points
-from statmine.cluster._input import Space, check_distinct, read_numbers, read_space
+from statmine._distances.dissimilarity import Dissimilarity
+from statmine._distances.points import Points
+from statmine._distances.reading import Space, read_numbers, read_space
+from statmine.cluster._input import check_distinct
 from statmine.cluster._pairs import PairSummary, summarise_pairs
 
 _WORKING_MEGABYTES = 16  # scikit-learn's default of 1,024 is slower, as it overflows the cache

@@ -13,10 +13,11 @@ from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
+from statmine._distances.reading import read_numbers
 from statmine.cluster._clusterer import Clusterer
 from statmine.cluster._homogeneous import NULLS, score_with_nulls
 from statmine.cluster._indices import INDICES, Partition, Rows
-from statmine.cluster._input import check_distinct, read_counts, read_numbers
+from statmine.cluster._input import check_distinct, read_counts
 from statmine.rng import Seed, as_random
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.threads import map_threads, spans
-from statmine.cluster._input import Space
+from statmine._distances.reading import Space
 
 _BLOCK = 2**18  # dissimilarities that a thread holds at once
 _LEAST_THREADED = 500  # rows

@@ -11,9 +11,10 @@ from statmine._core.errors import InputError
 from statmine._core.options import check_flags, check_integer
 from statmine._core.printing import format_numbers, frame_text, named_text
 from statmine._core.result import frozen
+from statmine._distances.dissimilarity import Dissimilarity
+from statmine._distances.reading import read_space
 from statmine.cluster._clustering import Clustering, label_series
-from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._input import labelled_rows, read_space, too_many_clusters
+from statmine.cluster._input import labelled_rows, too_many_clusters
 from statmine.cluster._medoids import Medoids
 
 if TYPE_CHECKING:

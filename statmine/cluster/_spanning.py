@@ -9,10 +9,10 @@ from statmine._core.columns import Flags, Floats, Integers, Table
 from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine._core.plotting import axes_or_new
 from statmine._core.result import frozen
+from statmine._distances.dissimilarity import Dissimilarity
+from statmine._distances.reading import as_dissimilarity, read_space
+from statmine._distances.triangle import check_memory, pair_at
 from statmine.cluster._clustering import Clustering, by_first_row, label_series
-from statmine.cluster._dissimilarity import Dissimilarity
-from statmine.cluster._distances import check_memory
-from statmine.cluster._input import as_dissimilarity, pair_at, read_space
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,17 +9,17 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError
-from statmine._core.nearest import neighbour_search
 from statmine._core.openmp import serial_openmp
 from statmine._core.options import check_choice, check_integer
 from statmine._core.plotting import axes_or_new
 from statmine._core.printing import frame_text
 from statmine._core.repeat import repeat, task_seeds
 from statmine._core.result import Result, frozen
+from statmine._distances.dissimilarity import Dissimilarity
+from statmine._distances.nearest import neighbour_search
 from statmine.cluster._agreement import cross, measure
 from statmine.cluster._clusterer import Clusterer, seeded
 from statmine.cluster._clustering import by_first_row
-from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._indices import Rows
 from statmine.cluster._input import read_counts
 from statmine.rng import RRandom, Seed, as_random

@@ -13,8 +13,8 @@ from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import frame_text, named_text
 from statmine._core.repeat import repeat, task_seeds
 from statmine._core.result import Result, frozen
+from statmine._distances.dissimilarity import Dissimilarity
 from statmine.cluster._clusterer import Clusterer, is_clusterer
-from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.cluster._indices import INDICES, Partition, Rows, read_indices
 from statmine.cluster._input import labelled_rows, read_counts
 from statmine.cluster._labels import labels_of, read_labels

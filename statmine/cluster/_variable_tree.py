@@ -11,8 +11,8 @@ from statmine._core.options import check_integer
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
+from statmine._distances.dissimilarity import Dissimilarity
 from statmine.cluster._clustering import by_first_row, label_series
-from statmine.cluster._dissimilarity import Dissimilarity
 from statmine.descriptive import cor
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from statmine._core.columns import (
 from statmine._core.errors import InputError, listing
 from statmine._core.observed import check_columns_observed
 from statmine._core.options import check_choice, check_flags, check_use
-from statmine.cluster._input import read_rows
+from statmine._distances.reading import read_rows
 from statmine.cluster._variable_tree import VariableTree
 from statmine.correlation import Hetcor, hetcor
 from statmine.descriptive import cor

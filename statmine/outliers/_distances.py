@@ -10,10 +10,10 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Table
 from statmine._core.errors import InputError
-from statmine._core.nearest import nearest, neighbour_search
 from statmine._core.openmp import kmeans
 from statmine._core.options import check_integer, check_number
 from statmine._core.repeat import task_seeds
+from statmine._distances.nearest import nearest, neighbour_search
 from statmine.outliers._fences import quartiles
 from statmine.outliers._result import Outliers
 from statmine.outliers._som import train_map

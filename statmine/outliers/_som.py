@@ -3,7 +3,7 @@
 import numpy as np
 
 from statmine._core.columns import Floats
-from statmine._core.nearest import nearest
+from statmine._distances.nearest import nearest
 
 _LAST_RADIUS = 1.0  # a narrower neighbourhood would let a unit settle on a lone outlier
 

@@ -1,17 +1,16 @@
-"""The result of `daisy`: R's ``dist`` object."""
+"""R's ``dist`` object."""
 
-import math
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, Integers, Table, as_frame, as_matrix
-from statmine._core.errors import InputError
+from statmine._core.columns import Floats, Integers, Table
 from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.result import Result, frozen
-from statmine.cluster._distances import check_memory, pairs_before
+from statmine._distances.matrices import read_matrix
+from statmine._distances.triangle import check_memory, empty_triangle, pairs_before
 
 _MOST_SHOWN = 12
 
@@ -35,21 +34,7 @@ class Dissimilarity(Result):
         >>> Dissimilarity.from_matrix([[0, 2], [2, 0]]).condensed
         array([2.])
         """
-        from scipy.spatial.distance import squareform
-
-        frame = as_frame(matrix, "`matrix`")
-        values = as_matrix(frame)
-        if (values < 0).any():
-            raise InputError("`matrix` has negative values, which are no dissimilarities.")
-        n_rows = (1 + math.isqrt(1 + 8 * len(values))) // 2
-        if values.shape == (n_rows * (n_rows - 1) // 2, 1):
-            return cls(values[:, 0].copy(), pd.RangeIndex(n_rows))
-        if len(values) < 2 or values.shape[0] != values.shape[1]:
-            raise InputError(f"`matrix` must be square or condensed, not of shape {values.shape}.")
-        rounding = 1e-10 * values.max()
-        if max(np.diag(values).max(), np.abs(values - values.T).max()) > rounding:
-            raise InputError("`matrix` must be symmetric, with zeros on its diagonal.")
-        return cls(squareform(values, checks=False), frame.index)
+        return cls(*read_matrix(matrix, "`matrix`"))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -61,8 +46,7 @@ class Dissimilarity(Result):
         """The dissimilarities among the rows at these positions."""
         rows = np.arange(len(self))[rows]
         n = len(rows)
-        check_memory(n * (n - 1) // 2, n)
-        pairs = np.empty(n * (n - 1) // 2)
+        pairs = empty_triangle(n)
         for i in range(n - 1):
             pairs[pairs_before(i, n) : pairs_before(i + 1, n)] = self.between(
                 rows[i], rows[i + 1 :]

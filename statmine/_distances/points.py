@@ -1,22 +1,21 @@
 """Dissimilarities between rows, a block at a time, so that no caller needs them all at once."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel, read_only
-from statmine._core.errors import InputError
 from statmine._core.threads import map_threads, spans
+from statmine._distances.triangle import check_memory, empty_triangle, pairs_before
 
 # What a column adds for a pair of rows.
 SQUARED, ABSOLUTE, NOMINAL, ASYMMETRIC = range(4)
 
 _TASK = 2**21  # pairs times columns in one thread's task
 _TILE = 512  # pairs whose sums stay in the first-level cache
-_ALWAYS_FITS = 2**27
 
 
 @kernel
@@ -131,8 +130,7 @@ class Points:
     def triangle(self) -> Floats:
         """The pairs in the order of R's ``dist`` and SciPy's ``pdist``."""
         n = len(self)
-        check_memory(n * (n - 1) // 2, n)
-        pairs = np.empty(n * (n - 1) // 2)
+        pairs = empty_triangle(n)
         map_threads(lambda s: self._write(*s, -1, pairs[pairs_before(s[0], n) :]), self._tasks())
         return pairs
 
@@ -142,22 +140,3 @@ class Points:
     def _write(self, start: int, stop: int, first: int, out: Floats) -> None:
         terms = self.columns, self.kinds, self.weights, self.full_weight, self.gaps
         _fill_rows(*terms, start, stop, first, out)
-
-
-def pairs_before(row: Any, n_rows: int) -> Any:
-    """Where a row's pairs with later rows begin in the triangle."""
-    return row * (2 * n_rows - row - 1) // 2
-
-
-def check_memory(n_values: int, n_rows: int) -> None:
-    needed = 8 * n_values
-    if needed <= _ALWAYS_FITS:
-        return
-    import psutil
-
-    if needed > (free := psutil.virtual_memory().available):
-        raise InputError(
-            f"The dissimilarities of {n_rows:,} rows need {needed / 1e9:,.1f} GB, but only "
-            f"{free / 1e9:,.1f} GB is free. Use a sample of the rows, or `cmeans` or k-means, "
-            "which need no such matrix."
-        )

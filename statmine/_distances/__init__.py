@@ -1,0 +1,1 @@
+"""Dissimilarities between rows: their kernels, their container and their one reader."""

@@ -1,0 +1,49 @@
+"""Where each pair of rows lies in the order of R's ``dist`` and SciPy's ``pdist``."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from statmine._core.columns import Floats, Integers
+from statmine._core.errors import InputError
+
+_ALWAYS_FITS = 2**27
+
+
+def pairs_before(row: Any, n_rows: int) -> Any:
+    """Where a row's pairs with later rows begin in the triangle."""
+    return row * (2 * n_rows - row - 1) // 2
+
+
+def pair_at(position: Any, n_rows: int) -> tuple[Integers, Integers]:
+    """The two rows of each position in the triangle."""
+    starts = pairs_before(np.arange(n_rows), n_rows)
+    low = np.searchsorted(starts, position, "right") - 1
+    return low, position - starts[low] + low + 1
+
+
+def rows_of_triangle(n_pairs: int) -> int:
+    """The number of rows that have this many pairs, or 0 if there is none."""
+    n_rows = (1 + math.isqrt(1 + 8 * n_pairs)) // 2
+    return n_rows if n_pairs and pairs_before(n_rows, n_rows) == n_pairs else 0
+
+
+def empty_triangle(n_rows: int) -> Floats:
+    check_memory(pairs_before(n_rows, n_rows), n_rows)
+    return np.empty(pairs_before(n_rows, n_rows))
+
+
+def check_memory(n_values: int, n_rows: int) -> None:
+    """Refuse `n_values` doubles for the pairs of `n_rows` rows, unless they fit."""
+    needed = 8 * n_values
+    if needed <= _ALWAYS_FITS:
+        return
+    import psutil
+
+    if needed > (free := psutil.virtual_memory().available):
+        raise InputError(
+            f"The dissimilarities of {n_rows:,} rows need {needed / 1e9:,.1f} GB, but only "
+            f"{free / 1e9:,.1f} GB is free. Use a sample of the rows, or a method that needs no "
+            "such matrix, such as `kmeans`."
+        )
