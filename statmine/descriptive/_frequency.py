@@ -11,13 +11,14 @@ from statmine._core.errors import InputError
 from statmine._core.options import check_integer, check_number
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
+from statmine._model.intervals import MOST_CLASSES
+from statmine._model.rounding import round_to
 from statmine.descriptive._binned import Binned
 from statmine.descriptive._histogram import sturges
 from statmine.descriptive._input import numbers, sorted_finite
 from statmine.descriptive._left_out import left_out, sample_text
 from statmine.descriptive._pareto import pareto
-from statmine.descriptive._pretty import MOST_CLASSES, check_span, pretty_width
-from statmine.descriptive._rounding import round_to
+from statmine.descriptive._pretty import check_span, pretty_width
 from statmine.descriptive._statistics import weighted_mean
 
 if TYPE_CHECKING:

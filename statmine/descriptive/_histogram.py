@@ -16,14 +16,15 @@ from statmine._core.options import (
 )
 from statmine._core.printing import frame_text
 from statmine._core.result import frozen
+from statmine._model.intervals import MOST_CLASSES, interval_labels
+from statmine._model.rounding import signif_to
 from statmine.descriptive._binned import Binned
-from statmine.descriptive._cut import given_breaks, interval_labels
+from statmine.descriptive._cut import given_breaks
 from statmine.descriptive._input import numbers, sorted_finite
 from statmine.descriptive._left_out import left_out
 from statmine.descriptive._moments import moments_of
 from statmine.descriptive._order import iqr_of, quantile_of
-from statmine.descriptive._pretty import MOST_CLASSES, check_span, pretty_breaks
-from statmine.descriptive._rounding import signif_to
+from statmine.descriptive._pretty import check_span, pretty_breaks
 
 
 @frozen

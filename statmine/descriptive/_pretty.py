@@ -8,9 +8,9 @@ import numpy as np
 from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError
 from statmine._core.options import check_integer
+from statmine._model.intervals import MOST_CLASSES
 from statmine.descriptive._input import numbers, sorted_finite
 
-MOST_CLASSES = 1_000_000
 # Each round multiple of a power of ten, and how strongly it is favoured over the one before.
 _MULTIPLES = (2, 1.5), (5, 2.75), (10, 1.5)
 _INDISTINCT = 4.2 * sys.float_info.epsilon  # of the values' size, for each interval

@@ -21,10 +21,10 @@ from statmine._core.options import check_integer
 from statmine._core.printing import format_numbers, matrix_text, named_text
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import is_table
+from statmine._model.rounding import round_to
 from statmine.descriptive._input import map_columns, numbers, sort_present
 from statmine.descriptive._moments import mean_of
 from statmine.descriptive._order import quantile_of
-from statmine.descriptive._rounding import round_to
 
 _SIX = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 _MISSING = "NA's"
