@@ -11,7 +11,7 @@ LINE_WIDTH = 80
 _MOST_ROWS = 100
 
 
-def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
+def format_numbers(values: Iterable[float], digits: int = 7, scipen: int = 0) -> list[str]:
     """R's ``format``, unpadded: one notation for all, with the digits that the neediest needs.
 
     >>> format_numbers([1, 2.5, 123456.789, float("nan")], digits=4)
@@ -28,7 +28,7 @@ def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
         mantissa = max(count for _, count, _ in shapes) - 1
         exponent = 5 if any(abs(power) >= 100 for *_, power in shapes) else 4
         scientific = any(sign for sign, *_ in shapes) + 1 + _after_point(mantissa) + exponent
-        spec = f".{decimals}f" if fixed <= scientific else f".{mantissa}e"
+        spec = f".{decimals}f" if fixed <= scientific + scipen else f".{mantissa}e"
     return [format(x, spec) if math.isfinite(x) else _not_finite(x) for x in numbers]
 
 

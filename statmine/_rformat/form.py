@@ -3,8 +3,12 @@
 A form is ``{"type": ..., "values": ..., "attributes": {name: form}}``. Its values are a NumPy
 array for the types in `DTYPES`, strings or None for "character", forms for "list", and one line of
 text for "opaque" (functions, calls and other values that have no meaning in Python).
+
+Files add three things. An "S4" object has its slots as attributes. A "refused" value holds the
+reason why it cannot be read. A data frame's long columns of text stay in Arrow arrays.
 """
 
+import cmath
 from typing import Any
 
 import numpy as np
@@ -35,11 +39,22 @@ def has_payload(values: NDArray[np.float64], nan: np.float64) -> NDArray[np.bool
 def new_form(kind: str, values: Any, attributes: dict[str, Form] | None = None) -> Form:
     if kind in DTYPES:
         values = np.asarray(values, DTYPES[kind])
-    if kind in {"double", "complex"} and np.isnan(values).any():
-        # R's NA is a signalling NaN, on which NumPy's arithmetic would warn.
+    return quiet_na({"type": kind, "values": values, "attributes": attributes or {}})
+
+
+def quiet_na(form: Form) -> Form:
+    """R's NA is a signalling NaN, on which NumPy's arithmetic would warn; `NA_REAL` is not."""
+    if form["type"] not in {"double", "complex"}:
+        return form
+    values = form["values"]
+    # For a few values, Python's test takes a tenth of the time of NumPy's.
+    has_nan = cmath.isnan(sum(values.tolist())) if len(values) < 30 else np.isnan(values).any()
+    if has_nan and "integer64" not in attribute(form, "class"):
         doubles = np.ascontiguousarray(values).view(np.float64)
-        values = np.where(has_payload(doubles, NA_REAL), NA_REAL, doubles).view(values.dtype)
-    return {"type": kind, "values": values, "attributes": attributes or {}}
+        form["values"] = np.where(has_payload(doubles, NA_REAL), NA_REAL, doubles).view(
+            values.dtype
+        )
+    return form
 
 
 def attribute(form: Form, name: str) -> Any:

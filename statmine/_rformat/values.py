@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statmine._core.errors import InputError
 from statmine._rformat.form import MARKED_NAN, NA_INTEGER, NA_REAL, Form, attribute, has_payload
 
 PERIODS = {1: "Y-DEC", 4: "Q-DEC", 12: "M"}
@@ -40,6 +41,10 @@ def decode(form: Form) -> Any:
         return None
     if kind == "opaque":
         return form["values"][0]
+    if kind == "refused":
+        raise InputError(form["values"][0])
+    if kind == "S4":
+        return RDict({name: decode(slot) for name, slot in form["attributes"].items()})
     if kind == "raw":
         return form["values"].tobytes()
     if kind == "list":

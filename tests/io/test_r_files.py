@@ -204,11 +204,8 @@ def test_the_content_counts_and_not_the_extension(written, writer, suffix, compr
 
 
 @pytest.mark.live_r
-def test_a_model_that_holds_an_unused_argument_names_a_remedy_that_works(r_session, tmp_path):
+def test_a_model_that_holds_an_unused_argument(r_session, tmp_path):
     path = tmp_path / "fit.rds"
     grow = "fit <- (function(d, unused) rpart::rpart(mpg ~ wt, d))(mtcars, 1 + 1)"
     r_session(f"{grow}; saveRDS(fit, f); NULL", f=path)
-    with pytest.raises(InputError, match="unused argument") as refusal:
-        read_rds(path)
-    r_session(f"{str(refusal.value).split('`')[1]}; saveRDS(fit, f); NULL", f=path)
     assert read_rds(path).n_obs == 32

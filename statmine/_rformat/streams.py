@@ -1,0 +1,204 @@
+"""The numbers and text of a serialized R value, in R's binary and ASCII layouts.
+
+A stream is unpacked only as far as it is read, and no length is trusted before its bytes have
+arrived, so a false length costs no memory.
+"""
+
+import re
+import struct
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from statmine._core.errors import InputError
+from statmine._rformat.form import DTYPES, NA_INTEGER, NA_REAL
+
+MOST_GIGABYTES = 10
+STRING = 9  # the type code of one string
+BYTES, LATIN1, UTF8, ASCII = 2 << 12, 4 << 12, 8 << 12, 64 << 12  # its flags
+_CACHE_FLAGS = 33 << 12  # which old versions of R left on strings
+_BLOCK = 1 << 18
+_NATIVE = {kind: np.dtype(name) for kind, name in DTYPES.items()}
+_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
+_ESCAPED = dict(zip(b"abtnvfr", b"\a\b\t\n\v\f\r", strict=True))
+
+
+class DamagedError(InputError):
+    """The bytes are not what R writes."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(f"it is damaged or cut short ({detail}). Copy or save it again.")
+
+
+class Stream:
+    """A window that moves over the file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._data, self._at, self.unpacked = file, b"", 0, 0
+
+    def take(self, size: int) -> bytes:
+        start = self._claim(size)
+        return self._data[start : self._at]
+
+    def peek(self, size: int) -> bytes:
+        self._fill(size)
+        return self._data[self._at : self._at + size]
+
+    def _claim(self, size: int) -> int:
+        """Move past the next `size` bytes, and say where in the window they start."""
+        if self._at + size > len(self._data):
+            self._fill(size)
+            if size > len(self._data):
+                raise DamagedError("it ends within a value")
+        start = self._at
+        self._at = start + size
+        return start
+
+    def _fill(self, size: int) -> None:
+        """Have `size` bytes ahead, or all that are left."""
+        lacking = self._at + size - len(self._data)
+        if lacking <= 0:
+            return
+        if self.unpacked + lacking > MOST_GIGABYTES * 1e9:
+            raise InputError(f"it claims to unpack to over {MOST_GIGABYTES} GB. Save it in parts.")
+        blocks = [self._data[self._at :]]
+        while lacking > 0 and (block := self._block()):
+            blocks.append(block)
+            lacking -= len(block)
+        self._data, self._at = b"".join(blocks), 0
+
+    def _block(self) -> bytes:
+        try:
+            block = self._file.read(_BLOCK)
+        except MemoryError:
+            raise
+        except Exception as error:  # each decompressor has an error of its own
+            raise DamagedError(str(error)) from error
+        self.unpacked += len(block)
+        return block
+
+
+class BinaryStream(Stream):
+    """Big-endian, as R writes by default, or little-endian."""
+
+    def __init__(self, start: Stream, order: str) -> None:
+        vars(self).update(vars(start))
+        self._order, self._unpack = order, struct.Struct(f"{order}i").unpack_from
+        self._stored = {kind: dtype.newbyteorder(order) for kind, dtype in _NATIVE.items()}  # type: ignore[call-overload]
+
+    def integer(self) -> int:
+        at = self._at
+        try:
+            (value,) = self._unpack(self._data, at)
+        except struct.error:
+            (value,) = self._unpack(self.take(4))
+        else:
+            self._at = at + 4
+        return value
+
+    def numbers(self, kind: str, count: int) -> NDArray[Any]:
+        stored = self._stored[kind]
+        start = self._claim(count * stored.itemsize)
+        return np.frombuffer(self._data, stored, count, start).astype(_NATIVE[kind])
+
+    text = Stream.take
+
+    def utf8_run(self, most: int, *, unmarked: bool) -> pa.Array | None:
+        """The next strings, as many as a block holds, if they are valid UTF-8; or else None.
+
+        Each string's place follows from the last one's length. So this takes all that looks like a
+        string's header at once, and then checks that they chain: ten times a loop's speed.
+        `unmarked` says that strings which declare no encoding are UTF-8 too.
+        """
+        size = min(_BLOCK, 64 * most)
+        self._fill(size)
+        window = np.frombuffer(self._data, np.uint8)[self._at : self._at + size]
+        if len(window) < 8:
+            return None
+        words = np.ndarray(len(window) - 3, f"{self._order}i4", window, strides=(1,))
+        starts = np.flatnonzero(window[3 * (self._order == ">") :][: len(window) - 7] == STRING)
+        flags, sizes = words[starts].astype(np.int32), words[starts + 4].astype(np.int32)
+        headers = (flags & ~(UTF8 | ASCII | _CACHE_FLAGS) == STRING) & (sizes >= -1)
+        headers &= sizes <= len(window) - 8 - starts
+        if not unmarked:
+            headers &= (flags & (UTF8 | ASCII) != 0) | (sizes < 0)
+        starts, sizes = starts[headers][:most], sizes[headers][:most]
+        ends = starts + 8 + np.maximum(sizes, 0)
+        if not len(starts) or starts[0] or (starts[1:] != ends[:-1]).any():
+            return None
+        # Headers and strings alternate, so the window is already an Arrow array of both.
+        offsets = np.zeros(2 * len(starts) + 1, np.int64)
+        offsets[1::2], offsets[2::2] = starts + 8, ends
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(window)]
+        both = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+        odd = pa.array(np.arange(1, len(both), 2), mask=sizes < 0 if sizes.min() < 0 else None)
+        try:
+            strings = both.take(odd).cast(pa.large_string())
+        except pa.ArrowInvalid:
+            return None
+        self._at += int(ends[-1])
+        return strings
+
+
+class AsciiStream(Stream):
+    """One number or one escaped string to a line."""
+
+    def __init__(self, start: Stream) -> None:
+        vars(self).update(vars(start))
+
+    def _line(self, most: int = 64) -> bytes:
+        self._fill(most)
+        end = self._data.find(b"\n", self._at, self._at + most)
+        if end < 0:
+            raise DamagedError("a line has no end")
+        return self.take(end + 1 - self._at).rstrip(b"\r\n")
+
+    def integer(self) -> int:
+        return int(self.numbers("integer", 1)[0])
+
+    def numbers(self, kind: str, count: int) -> NDArray[Any]:
+        if kind == "complex":
+            return self.numbers("double", 2 * count).view(_NATIVE[kind])
+        read: Any = {"double": _double, "raw": lambda word: int(word, 16)}.get(kind, _integer)
+        words = [self._line() for _ in range(count)]
+        try:
+            return np.array([read(word) for word in words], _NATIVE[kind])
+        except (ValueError, OverflowError):
+            raise DamagedError("a number is unreadable") from None
+
+    def text(self, size: int) -> bytes:
+        text = _ESCAPE.sub(_unescaped, self._line(4 * size + 2))
+        if len(text) != size:
+            raise DamagedError("a string has the wrong length")
+        return text
+
+
+def _integer(word: bytes) -> int:
+    return NA_INTEGER if word == b"NA" else int(word)
+
+
+def _double(word: bytes) -> float:
+    if word == b"NA":
+        return NA_REAL
+    return float.fromhex(word.decode()) if b"x" in word else float(word)
+
+
+def _unescaped(match: re.Match[bytes]) -> bytes:
+    code = match[1]
+    return bytes([int(code, 8) if len(code) == 3 else _ESCAPED.get(code[0], code[0])])
+
+
+def open_stream(file: IO[bytes]) -> tuple[BinaryStream | AsciiStream, bool]:
+    """The stream after its first lines, and whether it is a workspace, as `save` writes."""
+    start = Stream(file)
+    head = re.match(rb"(RD[ABX][23]\r?\n)?([ABX])\r?\n", start.peek(9))
+    if not head:
+        if re.match(rb"RD[ABX]1", start.peek(4)):
+            raise InputError("it has the format of R before 1.4. Load and save it again in R.")
+        raise InputError("it was not written by R's `saveRDS` or `save`, or its start is damaged.")
+    start.take(head.end())
+    if head[2] == b"A":
+        return AsciiStream(start), bool(head[1])
+    return BinaryStream(start, ">" if head[2] == b"X" else "<"), bool(head[1])
