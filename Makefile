@@ -4,8 +4,10 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
 READY := $(VENV)/.extra-test $(VENV)/.kernels
 PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
+# The references were recorded with the managed R.
+unexport R_HOME
 
-.PHONY: demo demo-r test test-r references lint docs notebooks bench r
+.PHONY: demo demo-r test test-r references lint docs notebooks bench r r-for-tests
 
 demo: $(VENV)/.extra-r $(VENV)/.kernels
 	@$(BIN)/python examples/demo.py
@@ -16,10 +18,10 @@ demo-r: r
 test: $(READY)
 	$(PYTEST)
 
-test-r: r $(READY)
+test-r: r-for-tests $(READY)
 	$(PYTEST) --r=check
 
-references: r $(READY)
+references: r-for-tests $(READY)
 	$(PYTEST) --r=record
 
 lint: $(VENV)/.extra-test $(VENV)/.extra-lint
@@ -36,11 +38,14 @@ notebooks: r $(VENV)/.extra-docs
 	$(BIN)/python notebooks/run.py $(if $(STORE),--store)
 
 # `make bench ONLY=correlation` runs one family.
-bench: r $(READY)
+bench: r-for-tests $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)
 
 r: $(VENV)/.extra-r $(VENV)/.kernels
 	@$(BIN)/python -m r_compat setup
+
+r-for-tests: $(VENV)/.extra-r
+	@$(BIN)/python -m r_compat setup --file tests/r-packages.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

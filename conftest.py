@@ -16,7 +16,7 @@ def pytest_collection_modifyitems(config, items):
     """Keep each package's replayed tests on one worker, so that only it compiles their kernels."""
     for item in items:
         parts = item.path.relative_to(config.rootpath).parts
-        if len(parts) > 2 and (config.getoption("r_mode") == "replay" or parts[1] == "scale"):
+        if len(parts) > 2 and (config.getoption("r_compat") == "replay" or parts[1] == "scale"):
             item.add_marker(pytest.mark.xdist_group(parts[1]))
 
 

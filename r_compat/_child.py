@@ -3,6 +3,7 @@
 import contextlib
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from r_compat._errors import RError, RUnavailableError
 from r_compat._runtime import find_runtime
-from r_compat._wire import Message, receive, send
+from r_compat._wire import SECONDS_TO_QUIT, Message, receive, send
 
 # The child may be another Python, so it takes these two packages from here and nothing else.
 _BOOTSTRAP = """
@@ -22,7 +23,7 @@ sys.path.append(sys.argv[1])
 import r_compat, statmine
 sys.path.pop()
 from r_compat._worker import serve
-serve()
+serve(sys.argv[2])
 """
 _LOG_TAIL = 2000
 
@@ -34,26 +35,35 @@ class Child:
         runtime = find_runtime()
         if not runtime.python.exists():
             raise RUnavailableError(f"R did not start: {runtime.python} is missing.")
-        scratch = tempfile.TemporaryDirectory(prefix="r_compat-")
-        self._log = Path(scratch.name) / "child.log"
+        scratch = tempfile.mkdtemp(prefix="r_compat-")
+        self._log = Path(scratch) / "child.log"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [runtime.python, "-P", "-c", _BOOTSTRAP, Path(__file__).parents[1]],
+                [runtime.python, "-P", "-c", _BOOTSTRAP, Path(__file__).parents[1], scratch],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env=runtime.environment | {"TMPDIR": scratch.name},
+                env=runtime.environment | {"TMPDIR": scratch},
                 start_new_session=True,  # its own group, so that R's subprocesses end with it
             )
-        self.close = weakref.finalize(self, _clean_up, self._process, scratch, os.getpid())
+        self.close = weakref.finalize(self, _clean_up, self._process, scratch)
+        _RUNNING.add(self)
         try:
             self.exchange(None, timeout=None)
         except RError as error:
-            raise RUnavailableError(f"R did not start. {error}") from None
+            raise RUnavailableError(f"R did not start ({runtime.origin}). {error}") from None
 
     @property
     def alive(self) -> bool:
         return self.close.alive
+
+    def disown(self) -> None:
+        """In a forked copy: let go of the parent's R, which must see its pipes close with it."""
+        if self.close.detach():
+            _INHERITED.append(self)
+            with open(os.devnull, "r+b") as nowhere:
+                for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+                    os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
 
     def exchange(self, request: Message | None, timeout: float | None) -> Message:
         """Send the request, if any, and wait for the next message."""
@@ -78,11 +88,13 @@ class Child:
             return receive(process.stdout)
         except (EOFError, BrokenPipeError):
             log = self._log.read_text(encoding="utf-8", errors="replace")[-_LOG_TAIL:]
+            _kill(process)
             self.close()
             cause = f"did not answer within {timeout} s" if expired.is_set() else "ended"
             raise RError(f"R {cause}; its variables are lost.\n{log}".strip()) from None
         except BaseException:
             # After Ctrl-C the answer could still arrive, and be taken for the next one.
+            _kill(process)
             self.close()
             raise
         finally:
@@ -97,11 +109,27 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def _clean_up(
-    process: subprocess.Popen[bytes], scratch: tempfile.TemporaryDirectory[str], owner: int
-) -> None:
-    if os.getpid() != owner:  # a forked copy must leave its parent's R alone
-        return
-    with contextlib.suppress(BrokenPipeError), process:
-        _kill(process)
-    scratch.cleanup()
+def _clean_up(process: subprocess.Popen[bytes], scratch: str) -> None:
+    """An idle R takes the end of its input as the sign to quit, which completes its open files."""
+    assert process.stdin is not None
+    with contextlib.suppress(BrokenPipeError, subprocess.TimeoutExpired), process:
+        try:
+            process.stdin.close()
+            process.wait(SECONDS_TO_QUIT)
+        finally:
+            _kill(process)
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+_RUNNING: weakref.WeakSet[Child] = weakref.WeakSet()
+# Never collected: closing a pipe would wait for a lock that one of the parent's threads may hold.
+_INHERITED: list[Child] = []
+
+
+def _disown_all() -> None:
+    for child in _RUNNING:
+        child.disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_all)

@@ -1,5 +1,6 @@
 """Compare a port's value with R's, by label, and say where they differ."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,19 +9,43 @@ import numpy as np
 import pandas as pd
 
 _MOST_REPORTED = 10
+_LARGEST_EXACT_DOUBLE = 2**53
+# What rounding leaves of a zero made from numbers near 1, unless it leaves exactly nothing.
+_LEAST_NOISE, _MOST_NOISE = 1e-19, 1e-14
+_SHARED_DIGITS = 1e-6
 
 
 @dataclass(frozen=True)
 class Tolerance:
-    """Each value may differ from R's by ``atol + rtol * abs(R's value)``, for the reason given."""
+    """Each value may differ from R's by ``atol + rtol * abs(R's value)``, for the reason given.
+
+    `noise` is added where the difference can be rounding around zero. Unlike `atol`, it does not
+    make all tiny numbers, such as p-values, equal.
+    """
 
     rtol: float = 0.0
     atol: float = 0.0
     why: str = ""
+    noise: float = 0.0
+
+    def allowed(self, ours: Any, theirs: Any) -> Any:
+        size = np.abs(theirs)
+        allowed = self.atol + self.rtol * size
+        if not self.noise:
+            return allowed
+        unit = size[np.isfinite(size)].max(initial=1)
+        around_zero = (ours == 0) | (np.sign(ours.real) != np.sign(theirs.real))
+        small = (np.abs(ours) >= _LEAST_NOISE) & (
+            np.maximum(np.abs(ours), size) <= _MOST_NOISE * unit
+        )
+        is_noise = (size == 0) | ((size >= _LEAST_NOISE) & (around_zero | small))
+        # A small difference of large numbers has lost digits, but not its leading ones.
+        cancelled = (size >= _LEAST_NOISE) & (np.abs(ours - theirs) <= _SHARED_DIGITS * size)
+        return allowed + self.noise * (is_noise | cancelled)
 
 
 EXACT = Tolerance(why="must be identical")
-CLOSED_FORM = Tolerance(rtol=1e-10, atol=1e-12, why="rounding only")
+CLOSED_FORM = Tolerance(rtol=1e-10, noise=1e-12, why="rounding only")
 
 
 def assert_matches(
@@ -29,8 +54,9 @@ def assert_matches(
     """Raise AssertionError unless every value of `actual` is within tolerance of R's.
 
     Dictionaries, Series and DataFrames are matched by label, in any order; where either side has
-    no labels, by position. Missing and infinite values must be in the same places. With
-    `up_to_sign`, a vector, or each column of a matrix, may be the negative of R's.
+    no labels, by position. Missing and infinite values must be in the same places, and ordered
+    factors must have the same order. With `up_to_sign`, a vector, or each column of a matrix, may
+    be the negative of R's.
 
     >>> assert_matches({"cuts": [0.1, 0.41873]}, {"cuts": [0.1, 0.41802]}, Tolerance(atol=1e-4))
     Traceback (most recent call last):
@@ -92,19 +118,24 @@ class _Comparison:
         if ours.shape != theirs.shape:
             yield f"{path}: Python has shape {ours.shape}, R {theirs.shape}"
             return
+        yield from _level_orders(actual, expected, path)
         labels = [other or mine for mine, other in zip(our_axes, their_axes, strict=True)]
         scalar = np.ndim(actual) == 0 and ours.size == 1
         yield from self._cells(ours, theirs, path, [] if scalar else labels)
 
     def _cells(self, ours: Any, theirs: Any, path: str, labels: list[Any]) -> Iterator[str]:
         (x, x_is_number), (y, y_is_number) = _numbers(ours), _numbers(theirs)
+        signs = np.ones(x.shape, int)
         if self.up_to_sign:
-            x = x * np.where(np.nansum((x * y.conj()).real, axis=0) < 0, -1, 1)
+            signs *= np.where(np.nansum((x * y.conj()).real, axis=0) < 0, -1, 1)
+            x = x * signs
         x_missing, y_missing = pd.isna(ours), pd.isna(theirs)
         finite = np.isfinite(x) & np.isfinite(y)
         with np.errstate(invalid="ignore", over="ignore"):
             gap = np.abs(x - y)
-            allowed = self.tolerance.atol + self.tolerance.rtol * np.abs(y)
+            for cell in map(tuple, np.argwhere(finite & (np.abs(y) >= _LARGEST_EXACT_DOUBLE))):
+                gap[cell] = _exact_gap(ours.item(cell), theirs.item(cell), int(signs[cell]))
+            allowed = self.tolerance.allowed(x, y)
             same = np.where(finite, gap <= allowed, x == y) | (x_missing & y_missing)
             excess = np.where(finite, gap - allowed, np.inf)
         other = ~(x_is_number | y_is_number | x_missing | y_missing)
@@ -132,16 +163,40 @@ def _is_nested(value: Any) -> bool:
     return any(pd.api.types.is_list_like(item) for item in value)
 
 
+def _exact_gap(ours: Any, theirs: Any, sign: int) -> float:
+    """Doubles cannot tell large integers apart."""
+    x, y = (value if isinstance(value, complex) else int(value) for value in (ours, theirs))
+    return min(abs(sign * x - y), sys.float_info.max)
+
+
+def _level_orders(actual: Any, expected: Any, path: str) -> Iterator[str]:
+    """Values alone do not show a factor's order."""
+    if isinstance(actual, pd.DataFrame) and isinstance(expected, pd.DataFrame):
+        ours, theirs = ({str(name): x for name, x in t.items()} for t in (actual, expected))
+        for name in filter(ours.__contains__, theirs):
+            yield from _level_orders(ours[name], theirs[name], f"{path}[{name!r}]")
+        return
+    types: list[Any] = [getattr(value, "dtype", None) for value in (actual, expected)]
+    if all(isinstance(t, pd.CategoricalDtype) for t in types) and any(t.ordered for t in types):
+        mine, other = ([str(level) for level in t.categories] for t in types)
+        if mine != other:
+            yield f"{path}: the ordered levels are {mine} in Python, {other} in R"
+
+
 def _values(value: Any) -> Any:
-    if isinstance(value, list | tuple) and any(isinstance(item, str) for item in value):
-        return np.array(value, object)  # NumPy would turn the numbers beside text into text
-    if isinstance(value, pd.DataFrame) and not all(isinstance(t, np.dtype) for t in value.dtypes):
-        value = value.astype(object)  # a common type could turn a missing level into an integer
-    if isinstance(value, np.ma.MaskedArray):
-        value = np.ma.filled(value.astype(float), np.nan)
+    """An array that changes no value, as a common type of mixed columns or items would."""
+    if isinstance(value, list | tuple | bytes):
+        return np.atleast_1d(np.array(value, object))
+    if isinstance(value, pd.DataFrame):
+        if len(types := set(value.dtypes)) > 1 or not all(isinstance(t, np.dtype) for t in types):
+            value = value.astype(object)
+    elif isinstance(value, np.ma.MaskedArray):
+        value = np.ma.filled(value.astype(object), np.nan)
+    elif isinstance(getattr(value, "dtype", None), pd.api.extensions.ExtensionDtype):
+        value = value.astype(object)
     array = np.atleast_1d(np.asarray(value))
-    if array.dtype.kind == "M":
-        return np.asarray(pd.to_datetime(array.ravel()), object).reshape(array.shape)
+    if array.dtype.kind in "Mm":  # NumPy's own are counts of some unit
+        return np.asarray(pd.Index(array.ravel()), object).reshape(array.shape)
     return array
 
 
@@ -160,10 +215,11 @@ def _numbers(values: Any) -> tuple[Any, Any]:
     """The values as numbers, NaN where they are none, and where they are numbers."""
     if values.dtype.kind in "biufc":
         return values.astype(np.result_type(values, float)), np.ones(values.shape, bool)
-    numeric = (int, float, np.number, np.bool_)
-    is_number = np.array([isinstance(value, numeric) for value in values.flat], bool)
-    is_number = is_number.reshape(values.shape)
-    numbers = np.full(values.shape, np.nan)
+    numeric = int | float | complex | np.number | np.bool_
+    found = [isinstance(x, numeric) and not isinstance(x, np.timedelta64) for x in values.flat]
+    is_number = np.array(found, bool).reshape(values.shape)
+    is_complex = any(isinstance(value, complex) for value in values.flat)
+    numbers = np.full(values.shape, np.nan, complex if is_complex else float)
     numbers[is_number] = values[is_number]
     return numbers, is_number
 

@@ -1,13 +1,21 @@
 """Find the first thing that is wrong with the R installation, and say how to mend it."""
 
 import shutil
+from pathlib import Path
 
 from r_compat._errors import RError, RUnavailableError
-from r_compat._install import wanted_packages
-from r_compat._runtime import PREFIX_VARIABLE, completion_stamp, find_runtime, managed_prefix
+from r_compat._install import left_out_packages, read_packages, wanted_packages
+from r_compat._runtime import (
+    PREFIX_VARIABLE,
+    chosen_home,
+    completion_stamp,
+    find_runtime,
+    managed_prefix,
+)
 from r_compat._session import RSession
 
 _SETUP = "Run `python -m r_compat setup`."
+_NOT_LOADABLE = {"base", "recommended"}
 _BROKEN_PACKAGES = """
 present <- list.files(.libPaths())
 fault <- function(name) {
@@ -20,28 +28,22 @@ Filter(nzchar, suppressWarnings(sapply(names, fault, simplify = FALSE)))
 
 
 def diagnose() -> str:
-    """What works; or RUnavailableError with what does not."""
+    """Which R runs; or RUnavailableError with what does not work."""
     prefix = managed_prefix()
-    stamp, reinstall = completion_stamp(prefix), f"Delete {prefix}. {_SETUP}"
-    if " " in str(prefix):
-        raise RUnavailableError(
-            f"R cannot start from {prefix}. Set {PREFIX_VARIABLE}, with no space."
-        )
-    if (prefix / "conda-meta").exists() and not stamp.exists():
-        free = shutil.disk_usage(prefix).free / 1e9
-        raise RUnavailableError(
-            f"The installation in {prefix} was interrupted ({free:.1f} GB are free). {_SETUP}"
-        )
-    runtime, managed = find_runtime(), stamp.exists()
-    wanted = wanted_packages(prefix) if managed else []
-    if managed and stamp.read_text(encoding="utf-8").split() != wanted:
-        raise RUnavailableError(f"{prefix} has other versions than statmine pins. {_SETUP}")
-    names = [name[2:].partition("=")[0] for name in wanted if name.startswith("r-")]
-    remedy = reinstall if managed else f"Mend your own R and rpy2, or use a managed R. {_SETUP}"
+    if not chosen_home():
+        _check_folder(prefix)
+    runtime = find_runtime()
+    names, remedy = [], f"Mend your own R and rpy2, or unset R_HOME for a managed R. {_SETUP}"
+    if runtime.managed:
+        present = set(wanted_packages(prefix)) - set(left_out_packages(prefix))
+        names = [name[2:].partition("=")[0] for name in sorted(present) if name.startswith("r-")]
+        remedy = f"Delete {prefix}. {_SETUP}"
     try:
         with RSession(timeout=300) as r:
             version = r("R.version.string")
-            broken = r(_BROKEN_PACKAGES, names=[name for name in names if name != "base"])
+            broken = r(
+                _BROKEN_PACKAGES, names=[name for name in names if name not in _NOT_LOADABLE]
+            )
             collates = list(r("sort(c('B', 'a'))")) == ["a", "B"]
     except (RError, RUnavailableError) as error:
         raise RUnavailableError(f"{error}\n{remedy}") from None
@@ -51,5 +53,30 @@ def diagnose() -> str:
         )
         raise RUnavailableError(f"{faults}\n{remedy}")
     if not collates:
-        raise RUnavailableError("R sorts text by code point. Start it in an English UTF-8 locale.")
-    return f"{version} works, through {runtime.python}."
+        raise RUnavailableError(
+            f"R sorts text by code point ({runtime.origin}). Start it in an English UTF-8 locale."
+        )
+    verdict = f"{version} works: {runtime.origin}, through {runtime.python}."
+    return "\n".join([verdict, *(left_out_lines(prefix) if runtime.managed else [])])
+
+
+def left_out_lines(prefix: Path) -> list[str]:
+    return [
+        f"{package} is left out: conda-forge has no build that fits this platform and the rest."
+        for package in left_out_packages(prefix)
+    ]
+
+
+def _check_folder(prefix: Path) -> None:
+    stamp = completion_stamp(prefix)
+    if " " in str(prefix):
+        raise RUnavailableError(
+            f"R cannot start from {prefix}. Set {PREFIX_VARIABLE}, with no space."
+        )
+    if (prefix / "conda-meta").exists() and not stamp.exists():
+        free = shutil.disk_usage(prefix).free / 1e9
+        raise RUnavailableError(
+            f"The installation in {prefix} was interrupted ({free:.1f} GB are free). {_SETUP}"
+        )
+    if stamp.exists() and read_packages(stamp) != wanted_packages(prefix):
+        raise RUnavailableError(f"{prefix} has other versions than statmine pins. {_SETUP}")

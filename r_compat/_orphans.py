@@ -1,5 +1,6 @@
 """Where each test's reference file lives, and which files no test claims."""
 
+import contextlib
 import hashlib
 import re
 from pathlib import Path
@@ -25,5 +26,12 @@ def find_orphans(root: Path, folder: Path, uses_r: dict[str, bool]) -> list[str]
         name = path.relative_to(folder)
         module_exists = (root / f"{name.parent}.py").exists()
         if name not in claimed and (name.parent in collected or not module_exists):
-            orphans.append(str(path))
-    return orphans
+            orphans.append(path)
+    return [str(path) for path in orphans if _is_reference(path)]
+
+
+def _is_reference(path: Path) -> bool:
+    """Another project may keep files of its own in a folder of that name."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return bool(re.match(rb'{\s*"format": \d+,\s*"test":', file.read(100)))
+    return False

@@ -1,4 +1,4 @@
-"""Find an R to run: the managed one if it is installed, otherwise the user's own."""
+"""Find an R to run: the one that R_HOME names, or else the managed one, or else the user's own."""
 
 import os
 import shutil
@@ -20,6 +20,8 @@ class Runtime:
 
     python: Path
     environment: dict[str, str]
+    origin: str  # why this R was chosen
+    managed: bool = False
 
 
 def managed_prefix() -> Path:
@@ -33,23 +35,46 @@ def completion_stamp(prefix: Path) -> Path:
     return prefix / "r_compat-packages.txt"
 
 
+def chosen_home() -> Path | None:
+    """The R that the user has asked for, unless that is the managed one."""
+    home = os.environ.get("R_HOME")
+    if not home or Path(home).resolve() == (managed_prefix() / "lib" / "R").resolve():
+        return None
+    return Path(home)
+
+
 def find_runtime() -> Runtime:
     prefix = managed_prefix()
-    if completion_stamp(prefix).exists():
-        return Runtime(prefix / "bin" / "python", _isolated_environment(prefix))
-    if find_spec("rpy2") and (os.environ.get("R_HOME") or shutil.which("R")):
-        return Runtime(Path(sys.executable), dict(os.environ))
+    installed, python = completion_stamp(prefix).exists(), prefix / "bin" / "python"
+    if home := chosen_home():
+        origin = f"the R that R_HOME names, {home}"
+        if not (home / "library" / "base").is_dir():
+            raise RUnavailableError(f"R_HOME is {home}, which holds no R. Correct or unset it.")
+        if find_spec("rpy2"):
+            return Runtime(Path(sys.executable), dict(os.environ), origin)
+        if not installed:
+            raise RUnavailableError(f"To run {origin}, this Python needs rpy2. Install it.")
+        # The managed rpy2 is built against the managed R, but in this mode it loads any other.
+        environment = _without(("PYTHON",)) | {"RPY2_CFFI_MODE": "ABI", "PYTHONNOUSERSITE": "1"}
+        return Runtime(python, environment, origin)
+    if installed:
+        return Runtime(python, _isolated_environment(prefix), f"the managed R in {prefix}", True)
+    if find_spec("rpy2") and (program := shutil.which("R")):
+        return Runtime(Path(sys.executable), dict(os.environ), f"the R on your PATH, {program}")
     raise RUnavailableError(
         f"R is not installed: {prefix} holds no managed R, and this Python has no R with rpy2. "
         "Run `python -m r_compat setup`."
     )
 
 
+def _without(prefixes: tuple[str, ...]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
+
+
 def _isolated_environment(prefix: Path) -> dict[str, str]:
     """The user's environment without their R profile, libraries, Python settings or locale."""
-    personal = ("R_", "RPY2_", "PYTHON", "LC_", "LANG", "LD_LIBRARY_PATH")
     library = str(prefix / "lib" / "R" / "library")
-    return {name: value for name, value in os.environ.items() if not name.startswith(personal)} | {
+    return _without(("R_", "RPY2_", "PYTHON", "LC_", "LANG", "LD_LIBRARY_PATH")) | {
         "PATH": os.pathsep.join([str(prefix / "bin"), os.environ.get("PATH", os.defpath)]),
         "R_HOME": str(prefix / "lib" / "R"),
         "R_LIBS_USER": library,

@@ -1,6 +1,7 @@
 """A conversation with R."""
 
 import os
+import re
 import sys
 import threading
 import warnings
@@ -14,6 +15,7 @@ from statmine._rformat.form import Form
 from statmine._rformat.values import decode
 
 SOURCE = "base::source(.path, encoding = 'UTF-8'); NULL"
+_NO_PACKAGE = re.compile(r"there is no package called [‘']([\w.]+)[’']")
 
 
 class RSession:
@@ -24,13 +26,13 @@ class RSession:
     an assignment. R's errors raise `RError`, and its warnings are issued as `RWarning`.
 
     A crash, Ctrl-C or a call longer than `timeout` seconds ends only the child; the next call
-    starts a new R.
+    starts a new R. A forked process starts its own R too, without the parent's variables.
     """
 
     def __init__(self, *, timeout: float | None = None) -> None:
         self.timeout = timeout
         self._child: Child | None = None
-        self._turn = threading.Lock()
+        self._turns: dict[int, threading.Lock] = {}
 
     def __call__(self, code: str, /, **inputs: Any) -> Any:
         return deliver(self.ask(code, encode_inputs(inputs)))
@@ -41,11 +43,13 @@ class RSession:
 
     def ask(self, code: str, inputs: dict[str, Form], *, stamp: bool = False) -> Message:
         """R's reply in typed form; with `stamp`, also the packages and the files that it used."""
-        with self._turn:
+        # A lock for each process: a fork may copy one that another thread holds.
+        with self._turns.setdefault(os.getpid(), threading.Lock()):
             request = {"code": code, "inputs": inputs, "stamp": stamp, "folder": os.getcwd()}
             return self._running_child().exchange(request, self.timeout)
 
     def close(self) -> None:
+        """Have R quit, which completes its plots and files. The next call starts a new R."""
         if self._child is not None:
             self._child.close()
 
@@ -67,7 +71,13 @@ def deliver(reply: Message) -> Any:
     sys.stdout.write(reply.get("printed", ""))
     sys.stderr.write(reply.get("messages", ""))
     for warning in dict.fromkeys(reply.get("warnings", [])):
-        warnings.warn(warning, RWarning, stacklevel=3)
+        warnings.warn(_with_remedy(warning), RWarning, stacklevel=3)
     if "error" in reply:
-        raise RError(reply["error"])
+        raise RError(_with_remedy(reply["error"]))
     return decode(reply["value"])
+
+
+def _with_remedy(message: str) -> str:
+    if missing := _NO_PACKAGE.search(message):
+        return f"{message}\nAdd it to the managed R with `python -m r_compat setup {missing[1]}`."
+    return message

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Message = dict[str, Any]
 
+# How long R may take to quit once its pipe has closed: it may have a large picture to draw.
+SECONDS_TO_QUIT = 60
 _LENGTH = struct.Struct("<Q")
 
 

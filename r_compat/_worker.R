@@ -23,6 +23,11 @@ run <- function(code) {
   if (is.call(last) && deparse(last[[1]])[1] %in% c("<-", "<<-", "=")) NULL else value
 }
 
+# R closes devices when it ends, but would leave a compressed file without its last block.
+finish_files_at_exit <- function() {
+  reg.finalizer(watch, function(...) closeAllConnections(), onexit = TRUE)
+}
+
 versions <- function(code) {
   words <- unique(regmatches(code, gregexpr("[[:alpha:]][[:alnum:].]*", code))[[1]])
   bundled <- c("base", "stats", "utils", "methods", "graphics", "grDevices", "datasets", "tools")

@@ -2,9 +2,11 @@
 
 import os
 import queue
+import shutil
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +17,7 @@ from rpy2.rinterface_lib import callbacks
 # isort: split
 import numpy as np
 
-from r_compat._wire import Message, receive, send
+from r_compat._wire import SECONDS_TO_QUIT, Message, receive, send
 from statmine._rformat.form import DTYPES, Form, new_form
 
 _TYPE_NAMES = {
@@ -43,6 +45,7 @@ class EmbeddedR:
         self._base = rinterface.baseenv
         self._helpers = self._base["new.env"](parent=self._base)
         self._base["sys.source"](str(Path(__file__).with_suffix(".R")), self._helpers)
+        self._helpers["finish_files_at_exit"]()
 
     def answer(self, request: Message) -> Message:
         code = self._strings_to_r([request["code"]])
@@ -69,6 +72,10 @@ class EmbeddedR:
         self._printed.clear()
         self._messages.clear()
         return reply
+
+    def quit(self) -> None:
+        """As at the end of a script: run `.Last` and finalizers, and close files and devices."""
+        rinterface.endr(0)
 
     def _to_r(self, form: Form) -> Any:
         kind, values = form["type"], form["values"]
@@ -143,25 +150,48 @@ def _memory_of(vector: Any, kind: str) -> Any:
     return np.frombuffer(memory, dtype)
 
 
-def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[Message]") -> None:
-    """Pass requests on, and end R the moment the parent has gone, even in mid-call."""
+def _listen(
+    pipe: IO[bytes],
+    requests: "queue.SimpleQueue[Message | None]",
+    busy: threading.Event,
+    scratch: str,
+) -> None:
+    """Pass requests on. When the parent has gone, an idle R quits, and a busy one ends at once."""
     try:
         while True:
-            requests.put(receive(pipe))
+            request = receive(pipe)
+            busy.set()
+            requests.put(request)
     finally:
-        if sys.platform != "win32":
-            os.killpg(0, signal.SIGKILL)
-        os._exit(0)
+        if not busy.is_set():
+            requests.put(None)
+            time.sleep(SECONDS_TO_QUIT)
+        _end(scratch)
 
 
-def serve() -> None:
+def _end(scratch: str) -> None:
+    """Leave nothing behind, since the parent may not be there to clean up."""
+    shutil.rmtree(scratch, ignore_errors=True)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
+
+
+def serve(scratch: str) -> None:
     # The pipes move to private descriptors, where nothing that R reads or prints can touch them.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    requests: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+    busy = threading.Event()
+    threading.Thread(target=_listen, args=(incoming, requests, busy, scratch), daemon=True).start()
     r = EmbeddedR()
     send(outgoing, {})
-    while True:
-        send(outgoing, r.answer(requests.get()))
+    for request in iter(requests.get, None):
+        reply = r.answer(request)
+        busy.clear()
+        send(outgoing, reply)
+    try:
+        r.quit()
+    finally:
+        _end(scratch)

@@ -1,8 +1,14 @@
 """The plugin, in a separate small project."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import r_compat
 from r_compat._fingerprint import fingerprint, same_input
 from r_compat._runtime import managed_prefix
 from statmine._rformat.encode import encode
@@ -86,3 +92,35 @@ def test_inputs_are_recognised_despite_their_last_bit(size):
     assert recognised(np.nextafter(values, np.inf))
     assert not recognised(np.r_[values[:-1], values[-1] * (1 + 1e-8)])
     assert not recognised(-values)
+
+
+OWN_OPTION = """
+def pytest_addoption(parser):
+    parser.addoption("--r", default="theirs")
+"""
+
+
+@pytest.mark.parametrize(("options", "value"), [(["--r=3"], "3"), (["--r", "record"], "record")])
+def test_a_project_keeps_its_own_option_and_files(pytester, options, value):
+    pytester.makeconftest(OWN_OPTION)
+    pytester.makepyfile(f"def test_own(request): assert request.config.getoption('r') == {value!r}")
+    (pytester.mkdir("reference_outputs") / "golden.json").write_text('{"format": "theirs"}')
+    result = pytester.runpytest_inprocess(*options)
+    result.assert_outcomes(passed=1)
+    assert "orphaned" not in result.stdout.str()
+
+
+@pytest.mark.live_r  # like that run, it needs the package index
+@pytest.mark.parametrize("release", ["6.2.5", "7.4.4"])
+def test_old_releases_of_pytest_and_pluggy_load_the_plugin(tmp_path, release):
+    old, packages = tmp_path / "old", [f"pytest=={release}", "pluggy==1.0.0"]
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "-t", old, *packages], check=True)
+    (tmp_path / "test_other.py").write_text("def test_mode(r): assert r._mode == 'record'")
+    path = os.pathsep.join([str(old), str(Path(r_compat.__file__).parents[1])])
+    environment = os.environ | {"PYTHONPATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-m", "pytest", "-p", "r_compat.plugin", "--assert=plain"]
+    printed = subprocess.check_output(
+        [*command, "--r", "record", "test_other.py"], cwd=tmp_path, env=environment, text=True
+    )
+    assert f"pytest-{release}" in printed
+    assert "1 passed" in printed

@@ -1,4 +1,6 @@
 import contextlib
+import gzip
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -192,3 +194,53 @@ def test_each_test_starts_afresh(r, turn):
         "seen <- c(exists('left'), 'package:rpart' %in% search()); left <- 1; library(rpart); seen"
     )
     assert r(code).tolist() == [False, False]
+
+
+SHARED = RSession()
+
+
+def doubled(number):
+    return SHARED("list(x * 2, Sys.getpid())", x=number)
+
+
+@live
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_forked_workers_have_their_own_r():
+    with SHARED:
+        folder, own = SHARED("kept <- 7; list(tempdir(), Sys.getpid())")
+        slow = threading.Thread(target=SHARED, args=["Sys.sleep(1)"])  # holds the session's lock
+        slow.start()
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            answers = pool.map_async(doubled, range(40), chunksize=1).get(timeout=120)
+            slow.join()
+            assert (SHARED("kept"), os.path.isdir(folder)) == (7, True)
+            start = time.monotonic()
+            SHARED.close()  # the workers must not hold its pipe open
+            assert time.monotonic() - start < 30
+    assert [value for value, _ in answers] == list(range(0, 80, 2))
+    assert own not in {pid for _, pid in answers}
+
+
+@live
+@pytest.mark.parametrize("ending", ["r.close()", "del r", "pass"])
+def test_r_quits_in_order(tmp_path, ending):
+    work = """plot(1:10); packed <- gzfile("a.gz", "w"); writeLines("whole", packed)
+    .Last <- function() cat("+", file = "last", append = TRUE)
+    reg.finalizer(globalenv(), function(e) file.create("finalized"), onexit = TRUE)"""
+    code = f"from r_compat import RSession; r = RSession(); r({work!r}); {ending}"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert (tmp_path / "Rplots.pdf").read_bytes().endswith(b"%%EOF\n")
+    assert gzip.decompress((tmp_path / "a.gz").read_bytes()) == b"whole\n"
+    assert ((tmp_path / "last").read_text(), (tmp_path / "finalized").exists()) == ("+", True)
+
+
+@live
+def test_rs_recommended_packages_are_there(r_session):
+    found = r_session("rownames(installed.packages(priority = 'recommended'))")
+    assert {"foreign", "MASS", "boot", "mgcv", "KernSmooth", "spatial"} <= set(found)
+
+
+@pytest.mark.parametrize("code", ["library(not.there)", "not.there::f()"])
+def test_a_missing_package_gives_the_setup_line(r, code):
+    with pytest.raises(RError, match=r"python -m r_compat setup not\.there"):
+        r(code)
