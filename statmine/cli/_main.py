@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import re
 import sys
 import warnings
@@ -31,8 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as after `| head`; Python would complain again on exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as after `| head`, where other programs end quietly on SIGPIPE
+        return 141
     return 0
 
 

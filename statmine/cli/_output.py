@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from statmine._core.errors import InputError
-from statmine._core.files import replacing
+from statmine._core.files import check_writable, replacing
 
 _PICTURES = (".png", ".svg", ".pdf")
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -33,6 +33,7 @@ def check_targets(options: Namespace) -> None:
     taken = {Path(options.file).expanduser().resolve(): "the data"}
     for option in ("output", "plot", "save"):
         if name := getattr(options, option, None):
+            check_writable(name)
             if (path := Path(name).expanduser().resolve()) in taken:
                 raise InputError(f"`{option}` would overwrite {taken[path]}, {name!r}.")
             taken[path] = f"the file of `{option}`"
@@ -52,8 +53,25 @@ def write(report: Report, options: Namespace) -> None:
         with replacing(options.output) as draft:
             draft.write_text(text, encoding="utf-8")
     else:
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        _print(text)
+
+
+def _print(text: str) -> None:
+    try:
+        if (stream := sys.stdout) is None:
+            raise OSError("it is closed")
+        if stream is not sys.__stdout__:
+            stream.write(text)
+            return
+        # A buffer of our own: under `python -u`, text that is half written passes for written.
+        stream.flush()
+        coding: dict[str, Any] = {"encoding": stream.encoding, "errors": stream.errors}
+        with open(stream.fileno(), "w", closefd=False, **coding) as buffered:
+            buffered.write(text)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write to standard output: {error.strerror or error}.") from error
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 import subprocess
 import sys
 
@@ -122,3 +123,26 @@ def test_an_error_is_one_line(run, tmp_path, arguments, message):
 def test_as_a_program():
     done = subprocess.run([sys.executable, "-m", "statmine", "tree", "no.csv"], capture_output=True)
     assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (2, b"", 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("shell", "status"),
+    [
+        ("{} > /dev/full", 2),
+        ("{} >&-", 2),
+        ("ulimit -f 1; PYTHONUNBUFFERED=1 {} > cut.txt", 2),
+        ("set -o pipefail; {} | true", 141),
+    ],
+)
+def test_a_failed_write_to_standard_output_is_no_success(tmp_path, shell, status):
+    command = shell.format(shlex.join([sys.executable, "-m", "statmine", "describe", "bfi"]))
+    done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == status
+    assert done.stderr.count("\n") == done.stderr.count("standard output") == (status == 2)
+
+
+def test_a_read_only_output_is_refused_before_anything_is_written(run, tmp_path):
+    (tmp_path / "kept.csv").touch(0o444)
+    assert "read-only" in run("tree", "kyphosis", "--save", "t.json", "-o", "kept.csv", status=2)
+    assert [path.name for path in tmp_path.iterdir()] == ["kept.csv"]
