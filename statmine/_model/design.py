@@ -1,115 +1,246 @@
-"""R's ``model.matrix``: the columns of a model frame, encoded for a linear model."""
+"""R's ``model.matrix``: the columns of a model frame, encoded for a linear model.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Self
+A `Design` is what a fit learned of its variables, and holds no data. A `DesignMatrix` holds a
+number or a code for each variable, and makes the matrix's rows a block at a time.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, as_factor, as_floats, column_label, kind_of, rows_where
+from statmine._core.columns import (
+    Floats,
+    Integers,
+    Table,
+    as_factor,
+    as_matrix,
+    column_label,
+    kind_of,
+)
 from statmine._core.errors import InputError, listing
-from statmine._model.encoding import level_name
-from statmine._model.frame import ModelFrame
-from statmine._model.syntax import label_of
+from statmine._core.options import check_names
+from statmine._model.contrasts import contrast_matrix, written_contrasts
+from statmine._model.encoding import TimeScale, as_numbers, level_names, match_levels
+from statmine._model.formula import Formula
+from statmine._model.frame import ModelFrame, evaluate, new_rows, offset_of
+from statmine._model.functions import Scope
+from statmine._model.least_squares import block_spans, check_room
+from statmine._model.recall import Memory
+from statmine._model.syntax import Expression, deparse, label_of
 
 INTERCEPT = "(Intercept)"
-_MOST_COLUMNS = 5_000
+_MOST_KEPT = 2**21  # a matrix of up to so many cells is built once for repeated use
+# Rows from `start` to `stop` of a matrix, transposed: one row for each of its columns.
+Reader: TypeAlias = Callable[[int, int], Floats]
 
 
-@dataclass(frozen=True)
-class _Coding:
-    """How one variable enters one term. For a factor, `rows` has a row per level."""
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """Numbers in one or several columns, or a factor."""
 
     label: str
-    rows: pd.DataFrame | None
+    suffixes: tuple[str, ...] = ("",)  # the names of its columns, or of its contrasts
+    levels: tuple[str, ...] | None = None
+    scale: TimeScale | None = None
+    contrasts: Floats | None = None  # (n_contrasts, n_levels + 1), with NaN last, for no level
 
-    def names(self) -> list[str]:
-        return [self.label + suffix for suffix in ([""] if self.rows is None else self.rows)]
+    def names(self, every_level: bool) -> tuple[str, ...]:
+        return self.levels if every_level and self.levels else self.suffixes
 
-    def encode(self, column: pd.Series) -> Floats:
+    def read(self, column: Any, allow_missing: bool) -> Any:
+        """A factor's codes, or numbers with a row for each column."""
         label = column_label(self.label)
-        if self.rows is None:
-            return as_floats(column, label)[:, None]
-        codes = self.rows.index.get_indexer(column.to_numpy(object))
-        if (unknown := codes < 0).any():
-            raise InputError(
-                f"{label} is {listing(column[unknown].unique().tolist())} in "
-                f"{rows_where(unknown, column.index)}, but the model's levels are "
-                f"{listing(self.rows.index)}."
-            )
-        return self.rows.to_numpy()[codes]
+        if self.levels is not None:
+            return match_levels(column, self.levels, label)
+        if isinstance(column, pd.DataFrame):
+            return np.array(as_matrix(column, allow_missing=allow_missing).T, order="C")
+        return as_numbers(column, self.scale, label, allow_missing=allow_missing)[None].copy()
+
+    def encode(self, values: Any, every_level: bool) -> Floats:
+        if self.contrasts is None:
+            return values
+        if not every_level:
+            return self.contrasts.take(values, axis=1)
+        return np.where(values < 0, np.nan, values == np.arange(len(self.names(True)))[:, None])
 
 
-@dataclass(frozen=True)
+class Part(NamedTuple):
+    """How one variable enters one term."""
+
+    variable: Expression
+    every_level: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
-    """Treatment contrasts for factors, and orthogonal polynomials for ordered ones."""
+    """The coding of a formula's terms."""
 
-    terms: dict[str, tuple[_Coding, ...]]
+    formula: Formula
+    variables: dict[Expression, Variable]
+    memory: Memory
+    terms: tuple[tuple[Part, ...], ...]  # the intercept, if any, is first and has no parts
 
     @classmethod
-    def of(cls, frame: ModelFrame) -> Self:
-        present = {frozenset(term) for term in frame.formula.terms}
-        terms: dict[str, tuple[_Coding, ...]] = {INTERCEPT: ()} if frame.formula.intercept else {}
-        has_constant = frame.formula.intercept
-        for term in frame.formula.terms:
-            codings = []
+    def of(cls, frame: ModelFrame, contrasts: Any = None, *, keep_unused: bool = False) -> Self:
+        """`contrasts` maps factors' labels to theirs, or names those of all unordered factors."""
+        if not isinstance(contrasts, Mapping | str | None):
+            raise InputError("`contrasts` must be like {'group': 'contr.sum'}, or one such name.")
+        chosen = contrasts if isinstance(contrasts, Mapping) else {}
+        default = contrasts if isinstance(contrasts, str) else "treatment"
+        contrast_matrix(default, "ab", "")
+        variables = {
+            item: _variable(item, column, chosen.get(label), default, keep_unused)
+            for item in frame.formula.predictors
+            for label in [label_of(item)]
+            for column in [frame.predictors[label]]
+        }
+        factors = [item.label for item in variables.values() if item.levels]
+        if chosen and not factors:
+            raise InputError("`contrasts` has no use, as the formula has no factor. Leave it out.")
+        check_names(chosen, "contrasts", factors, "factors")
+        return cls(frame.formula, variables, frame.memory, ()).with_formula(frame.formula)
+
+    def with_formula(self, formula: Formula) -> Self:
+        """Other terms of the same variables, coded by R's rule.
+
+        A factor has contrasts where the rest of its term lies within an earlier term, and
+        otherwise a column for every level. With no intercept, so has the first factor.
+        """
+        terms: list[tuple[Part, ...]] = [()] if formula.intercept else []
+        holders: dict[Expression, set[int]] = {}  # the earlier terms that hold each variable
+        has_constant = formula.intercept
+        for position, term in enumerate(formula.terms):
+            parts = []
             for variable in term:
-                label, rest = label_of(variable), frozenset(term) - {variable}
-                # A factor loses a column only where the term without it already spans the rest.
-                spanned = (rest in present or not rest) and has_constant
-                codings.append(_coding(label, frame.predictors[label], spanned))
-                has_constant = has_constant or codings[-1].rows is not None
-            terms[":".join(coding.label for coding in codings)] = tuple(codings)
-        design = cls(terms)
-        if not 0 < (size := sum(design.sizes().values())) <= _MOST_COLUMNS:
-            raise InputError(f"The formula makes {size:,} columns; use 1 to {_MOST_COLUMNS:,}.")
+                rest = [holders.get(other, set()) for other in term if other != variable]
+                is_factor = self.variables[variable].levels is not None
+                spanned = has_constant and (not rest or bool(set.intersection(*rest)))
+                parts.append(Part(variable, is_factor and not spanned))
+                has_constant = has_constant or is_factor
+            terms.append(tuple(parts))
+            for variable in term:
+                holders.setdefault(variable, set()).add(position)
+        design = replace(self, formula=formula, terms=tuple(terms))
+        check_room(sum(design.sizes()), "The formula makes {:,} columns")
         return design
 
-    def sizes(self) -> dict[str, int]:
+    def sizes(self) -> list[int]:
         """The number of columns of each term."""
-        return {
-            term: int(np.prod([len(coding.names()) for coding in codings]))
-            for term, codings in self.terms.items()
-        }
+        return [
+            math.prod(len(self.variables[item].names(every)) for item, every in term)
+            for term in self.terms
+        ]
 
-    def names(self) -> list[str]:
+    def assign(self) -> Integers:
+        """Each column's position in `terms`."""
+        return np.repeat(np.arange(len(self.terms)), self.sizes())
+
+    def term_names(self, write: Callable[[Expression], str] = deparse) -> list[str]:
+        return [":".join(write(item) for item, _ in term) or INTERCEPT for term in self.terms]
+
+    def names(self, write: Callable[[Expression], str] = deparse) -> list[str]:
+        """R's names for the columns, where `write` spells the variables."""
         found = []
-        for codings in self.terms.values():
+        for term in self.terms:
             names: list[tuple[str, ...]] = [()]
-            for coding in codings:
-                names = [(*earlier, name) for name in coding.names() for earlier in names]
+            for item, every_level in term:
+                stem, suffixes = write(item), self.variables[item].names(every_level)
+                names = [(*earlier, stem + suffix) for suffix in suffixes for earlier in names]
             found += [":".join(name) or INTERCEPT for name in names]
         return found
 
-    def matrix(self, columns: Mapping[str, pd.Series], n_rows: int) -> Floats:
-        blocks = []
-        for codings in self.terms.values():
-            block = np.ones((n_rows, 1))
-            for coding in codings:
-                encoded = coding.encode(columns[coding.label])
-                block = np.hstack([block * column[:, None] for column in encoded.T])
-            blocks.append(block)
-        return np.hstack(blocks)
+    def encode(
+        self, columns: Mapping[str, Any], n_rows: int, *, allow_missing: bool = False
+    ) -> "DesignMatrix":
+        """A copy of the columns, so that later changes to the data leave a fit alone."""
+        values = {
+            item: variable.read(columns[variable.label], allow_missing)
+            for item in self.formula.predictors
+            for variable in [self.variables[item]]
+        }
+        return DesignMatrix(self, values, n_rows)
+
+    def read_new(self, newdata: Table) -> tuple["DesignMatrix", Floats | None, pd.Index]:
+        """New rows' matrix, offset and labels. A missing value gives NaN in its columns."""
+        scope = Scope(new_rows(newdata), "`newdata`", self.memory)
+        columns, index = evaluate(self.formula.predictors, scope), scope.data.index
+        matrix = self.encode(columns, len(index), allow_missing=True)
+        return matrix, offset_of(self.formula, scope), index
 
 
-def _coding(label: str, column: pd.Series, contrasts: bool) -> _Coding:
-    if kind_of(column) in {"numeric", "date"}:
-        return _Coding(label, None)
-    factor = as_factor(column, column_label(label))
-    levels = factor.levels[np.unique(factor.codes)].astype(object)
-    if not 1 < len(levels) <= _MOST_COLUMNS:
-        raise InputError(f"{column_label(label)} has {len(levels):,} level(s). Leave it out.")
-    if contrasts and factor.ordered:
-        return _Coding(label, _polynomial_contrasts(levels))
-    indicators = pd.DataFrame(np.eye(len(levels)), levels, [level_name(level) for level in levels])
-    return _Coding(label, indicators.iloc[:, 1:] if contrasts else indicators)
+def _variable(
+    item: Expression, column: Any, chosen: Any, default: str, keep_unused: bool
+) -> Variable:
+    label = label_of(item)
+    if isinstance(column, pd.DataFrame):
+        return Variable(label, tuple(column.columns) if column.shape[1] > 1 else ("",))
+    kind, named = kind_of(column), column_label(label)
+    if (scale := TimeScale.of(column)) or kind == "numeric":
+        return Variable(label, scale=scale)
+    factor = as_factor(column, named)
+    found = (factor if keep_unused else factor.without_unused()).levels.tolist()
+    levels = ("FALSE", "TRUE") if kind == "logical" else level_names(found, named)
+    if len(levels) < 2:
+        raise InputError(
+            f"{named} has only {len(levels)} level in the rows used: {listing(levels)}. "
+            "Leave it out."
+        )
+    check_room(len(levels), named.replace("{", "{{").replace("}", "}}") + " has {:,} levels")
+    if chosen is None:
+        chosen = written_contrasts(item) or ("poly" if factor.ordered else default)
+    matrix, suffixes = contrast_matrix(chosen, levels, named)
+    table = np.column_stack([matrix.T, np.full(len(suffixes), np.nan)])
+    return Variable(label, tuple(suffixes), levels, contrasts=table)
 
 
-def _polynomial_contrasts(levels: pd.Index) -> pd.DataFrame:
-    size = len(levels)
-    basis, triangle = np.linalg.qr(
-        np.polynomial.legendre.legvander(np.linspace(-1, 1, size), size - 1)
-    )
-    names = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size))]
-    return pd.DataFrame((basis * np.sign(np.diag(triangle)))[:, 1:], levels, names[: size - 1])
+@dataclass(frozen=True, eq=False)
+class DesignMatrix:
+    """A model matrix that takes no more memory than its variables do."""
+
+    design: Design
+    values: dict[Expression, Any]
+    n_rows: int
+
+    def with_formula(self, formula: Formula) -> Self:
+        return replace(self, design=self.design.with_formula(formula))
+
+    def block(self, start: int, stop: int) -> Floats:
+        """The `Reader` of all columns."""
+        variables, blocks = self.design.variables, [np.empty((0, stop - start))]
+        for term in self.design.terms:
+            parts = [
+                variables[item].encode(self.values[item][..., start:stop], every_level)
+                for item, every_level in term
+            ]
+            blocks.append(reduce(_crossed, parts) if parts else np.ones((1, stop - start)))
+        return np.concatenate(blocks)
+
+    def reader(self, columns: Integers) -> Reader:
+        """The `Reader` of some columns, for a fit that passes over them many times."""
+        width = sum(self.design.sizes())
+        if self.n_rows * width <= _MOST_KEPT:
+            whole = self.block(0, self.n_rows)[columns]
+            return lambda start, stop: whole[:, start:stop]
+        if np.array_equal(columns, np.arange(width)):
+            return self.block
+        return lambda start, stop: self.block(start, stop)[columns]
+
+    def map_rows(self, function: Callable[[Floats], Any]) -> Any:
+        """`function` of each block of rows, with a row for each, and the results joined."""
+        spans = block_spans(self.n_rows, sum(self.design.sizes()))
+        return np.concatenate([function(self.block(*span).T) for span in spans])
+
+    def to_array(self) -> Floats:
+        width = sum(self.design.sizes())
+        check_room(width, f"The matrix has {self.n_rows:,} rows and {{:,}} columns", self.n_rows)
+        return self.block(0, self.n_rows).T
+
+
+def _crossed(left: Floats, right: Floats) -> Floats:
+    """Every product of two parts' columns, with the left's varying fastest."""
+    return (right[:, None] * left).reshape(len(left) * len(right), -1 if left.size else 0)

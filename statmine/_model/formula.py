@@ -1,12 +1,14 @@
 """R's algebra of model terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from statmine._core.errors import InputError
 from statmine._model.syntax import Call, Constant, Expression, Name, deparse, names_in, parse
 
+Term: TypeAlias = tuple[Expression, ...]
 _Term: TypeAlias = frozenset[Expression]
+_MOST_TERMS = 20_000
 _DOT = Name(".")
 
 
@@ -14,8 +16,8 @@ _DOT = Name(".")
 class Formula:
     """A formula with its dot and its operators expanded."""
 
-    response: Expression
-    terms: tuple[tuple[Expression, ...], ...]  # main effects first, then interactions by degree
+    response: Expression | None
+    terms: tuple[Term, ...]  # main effects first, then interactions by degree
     offsets: tuple[Expression, ...]
     removed: tuple[Expression, ...]  # variables that are mentioned but in no term
     intercept: bool
@@ -24,17 +26,43 @@ class Formula:
     def predictors(self) -> tuple[Expression, ...]:
         return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
 
+    def right_side(self) -> str:
+        """The terms written out, as R's ``update`` leaves them."""
+        parts = [*map(term_name, self.terms), *(f"offset({deparse(x)})" for x in self.offsets)]
+        return (" + ".join(parts) or "1") + ("" if self.intercept else " - 1")
 
-def expand_formula(source: str, columns: list[str]) -> Formula:
-    """R's ``terms()``, where a dot stands for the `columns` that the response does not use."""
+    def __str__(self) -> str:
+        left = "" if self.response is None else f"{deparse(self.response)} "
+        return f"{left}~ {self.right_side()}"
+
+
+def term_name(term: Term) -> str:
+    return ":".join(map(deparse, term))
+
+
+def expand_formula(
+    source: str, columns: list[str], *, one_sided: bool | None = False, dot: str | None = None
+) -> Formula:
+    """R's ``terms()``, where a dot stands for the `columns` that the response does not use.
+
+    `one_sided` says whether the formula lacks a response, or is None if either will do. With
+    `dot`, a dot stands for those terms, as in R's ``update``.
+    """
+    response: Expression | None = None
     match parse(source) if isinstance(source, str) else None:
-        case Call("~", (response, right)):
-            used = set(names_in(response))
+        case Call("~", (left, right)) if not one_sided:
+            response = left
+        case Call("~", (right,)) if one_sided is not False:
+            pass
         case _:
-            raise InputError(f"`formula` is {source!r}; it must be text such as 'y ~ a + b'.")
+            example = "~ a + b" if one_sided else "y ~ a + b"
+            raise InputError(f"`formula` is {source!r}; it must be text such as {example!r}.")
+    used = set() if response is None else set(names_in(response))
+    if dot is not None:
+        right = _with_dot(right, Call("(", (parse(dot),)))
     algebra = _Algebra([Name(name) for name in columns if name not in used])
     terms = sorted(algebra.expand(right), key=len)
-    if frozenset([response]) in terms:
+    if response is not None and frozenset([response]) in terms:
         raise InputError(f"The formula has {deparse(response)} on both sides. Remove one.")
     kept = frozenset().union(*terms)
     return Formula(
@@ -44,6 +72,13 @@ def expand_formula(source: str, columns: list[str]) -> Formula:
         tuple(variable for variable in algebra.seen if variable not in kept),
         algebra.intercept,
     )
+
+
+def _with_dot(expression: Expression, meaning: Expression) -> Expression:
+    if isinstance(expression, Call):
+        arguments = tuple(_with_dot(item, meaning) for item in expression.arguments)
+        return replace(expression, arguments=arguments)
+    return meaning if expression == _DOT else expression
 
 
 class _Algebra:
@@ -92,6 +127,12 @@ class _Algebra:
                 return crossed
             case Call(":" | "*" | "/" | "%in%" as operator, (left, right)):
                 return _combined(operator, self.expand(left, 0), self.expand(right, 0))
+            case Call("Error"):
+                raise InputError(
+                    f"{deparse(expression)} asks for several error strata, which statmine does "
+                    "not fit. For complete blocks, enter the block as an ordinary term; otherwise "
+                    "use a mixed model."
+                )
             case Constant() | Call("^" | "~" | "|" | "offset"):
                 raise InputError(
                     f"{deparse(expression)} is not a term that can stand there in a formula. "
@@ -104,7 +145,12 @@ class _Algebra:
 
 
 def _crossed(left: list[_Term], right: list[_Term]) -> list[_Term]:
-    return list(dict.fromkeys(one | other for one in left for other in right))
+    terms: dict[_Term, None] = {}
+    for one in left:
+        terms.update(dict.fromkeys(one | other for other in right))
+        if len(terms) > _MOST_TERMS:
+            raise InputError(f"The formula has over {_MOST_TERMS:,} terms. Cross fewer variables.")
+    return list(terms)
 
 
 def _combined(operator: str, left: list[_Term], right: list[_Term]) -> list[_Term]:

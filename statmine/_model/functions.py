@@ -1,32 +1,49 @@
-"""Evaluate the R functions that a formula may hold.
+"""Evaluate the expressions that a formula may hold, in a table.
 
-Each works row by row, so a fitted model treats new rows as it treated its own. Values in between
-are Series: floats with NaN, nullable booleans, text or categoricals.
+A value is a Series, a DataFrame if it is several columns, or `Constants`.
 """
 
 import difflib
 import inspect
 import operator
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import as_factor, as_floats, is_numeric, kind_of, rows_where
+from statmine._core.columns import rows_where
 from statmine._core.errors import InputError, listing, warn
-from statmine._model.encoding import composed, level_name
+from statmine._model.encoding import composed
+from statmine._model.factor_terms import FACTOR_TERMS
+from statmine._model.number_terms import NUMBER_TERMS
+from statmine._model.recall import Memory, Recall
+from statmine._model.row_wise import MAY_BE_UNDEFINED, ROW_WISE, Constants
 from statmine._model.syntax import Call, Constant, Expression, Name, deparse
 
 _SHORTHANDS = {"T": True, "F": False, "pi": np.pi}
+_RECALLING = NUMBER_TERMS | FACTOR_TERMS
+_signature = cache(inspect.signature)
 
 
 class Scope:
-    """The columns of a table, by the names that a formula gives them."""
+    """The columns of a table, by the names that a formula gives them.
 
-    def __init__(self, data: pd.DataFrame, label: str = "`data`") -> None:
+    Terms such as poly(x, 2) learn from the table only while `fitting`, and add what they learn to
+    `memory`. Any other scope needs the fit's memory, and refuses such a term without it.
+    """
+
+    def __init__(
+        self,
+        data: pd.DataFrame,
+        label: str = "`data`",
+        memory: Memory | None = None,
+        *,
+        fitting: bool = False,
+    ) -> None:
         self.data, self.label = data, label
+        self.memory, self.fitting = dict(memory or {}), fitting
         self.names = [str(name) for name in data.columns.tolist()]
         self._keys = dict(zip(map(composed, self.names), data.columns.tolist(), strict=True))
         if len(self._keys) < len(self.names):
@@ -44,220 +61,77 @@ class Scope:
             raise InputError(f"{self.label} has no {noun} {listing(absent)}. {hint}")
 
     def column(self, expression: Expression) -> pd.Series:
-        """The expression's value in each row."""
+        """The expression's value in each row. One of several columns is a DataFrame."""
         if isinstance(expression, Name) and expression.name in self:
             return self.data[self._keys[composed(expression.name)]]
-        value = self._value(expression)
-        if isinstance(value, _Vector):
+        value = _repeated(self._value(expression), len(self.data))
+        if isinstance(value, Constants):
             raise InputError(f"{deparse(expression)} is not a column of {self.label}.")
         return value.set_axis(self.data.index)
 
     def _value(self, expression: Expression) -> Any:
         if isinstance(expression, Constant):
-            return self._repeated(expression.value)
+            return Constants([np.nan if expression.value is None else expression.value])
         if isinstance(expression, Name):
             self.require([expression.name])
             if expression.name not in self:
-                return self._repeated(_SHORTHANDS[expression.name])
+                return Constants([_SHORTHANDS[expression.name]])
             return self.column(expression).reset_index(drop=True)
-        if expression.function in {"c", ":"}:
-            return _Vector(_constants(expression))
+        if expression.function == "C" and expression.arguments:
+            # Its other arguments name contrasts, which are the design's business.
+            return self._call(Call("as.factor", expression.arguments[:1]))
         return self._call(expression)
 
-    def _repeated(self, value: Any) -> pd.Series:
-        return pd.Series(np.nan if value is None else value, pd.RangeIndex(len(self.data)))
-
-    def _call(self, call: Call) -> pd.Series:
-        function = _FUNCTIONS.get(call.function)
+    def _call(self, call: Call) -> Any:
+        name = call.function.rpartition("::")[2]
+        function = ROW_WISE.get(name) or _RECALLING.get(name)
         if function is None:
+            known = sorted(word for word in (*ROW_WISE, *_RECALLING) if word[0].isalpha())
             raise InputError(
                 f"A formula cannot use {deparse(call)} here. Compute it as a column first; "
-                f"the functions available are {', '.join(filter(_is_word, _FUNCTIONS))}."
+                f"the functions available are {', '.join(known)}."
             )
         arguments = [self._value(item) for item in call.arguments]
-        keywords = {name: self._value(item) for name, item in call.keywords}
+        keywords = {_parameter(word, name): self._value(item) for word, item in call.keywords}
+        recall = [] if name in ROW_WISE else [Recall(call, self.memory, self.fitting)]
         try:
-            inspect.signature(function).bind(*arguments, **keywords)
+            _signature(function).bind(*recall, *arguments, **keywords)
         except TypeError as error:
             raise InputError(f"A formula cannot use {deparse(call)}: {error}.") from None
+        run = partial(function, *recall) if recall else partial(self._by_row, function)
         try:
             with np.errstate(all="ignore"):
-                value = function(*arguments, **keywords)
+                value = run(*arguments, **keywords)
         except InputError as error:
             raise InputError(f"In {deparse(call)}, {error}") from None
-        if call.function in _MAY_BE_UNDEFINED:
-            given = reduce(operator.and_, (item.notna() for item in arguments), True)
-            if (undefined := (value.isna() & given).to_numpy()).any():
-                where = rows_where(undefined, self.data.index)
+        if name in MAY_BE_UNDEFINED and isinstance(value, pd.Series):
+            columns = (item.notna() for item in arguments if isinstance(item, pd.Series))
+            if (undefined := (value.isna() & reduce(operator.and_, columns, True))).any():
+                where = rows_where(undefined.to_numpy(), self.data.index)
                 warn(f"{deparse(call)} is undefined in {where}, and counts as missing there.")
         return value
 
-
-class _Vector(list[Any]):
-    """Constants written with c() or a colon, which are not one to a row."""
-
-
-def _is_word(name: str) -> bool:
-    return name[0].isalpha()
-
-
-def _constants(expression: Expression) -> list[Any]:
-    match expression:
-        case Constant(value):
-            return [value]
-        case Call("-", (Constant(float(value)),)):
-            return [-value]
-        case Call("c", items, ()):
-            return [value for item in items for value in _constants(item)]
-        case Call(":", ends):
-            match [value for end in ends for value in _constants(end)]:
-                case [float(first), float(last)] if abs(last - first) <= 1e6:
-                    step = 1 if last >= first else -1
-                    return [first + step * i for i in range(int(abs(last - first)) + 1)]
-    raise InputError(f"{deparse(expression)} must be constants, such as c(1, 2) or 1:3.")
+    def _by_row(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        """A single constant is repeated for each row, and constants alone give constants."""
+        given = [*arguments, *keywords.values()]
+        constant = all(isinstance(item, Constants) for item in given)
+        size = max(map(len, given)) if constant else len(self.data)
+        given = [
+            pd.Series(item) if constant and len(item) == size else _repeated(item, size)
+            for item in given
+        ]
+        named = dict(zip(keywords, given[len(arguments) :], strict=True))
+        value = function(*given[: len(arguments)], **named)
+        return Constants(value.tolist()) if constant else value
 
 
-def _column(value: Any) -> pd.Series:
-    if isinstance(value, _Vector):
-        raise InputError("a vector of constants stands where a column is needed.")
-    return value
+def _repeated(value: Any, size: int) -> Any:
+    single = isinstance(value, Constants) and len(value) == 1
+    return pd.Series(value[0], pd.RangeIndex(size)) if single else value
 
 
-def _numbers(value: Any) -> pd.Series:
-    values = as_floats(_column(value), "each argument", allow_missing=True, allow_infinite=True)
-    return pd.Series(values, copy=False)
-
-
-def _logicals(value: Any) -> pd.Series:
-    numbers = _numbers(value)
-    return (numbers != 0).astype("boolean").mask(numbers.isna())
-
-
-def _texts(value: Any) -> pd.Series:
-    factor = as_factor(_column(value), "each argument")
-    return pd.Series(np.array([*map(level_name, factor.levels), None], object)[factor.codes])
-
-
-def _is_numeric(value: Any) -> bool:
-    return is_numeric(_column(value))
-
-
-def _of_one(function: Callable[..., Any]) -> Callable[..., pd.Series]:
-    return lambda x: function(_numbers(x))
-
-
-def _of_two(function: Callable[..., Any]) -> Callable[..., pd.Series]:
-    return lambda x, y: function(_numbers(x), _numbers(y))
-
-
-def _of_many(function: Callable[..., Any]) -> Callable[..., pd.Series]:
-    return lambda x, *others: reduce(function, map(_numbers, others), _numbers(x))
-
-
-def _signed(function: Callable[..., Any]) -> Callable[..., pd.Series]:
-    return lambda x, y=None: function(*((0.0, _numbers(x)) if y is None else map(_numbers, (x, y))))
-
-
-def _compare(test: Callable[..., Any], x: Any, y: Any) -> pd.Series:
-    as_text = test in {operator.eq, operator.ne} and not (_is_numeric(x) and _is_numeric(y))
-    x, y = map(_texts if as_text else _numbers, (x, y))
-    return test(x, y).astype("boolean").mask(x.isna() | y.isna())
-
-
-def _is_in(x: Any, table: Any) -> pd.Series:
-    table = pd.Series(table, dtype=object) if isinstance(table, _Vector) else table
-    convert = _numbers if _is_numeric(x) and _is_numeric(table) else _texts
-    return convert(x).isin(convert(table))
-
-
-def _log(x: Any, base: Any = None) -> pd.Series:
-    return np.log(_numbers(x)) / (1 if base is None else np.log(_numbers(base)))
-
-
-def _ifelse(test: Any, yes: Any, no: Any) -> pd.Series:
-    if {kind_of(_column(yes)), kind_of(_column(no))} & {"factor", "ordered"}:
-        raise InputError("R would return a factor's codes. Compute this as a column first.")
-    convert = _numbers if _is_numeric(yes) and _is_numeric(no) else _texts
-    chosen = _numbers(test)
-    return convert(yes).where(chosen != 0, convert(no)).mask(chosen.isna())
-
-
-def _as_factor(x: Any) -> pd.Series:
-    factor = as_factor(_column(x), "the argument")
-    return pd.Series(pd.Categorical.from_codes(factor.codes, factor.levels, factor.ordered))
-
-
-def _factor(x: Any, levels: Any = None, labels: Any = None, *, ordered: Any = None) -> pd.Series:
-    values = _as_factor(x).cat.remove_unused_categories()
-    if levels is not None:
-        named = values.cat.rename_categories(level_name)
-        values = named.cat.set_categories(_distinct_names(levels, "levels"))
-    if labels is not None:
-        names = _distinct_names(labels, "labels")
-        if levels is None or len(names) != len(levels):
-            raise InputError("`labels` needs `levels` of the same length beside it.")
-        values = values.cat.rename_categories(names)
-    if ordered is None:
-        return values
-    return values.cat.as_ordered() if _numbers(ordered).all() else values.cat.as_unordered()
-
-
-def _distinct_names(values: Any, name: str) -> list[str]:
-    names = [level_name(value) for value in values] if isinstance(values, _Vector) else []
-    if not names or len(set(names)) < len(names):
-        raise InputError(f"`{name}` must be distinct constants, written with c().")
-    return names
-
-
-_LOGARITHMS = {"log2": np.log2, "log10": np.log10, "log1p": np.log1p}
-_ELEMENTWISE: dict[str, Any] = _LOGARITHMS | {
-    "abs": np.abs,
-    "sign": np.sign,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "expm1": np.expm1,
-    "sin": np.sin,
-    "cos": np.cos,
-    "tan": np.tan,
-    "asin": np.arcsin,
-    "acos": np.arccos,
-    "atan": np.arctan,
-    "floor": np.floor,
-    "ceiling": np.ceil,
-    "trunc": np.trunc,
-    "round": np.rint,
-    "as.integer": np.trunc,
-    "as.numeric": np.positive,
-}
-_MAY_BE_UNDEFINED = {"log", "sqrt", "asin", "acos", *_LOGARITHMS}
-_FUNCTIONS: dict[str, Callable[..., pd.Series]] = {
-    "(": lambda x: x,
-    "I": lambda x: x,
-    "+": _signed(np.add),
-    "-": _signed(np.subtract),
-    "*": _of_two(np.multiply),
-    "/": _of_two(np.divide),
-    "^": _of_two(np.power),
-    "%%": _of_two(np.mod),
-    "%/%": _of_two(np.floor_divide),
-    "<": partial(_compare, operator.lt),
-    "<=": partial(_compare, operator.le),
-    ">": partial(_compare, operator.gt),
-    ">=": partial(_compare, operator.ge),
-    "==": partial(_compare, operator.eq),
-    "!=": partial(_compare, operator.ne),
-    "%in%": _is_in,
-    "!": lambda x: ~_logicals(x),
-    "&": lambda x, y: _logicals(x) & _logicals(y),
-    "|": lambda x, y: _logicals(x) | _logicals(y),
-    "log": _log,
-    **{name: _of_one(function) for name, function in _ELEMENTWISE.items()},
-    "pmin": _of_many(np.minimum),
-    "pmax": _of_many(np.maximum),
-    "ifelse": _ifelse,
-    "is.na": lambda x: _column(x).isna(),
-    "factor": _factor,
-    "as.factor": _as_factor,
-    "ordered": lambda x, levels=None, labels=None: _factor(x, levels, labels).cat.as_ordered(),
-    "as.ordered": lambda x: _factor(x).cat.as_ordered(),
-}
+def _parameter(keyword: str, function: str) -> str:
+    """R's name for an argument, as Python spells it. Those of cbind() name its columns."""
+    if function == "cbind":
+        return keyword
+    return "start" if keyword == "from" else keyword.replace(".", "_").lower()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from statmine._core.errors import InputError
+from statmine._core.printing import format_number
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ _INFIX = {"~": 1, "|": 2, "&": 3, "+": 6, "-": 6, "*": 7, "/": 7, ":": 9, "^": 1
 _INFIX |= dict.fromkeys(_COMPARISONS, 5) | dict.fromkeys(["%%", "%/%", "%in%"], 8)
 _PREFIX = {"~": 1, "!": 4, "+": 10, "-": 10}
 _UNSPACED = {"/", ":", "^", "%%", "%/%"}
+_PACKAGES = {"base", "stats", "splines"}
 _DEEPEST = 100
 
 
@@ -108,7 +110,8 @@ class _Parser:
             return Constant(_RESERVED[token.text], token.text)
         if token.kind == "number":
             value = float(token.text.removesuffix("L"))
-            return Constant(value, token.text if token.text.endswith("L") else f"{value:.15g}")
+            whole = token.text.endswith("L")
+            return Constant(value, token.text if whole else format_number(value, 15))
         if token.kind == "string":
             return Constant(_unquoted(token.text), _quoted(_unquoted(token.text), '"'))
         if token.kind == "quoted":
@@ -122,6 +125,11 @@ class _Parser:
             self.waiting.pop()
             self.expect("Surv")
             name = "Surv"
+        elif name in _PACKAGES and self.waiting[-1].text == "::":
+            self.waiting.pop()
+            if (token := self.waiting.pop()).kind != "name" or self.waiting[-1].text != "(":
+                raise self._unexpected(token)
+            name += f"::{token.text}"
         if self.waiting[-1].text != "(":
             return Name(name)
         self.waiting.pop()
@@ -183,6 +191,8 @@ def label_of(expression: Expression) -> str:
 def names_in(expression: Expression) -> Iterator[str]:
     if isinstance(expression, Name):
         yield expression.name
+    elif isinstance(expression, Call) and expression.function == "C" and expression.arguments:
+        yield from names_in(expression.arguments[0])  # the rest name contrasts
     elif isinstance(expression, Call):
         for item in (*expression.arguments, *dict(expression.keywords).values()):
             yield from names_in(item)

@@ -4,13 +4,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from statmine._core.columns import (
     Floats,
     Table,
-    as_frame,
     column_label,
     refuse_missing_rows,
 )
@@ -18,16 +16,13 @@ from statmine._core.errors import InputError, listing
 from statmine._core.options import check_choice, check_number
 from statmine._core.printing import format_number, frame_text
 from statmine._core.result import Result, frozen
-from statmine._model.design import INTERCEPT, Design
-from statmine._model.formula import Formula
-from statmine._model.frame import evaluate, model_frame
-from statmine._model.functions import Scope
+from statmine._model.design import Design
+from statmine._model.frame import model_frame
+from statmine._model.least_squares import lengths_of, solve
+from statmine._model.syntax import label_of
 from statmine.compositions._parts import log_parts
 from statmine.compositions._simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._transforms import coordinate_names
-
-# As in R, a column is redundant if less than this share of its length is new.
-_COLLINEAR = 1e-7
 
 
 @frozen
@@ -42,7 +37,7 @@ class LinearModel(Result):
     residuals: pd.DataFrame
     r_squared: float
     df_residual: int
-    _terms: Formula
+    n_missing: int
     _design: Design
     _effects: Floats  # the response's projection on each orthogonalised column
     _residual_products: Floats
@@ -52,11 +47,10 @@ class LinearModel(Result):
         return len(self.fitted)
 
     def predict(self, newdata: Table) -> pd.DataFrame:
-        """The expected composition in each row."""
-        frame = as_frame(newdata, "`newdata`")
-        columns = evaluate(self._terms.predictors, Scope(frame, "`newdata`"))
-        coordinates = self._design.matrix(columns, len(frame)) @ self.ilr_coefficients.to_numpy()
-        return _compositions(coordinates, frame.index, self.fitted.columns)
+        """The expected composition in each row, or NaN if a predictor is missing."""
+        matrix, _, index = self._design.read_new(newdata)
+        coordinates = matrix.map_rows(lambda rows: rows @ self.ilr_coefficients.to_numpy())
+        return _compositions(coordinates, index, self.fitted.columns)
 
     def anova(self) -> pd.DataFrame:
         """Pillai's test of each term after those before it. No choice of basis changes it."""
@@ -64,7 +58,7 @@ class LinearModel(Result):
         if np.linalg.matrix_rank(self._residual_products, hermitian=True) < size:
             raise InputError(f"The residuals span fewer than the {size} dimensions to be tested.")
         rows, start = {}, 0
-        for term, df in self._design.sizes().items():
+        for term, df in zip(self._design.term_names(label_of), self._design.sizes(), strict=True):
             effects, start = self._effects[start : start + df], start + df
             explained = effects.T @ effects
             pillai = np.trace(np.linalg.solve(explained + self._residual_products, explained))
@@ -96,6 +90,7 @@ class LinearModel(Result):
             f"Compositional regression: {self.formula}\n\n"
             f"Coefficients (compositional):\n{frame_text(self.coefficients, 4)}\n\n"
             f"R-squared: {format_number(self.r_squared, 4)}, n = {self.n_obs}"
+            + (f" ({self.n_missing:,} deleted due to missingness)" if self.n_missing else "")
         )
 
 
@@ -112,27 +107,32 @@ def lm(formula: str, data: Table, *, missing: Literal["fail", "drop"] = "fail") 
     log(depth)   0.046  0.239  0.715
     """
     drop = check_choice(missing, "missing", ("fail", "drop")) == "drop"
-    frame = model_frame(formula, data, missing="drop" if drop else "keep")
+    frame = model_frame(formula, data, missing="drop" if drop else "keep", for_design=True)
     if frame.offset is not None or frame.is_survival:
         raise InputError("A compositional regression takes neither offset() nor Surv().")
     response = pd.DataFrame({name: c.array for name, c in frame.response.items()}, frame.index)
     logs = log_parts(response, "the response, cbind(...)", least_rows=1)
     for name, column in frame.predictors.items():
-        refuse_missing_rows(column.isna(), frame.index, column_label(name), 'Set missing="drop".')
+        absent = column.isna().any(axis="columns") if column.ndim > 1 else column.isna()
+        refuse_missing_rows(absent, frame.index, column_label(name), 'Set missing="drop".')
 
     design = Design.of(frame)
-    terms, coordinates = pd.Index(design.names()), helmert_coordinates(logs.values)
-    basis, triangle, scales = _orthogonalise(design.matrix(frame.predictors, len(response)), terms)
-    effects = basis.T @ coordinates
-    fitted = basis @ effects
-    residuals, df_residual = coordinates - fitted, len(response) - len(terms)
+    terms, coordinates = pd.Index(design.names(label_of)), helmert_coordinates(logs.values)
+    if not len(terms):
+        raise InputError("The formula makes no columns. Add a term or the intercept.")
+    if (df_residual := len(response) - len(terms)) <= 0:
+        raise InputError(f"{len(terms)} coefficients need more than {len(response)} rows.")
+    matrix = design.encode(frame.predictors, len(response))
+    solution, coefficients, fitted = solve(matrix.block, len(terms), coordinates)
+    if solution.rank < len(terms):
+        raise InputError(
+            f"{listing(terms.delete(solution.used))} cannot be told apart from the terms before "
+            "it. Remove it from the formula."
+        )
+    residuals = coordinates - fitted
     products = residuals.T @ residuals
-    inverse = solve_triangular(triangle, np.eye(len(terms)))
-    coefficients = inverse @ effects / scales[:, None]
-    errors = np.outer(
-        np.linalg.norm(inverse, axis=1) / scales, np.sqrt(np.diag(products) / df_residual)
-    )
-    explained = float((effects[int(INTERCEPT in design.terms) :] ** 2).sum())
+    errors = np.outer(lengths_of(solution.inverse(), 1), np.sqrt(np.diag(products) / df_residual))
+    explained = float((solution.effects[int(frame.formula.intercept) :] ** 2).sum())
     total, names = explained + np.trace(products), coordinate_names(len(logs.columns))
     return LinearModel(
         formula=formula,
@@ -143,26 +143,11 @@ def lm(formula: str, data: Table, *, missing: Literal["fail", "drop"] = "fail") 
         residuals=_compositions(residuals, frame.index, logs.columns),
         r_squared=float(explained / total) if np.ptp(coordinates, axis=0).any() else np.nan,
         df_residual=df_residual,
-        _terms=frame.formula,
+        n_missing=frame.n_missing,
         _design=design,
-        _effects=effects,
+        _effects=solution.effects,
         _residual_products=products,
     )
-
-
-def _orthogonalise(matrix: Floats, terms: pd.Index) -> tuple[Floats, Floats, Floats]:
-    """The QR decomposition of the columns, each divided by its largest value; and those."""
-    if len(matrix) <= len(terms):
-        raise InputError(f"{len(terms)} coefficients need more than {len(matrix)} rows.")
-    scales = np.maximum(np.abs(matrix).max(axis=0), np.finfo(float).tiny)
-    basis, triangle = np.linalg.qr(matrix / scales)
-    redundant = np.abs(np.diag(triangle)) <= _COLLINEAR * np.linalg.norm(triangle, axis=0)
-    if redundant.any():
-        raise InputError(
-            f"{listing(terms[redundant])} cannot be told apart from the terms before it. "
-            "Remove it from the formula."
-        )
-    return basis, triangle, scales
 
 
 def _compositions(coordinates: Floats, index: pd.Index, parts: pd.Index) -> pd.DataFrame:

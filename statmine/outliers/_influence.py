@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import orth
 from scipy.special import fdtri
 
 from statmine._core.columns import Floats, Table, as_floats, as_frame, column_label
@@ -11,6 +10,7 @@ from statmine._core.observed import check_squarable
 from statmine._core.options import check_number
 from statmine._model.design import Design
 from statmine._model.frame import model_frame
+from statmine._model.least_squares import Solution, triangle_of
 from statmine.outliers._result import Outliers
 
 _ROUNDING = 1e-13
@@ -30,13 +30,13 @@ def regression_influence(formula: str, data: Table, *, threshold: float | None =
     ['Maserati Bora']
     """
     table = as_frame(data)
-    frame = model_frame(formula, table, missing="drop")
+    frame = model_frame(formula, table, missing="drop", for_design=True)
     if len(frame.response) != 1:
         raise InputError("The formula must have a response of one column.")
     ((name, response),) = frame.response.items()
     y = as_floats(response, column_label(name)) - (0 if frame.offset is None else frame.offset)
     check_squarable(y, [name])
-    X = Design.of(frame).matrix(frame.predictors, len(y))
+    X = Design.of(frame).encode(frame.predictors, len(y)).to_array()
     n, p = X.shape
     if n < p + 2:
         raise InputError(
@@ -65,9 +65,15 @@ def regression_influence(formula: str, data: Table, *, threshold: float | None =
 
 
 def _basis(X: Floats) -> Floats:
-    """Orthonormal columns with the span of X's, which are scaled so that units do not matter."""
-    sizes = np.abs(X).max(axis=0)
-    return orth(X / np.where(sizes > 0, sizes, 1))
+    """Orthonormal columns with the span of X's, without those that lm finds aliased."""
+    # A second round takes away the first's rounding, which would hide a leverage of 1.
+    return _orthonormalised(_orthonormalised(X))
+
+
+def _orthonormalised(X: Floats) -> Floats:
+    triangle = triangle_of(lambda start, stop: X[start:stop].T, *X.shape)
+    solution = Solution.of(triangle, X.shape[1])
+    return X @ solution.spread(solution.inverse(), 0.0)
 
 
 def _restored(basis: Floats, lost_row: Floats) -> Floats:

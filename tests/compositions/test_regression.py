@@ -82,5 +82,5 @@ def test_bad_input(formula, data, message):
 
 
 def test_an_unseen_level_is_named():
-    with pytest.raises(InputError, match="'Moon' in row 0"):
+    with pytest.raises(InputError, match="'Moon', which the model has not seen, in row 0"):
         co.lm("cbind(Cd, Cu) ~ Land", JURA).predict({"Land": ["Moon"]})
