@@ -154,12 +154,15 @@ def _moments(column: pd.Series) -> tuple[Any, str | None]:
         return _times(column, "datetime64"), None
     # dateutil's zones have no name of their own.
     named = getattr(zone, "key", None) or getattr(zone, "zone", None)
-    return _times(column, "datetime64"), named or _offset_name(zone)
+    return _times(column, "datetime64"), zone_name(named or _offset_name(zone))
+
+
+def zone_name(name: str) -> str:
+    return "UTC" if name.removeprefix("Etc/") in {"", "GMT", "UTC", "UTC+00:00"} else name
 
 
 def _offset_name(zone: Any) -> str:
-    offset = pd.Timestamp(0, tz=zone).isoformat()[-6:]
-    return "UTC" if offset == "+00:00" else f"UTC{offset}"
+    return f"UTC{pd.Timestamp(0, tz=zone).isoformat()[-6:]}"
 
 
 def _times(column: pd.Series, dtype: str) -> Any:

@@ -1,1 +1,1 @@
-"""What every tree shares: the engine, its methods' interface, conditions and the diagram."""
+"""What every tree shares: the engine, methods, the fit and its file, conditions and diagrams."""

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from statmine._core.columns import Column, Floats, Integers, Table
-from statmine._core.estimator import TableEstimator, class_codes
-from statmine.prepare._columns import learn_columns
+from statmine._model.estimator import TableEstimator, class_codes
+from statmine._model.predictors import learn_columns
 
 
 class Classifier(ClassifierMixin, TableEstimator):

@@ -9,25 +9,29 @@ from scipy.special import betaincinv
 
 from statmine._core.columns import (
     Column,
+    Factor,
     Flags,
     Floats,
     Integers,
     Table,
+    as_factor,
     as_frame,
     as_matrix,
     as_series,
     check_same_rows,
+    refuse_missing_rows,
     rows_of,
 )
-from statmine._core.errors import InputError, listing
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.shapes import has_columns
-from statmine._model.frame import model_frame
+from statmine._model.classes import read_loss
+from statmine._model.encoding import match_levels
+from statmine._model.estimator import target
+from statmine._trees.methods.classes import ClassMethod
 from statmine.classify._base import Classifier
 from statmine.classify._grow import Limits, Nodes, grow
 from statmine.classify._multiway import MultiwayTree
 from statmine.classify._prices import Prices, named_columns
-from statmine.tree._methods.classes import ClassMethod
 
 
 class CostSensitiveTree(Classifier):
@@ -37,7 +41,7 @@ class CostSensitiveTree(Classifier):
     `costs` and `risks` are 1 or more, by column, and a column without a cost is free. `groups`
     maps a tuple of columns to the part of their costs that is paid only once. `loss` has a row for
     each true class and a column for each prediction; it weights the classes, and a leaf predicts
-    the class of least loss.
+    the class of least loss. It needs labels if `classes_` is not in the order of the levels.
 
     `prune` is None, "error" for C4.5's pessimistic estimate at `confidence`, or "cost" to keep
     only the tests that save more loss than they cost. A missing value takes the largest branch.
@@ -82,14 +86,14 @@ class CostSensitiveTree(Classifier):
             check_integer(len(labels) if self.maxdepth is None else self.maxdepth, "maxdepth", 0),
         )
         self._prices = prices = Prices.read(self._names(), self.costs, self.risks, self.groups)
-        method = self._class_method(y, labels)
+        method = self._class_method(y, X, labels)
         loss = np.array(method.loss)
         by_level = np.array([item.levels is not None for item in self._predictors])
 
-        def burdens(made: Flags) -> Floats:
-            return omega * np.log(prices.burdens(made))
+        def log_costs(made: Flags) -> Floats:
+            return omega * np.log(prices.next_costs(made))
 
-        nodes = grow(values, by_level, labels, loss.sum(axis=1), burdens, limits)
+        nodes = grow(values, by_level, labels, loss.sum(axis=1), log_costs, limits)
         self.tree_ = MultiwayTree(self._pruned(nodes, loss), self._predictors, method)
         return self
 
@@ -121,12 +125,8 @@ class CostSensitiveTree(Classifier):
         tests = self._prices.bill(made) - self._prices.bill(paid)
         column = as_series(y, "`y`")
         check_same_rows(y, "`y`", rows_of(X, len(index)), "`X`")
-        actual = pd.Index(self.classes_).get_indexer(column.to_numpy(object))
-        if (actual < 0).any():
-            unseen = column[actual < 0].unique().tolist()
-            raise InputError(
-                f"`y` has {listing(unseen)}; the classes are {listing(self.classes_)}."
-            )
+        refuse_missing_rows(column.isna(), column.index, "`y`", "Drop those rows.")
+        actual = match_levels(column, self.classes_, "`y`")
         errors = np.array(self.tree_._method.loss)[actual, self.tree_._predictions()[reached]]
         return pd.DataFrame({"tests": tests, "errors": errors, "total": tests + errors}, index)
 
@@ -134,17 +134,13 @@ class CostSensitiveTree(Classifier):
         """The mean total of `case_costs`."""
         return float(self.case_costs(X, y, done=done)["total"].mean())
 
-    def _class_method(self, y: Column, labels: Integers) -> ClassMethod:
-        """statmine.tree's account of the classes and their losses."""
-        levels = getattr(getattr(y, "dtype", None), "categories", pd.Index([]))
-        unlabelled = not isinstance(self.loss, pd.DataFrame | Mapping | None)
-        if unlabelled and not levels.is_monotonic_increasing:
-            raise InputError(
-                f"`loss` could follow the levels of `y`, {listing(levels)}, or the sorted classes, "
-                f"{listing(self.classes_)}. Pass it as a DataFrame labelled with the classes."
-            )
-        response = model_frame("y ~ 1", {"y": pd.Categorical.from_codes(labels, self.classes_)})
-        return ClassMethod.learn(response, np.empty(0), None, self.loss, "information")[0]
+    def _class_method(self, y: Column, X: Table, labels: Integers) -> ClassMethod:
+        """The classes and their losses, in the order of `classes_`."""
+        classes, loss = pd.Index(self.classes_), self.loss
+        if loss is not None:
+            levels = as_factor(target(y, X, len(labels)), "`y`").without_unused().levels
+            loss = read_loss(loss, classes, at_least=max(len(classes), 2), rivals=[levels])
+        return ClassMethod.of(Factor(labels, classes, ordered=False), np.empty(0), "`y`", loss=loss)
 
     def _already_made(self, done: Any, X: Table, n_rows: int) -> Flags:
         if not has_columns(done):

@@ -11,8 +11,7 @@ from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._core.progress import progress
 from statmine._core.threads import map_threads
-from statmine.prepare._columns import sorted_rows
-from statmine.prepare._gain import TIE, best_split
+from statmine._trees.gain import TIE, best_split, sorted_rows
 
 LEAF = -1
 LOW, HIGH = 1, 2  # the branches of a cut; those of a factor are its levels' numbers
@@ -32,6 +31,7 @@ class Nodes:
     branches: Integers
     columns: Integers
     cuts: Floats
+    margins: Floats
     gains: Floats
     counts: Floats  # (nodes, classes)
 
@@ -72,6 +72,7 @@ class Nodes:
             self.branches[kept],
             np.where(inner, self.columns, LEAF)[kept],
             np.where(inner, self.cuts, np.nan)[kept],
+            self.margins[kept],
             np.where(inner, self.gains, np.nan)[kept],
             self.counts[kept],
         )
@@ -87,26 +88,26 @@ def grow(
     by_level: Flags,
     labels: Integers,
     masses: Floats,
-    burdens: Callable[[Flags], Floats],
+    log_costs: Callable[[Flags], Floats],
     limits: Limits,
 ) -> Nodes:
-    """`burdens` gives the logarithm of each column's divisor, from the tests already made."""
+    """`log_costs` gives the logarithm of what divides each column's gain, from the tests made."""
 
     @cache
-    def burdens_after(made: frozenset[int]) -> Floats:
-        return burdens(np.isin(np.arange(len(values)), list(made)))
+    def log_costs_after(made: frozenset[int]) -> Floats:
+        return log_costs(np.isin(np.arange(len(values)), list(made)))
 
     # A node's rows are one span of each row of `order`, sorted by that column's values.
     order, n = np.array(map_threads(sorted_rows, values)), len(labels)
     sample, child_of = (values, order, by_level, labels, masses), np.empty(n, np.int32)
-    nodes: list[tuple[int, int, int, float, float, Floats]] = []
+    nodes: list[tuple[int, int, int, float, float, float, Floats]] = []
     waiting: list[tuple[Any, ...]] = [(0, 0, 0, n, 0, frozenset[int]())]
     with progress(n, "Growing") as advance:
         while waiting:
             parent, branch, start, stop, depth, made = waiting.pop()
             minbucket = limits.minbucket if depth < limits.maxdepth else n
-            column, cut, gain, counts = _choose(
-                *sample, start, stop, burdens_after(made), minbucket, limits.min_gain
+            column, cut, margin, gain, counts = _choose(
+                *sample, start, stop, log_costs_after(made), minbucket, limits.min_gain
             )
             if column == LEAF:
                 advance(stop - start)
@@ -114,7 +115,7 @@ def grow(
                 children = _divide(values[column], order, child_of, start, stop, column, cut)
                 after = depth + 1, made | {column}
                 waiting += [(len(nodes), *child, *after) for child in children[::-1].tolist()]
-            nodes.append((parent, branch, column, cut, gain, counts))
+            nodes.append((parent, branch, column, cut, margin, gain, counts))
     return Nodes(*map(np.array, zip(*nodes, strict=True)))
 
 
@@ -127,26 +128,28 @@ def _choose(
     masses: Floats,
     start: int,
     stop: int,
-    burdens: Floats,
+    log_costs: Floats,
     minbucket: int,
     min_gain: float,
-) -> tuple[int, float, float, Floats]:
-    """A node's column, cut, gain and class counts. Ties go to the cheaper, then the first."""
+) -> tuple[int, float, float, float, Floats]:
+    """A node's column, cut, margin, gain and counts. Ties go to the cheaper, then the first."""
     counts = np.zeros(len(masses))
     for row in order[0, start:stop]:
         counts[labels[row]] += 1
-    chosen, best_cut, best_gain, best = LEAF, np.nan, np.nan, -np.inf
+    chosen, best_cut, best_margin, best_gain, best = LEAF, np.nan, np.nan, np.nan, -np.inf
     pure = counts[labels[order[0, start]]] == stop - start
     for column in range(0 if pure or stop - start < 2 * minbucket else len(values)):
         rows = order[column, start:stop]
-        gain, cut = best_split(values[column], rows, labels, masses, by_level[column], minbucket)
+        gain, cut, margin = best_split(
+            values[column], rows, labels, masses, by_level[column], minbucket
+        )
         if gain < min_gain:
             continue
-        score = np.log(gain) - burdens[column] if gain > TIE else -np.inf
-        tied = score >= best - 1e-9 and burdens[column] < burdens[chosen]
+        score = np.log(gain) - log_costs[column] if gain > TIE else -np.inf
+        tied = score >= best - 1e-9 and log_costs[column] < log_costs[chosen]
         if chosen == LEAF or tied or score > best + 1e-9:
-            chosen, best_cut, best_gain, best = column, cut, gain, score
-    return chosen, best_cut, best_gain, counts
+            chosen, best_cut, best_margin, best_gain, best = column, cut, margin, gain, score
+    return chosen, best_cut, best_margin, best_gain, counts
 
 
 @kernel(inline="always")

@@ -9,10 +9,10 @@ from statmine._core.columns import Floats, Integers
 from statmine._core.options import check_number
 from statmine._core.result import Result, frozen
 from statmine._model.predictors import Predictor
-from statmine._trees.conditions import Condition, path_texts
+from statmine._trees.conditions import Condition, Cut, path_texts
 from statmine._trees.diagram import check_drawable, draw_tree, percent, wrapped
+from statmine._trees.methods.classes import ClassMethod
 from statmine.classify._grow import LEAF, LOW, Nodes
-from statmine.tree._methods.classes import ClassMethod
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +27,10 @@ class MultiwayTree(Result):
     _nodes: Nodes
     _predictors: list[Predictor]
     _method: ClassMethod
+
+    @property
+    def n_obs(self) -> int:
+        return int(self._nodes.counts[0].sum())
 
     @property
     def n_leaves(self) -> int:
@@ -82,13 +86,14 @@ class MultiwayTree(Result):
     def _conditions(self) -> list[Condition]:
         nodes, conditions = self._nodes, []
         for parent, branch in zip(nodes.parents[1:], nodes.branches[1:], strict=True):
-            predictor, cut = self._predictors[nodes.columns[parent]], nodes.cuts[parent]
+            predictor = self._predictors[nodes.columns[parent]]
+            cut = Cut(float(nodes.cuts[parent]), float(nodes.margins[parent]), predictor.time)
             if predictor.levels is not None:
                 conditions.append(Condition(predictor.name, (predictor.levels[branch - 1],)))
+            elif branch == LOW:
+                conditions.append(Condition(predictor.name, high=cut))
             else:
-                conditions.append(
-                    Condition(predictor.name, **{"high" if branch == LOW else "low": cut})
-                )
+                conditions.append(Condition(predictor.name, low=cut))
         return conditions
 
     def _text(self) -> str:
@@ -102,4 +107,4 @@ class MultiwayTree(Result):
             )
         ]
         legend = f"node), split, n, {self._method.legend}\n      * denotes terminal node"
-        return "\n".join([f"n= {table['n'][0]}", "", legend, "", *lines])
+        return "\n".join([f"n= {self.n_obs}", "", legend, "", *lines])

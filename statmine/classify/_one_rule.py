@@ -10,8 +10,8 @@ from statmine._core.compiled import kernel
 from statmine._core.options import check_integer
 from statmine._core.threads import map_threads
 from statmine._model.predictors import Predictor
-from statmine._trees.conditions import Condition
-from statmine._trees.engine.layout import midpoint
+from statmine._trees.conditions import Condition, Cut
+from statmine._trees.engine.layout import cut_between
 from statmine.classify._base import Classifier, cross_counts, level_codes
 
 _DIGITS = 7
@@ -54,7 +54,7 @@ class OneR(Classifier):
             else:
                 order = np.argsort(values[at])[: np.count_nonzero(~np.isnan(values[at]))]
                 cuts = _holte_cuts(values[at][order], labels[order], n_classes, minbucket)
-                size = len(cuts) + 2
+                size = cuts.shape[1] + 2
             return cuts, cross_counts(_groups(values[at], cuts), size, labels, n_classes)
 
         tables = map_threads(tabulate, range(len(values)))
@@ -89,14 +89,15 @@ def _groups(values: Floats, cuts: Floats | None) -> Integers:
     """Each value's level or interval, from 1, and 0 if it is missing."""
     if cuts is None:
         return level_codes(values)
-    return np.where(np.isnan(values), 0, 1 + np.searchsorted(cuts, values, side="right"))
+    return np.where(np.isnan(values), 0, 1 + np.searchsorted(cuts[0], values, side="right"))
 
 
 def _conditions(predictor: Predictor, cuts: Any) -> list[str]:
     name = predictor.name
     if predictor.levels is not None:
         return [Condition(name, (level,)).text(_DIGITS) for level in predictor.levels]
-    if not len(cuts):
+    cuts = [Cut(value, margin, predictor.time) for value, margin in cuts.T.tolist()]
+    if not cuts:
         return [f"{name} is known"]
     limits = zip([None, *cuts], [*cuts, None], strict=True)
     return [Condition(name, low=low, high=high).text(_DIGITS) for low, high in limits]
@@ -106,9 +107,10 @@ def _conditions(predictor: Predictor, cuts: Any) -> list[str]:
 def _holte_cuts(values: Floats, labels: Integers, n_classes: int, minbucket: int) -> Floats:
     """An interval of the sorted values ends once it is full and the next has another class.
 
-    Neighbours with the same commonest class are then joined.
+    Neighbours with the same commonest class are then joined. Returns a row of cuts, and a row of
+    their margins.
     """
-    cuts, counts = np.empty(len(values)), np.zeros(n_classes, np.int64)
+    cuts, counts = np.empty((2, len(values))), np.zeros(n_classes, np.int64)
     made, start, previous, leader = 0, 0, -1, 0
     for i in range(len(values)):
         counts[labels[i]] += 1
@@ -119,11 +121,11 @@ def _holte_cuts(values: Floats, labels: Integers, n_classes: int, minbucket: int
         ):
             continue
         if start and leader != previous:
-            cuts[made] = midpoint(values[start - 1], values[start])
+            cuts[0, made], cuts[1, made] = cut_between(values[start - 1], values[start])
             made += 1
         start, previous = i + 1, leader
         counts[:] = 0
-    return cuts[:made].copy()
+    return cuts[:, :made].copy()
 
 
 @kernel(inline="always")

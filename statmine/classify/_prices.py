@@ -44,7 +44,7 @@ class Prices:
         """The cost of each row's tests."""
         return made @ self.own + (made @ self.members) @ self.shared
 
-    def burdens(self, made: Flags) -> Floats:
+    def next_costs(self, made: Flags) -> Floats:
         """Cost × risk of each test as the next one. A test that was made has neither."""
         costs = self.own + self.members @ (self.shared * ~(made @ self.members))
         return np.where(made, 1.0, np.maximum(costs, 1) * self.risks)

@@ -12,13 +12,13 @@ from statmine._core.plotting import axes_or_new, literal
 from statmine._core.result import frozen
 from statmine._model.frame import model_frame
 from statmine._trees.control import Control
+from statmine._trees.methods.base import tint
+from statmine._trees.training import fit_tree, usable_rows
 from statmine.compositions._parts import log_parts
 from statmine.compositions._ternary import ternary
 from statmine.compositions._tree_method import DistanceMethod, SquaredMethod
 from statmine.rng import Seed
 from statmine.tree import Tree
-from statmine.tree._methods.base import tint
-from statmine.tree._training import fit_parts, usable_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,15 +35,17 @@ class AitchisonTree(Tree):
     @property
     def centres(self) -> pd.DataFrame:
         """Each leaf's closed geometric mean, from left to right."""
-        leaves = ~self._structure.inner
-        numbers = pd.Index(self._structure.nodes["number"][leaves], name="node")
-        return self._method.predict(self._structure.values[leaves], "vector").set_axis(numbers)
+        leaves = ~self._fit.structure.inner
+        numbers = pd.Index(self._fit.structure.nodes["number"][leaves], name="node")
+        return self._fit.method.predict(self._fit.structure.values[leaves], "vector").set_axis(
+            numbers
+        )
 
     def plot_ternary(
         self, ax: Any = None, *, parts: list[str] | None = None, **style: Any
     ) -> "Axes":
         """The training rows in a triangle, in their leaves' colours. `parts` picks three."""
-        rows, where = self._method.predict(self._training.y, "vector"), self.where
+        rows, where = self._fit.method.predict(self._fit.training.y, "vector"), self.where
         chosen = list(rows if parts is None else parts)
         if len(set(chosen)) != 3 or not set(chosen) <= set(rows):
             raise InputError(
@@ -65,7 +67,7 @@ class AitchisonTree(Tree):
 
     def _fills(self) -> Floats:
         """Each leaf has the colour of its rows in the ternary diagram."""
-        inner = self._structure.inner
+        inner = self._fit.structure.inner
         return np.where(inner[:, None], 1.0, tint(np.cumsum(~inner) - 1, np.ones(len(inner))))
 
 
@@ -131,7 +133,5 @@ def aitchison_tree(
         )
     kind = DistanceMethod if impurity == "distance" else SquaredMethod
     method, y = kind.learn(logs[frame.kept], parts)
-    fields = fit_parts(
-        formula, frame, row_weights, method, y, control, cost=cost, xval=xval, seed=seed
-    )
-    return AitchisonTree(**fields)
+    fit = fit_tree(formula, frame, row_weights, method, y, control, cost=cost, xval=xval, seed=seed)
+    return AitchisonTree(fit)

@@ -19,7 +19,9 @@ from statmine._trees.engine.layout import (
     Entries,
     Sides,
     level_of,
-    rows_of,
+    list_of,
+    rises,
+    row_of,
     weight_of,
 )
 from statmine._trees.engine.levels import best_subset, try_subsets
@@ -70,10 +72,10 @@ class Squares(NamedTuple):
             total, mean = gather(self.y[k], weights, rows, sums)
             low_sum = 0.0
             for i in range(len(rows)):
-                low_sum += (sums[i] - mean) * weight_of(weights, rows[i] >> 1)
+                low_sum += (sums[i] - mean) * weight_of(weights, row_of(rows[i]))
                 sums[i], gains[i] = low_sum, low_sum * low_sum + (gains[i] if k else 0.0)
         for i in range(len(rows)):
-            low_weight += weight_of(weights, rows[i] >> 1)
+            low_weight += weight_of(weights, row_of(rows[i]))
             gains[i] *= total / (low_weight * (total - low_weight)) if low_weight < total else 0.0
         gain, position = _largest(gains, rows, minbucket)
         return gain, position, sums[position - 1] < 0
@@ -86,10 +88,10 @@ class Squares(NamedTuple):
         for k in range(len(self.y)):
             mean = gather(self.y[k], weights, rows, gathered)[1]
             for i in range(len(rows)):
-                row = rows[i] >> 1
+                row = row_of(rows[i])
                 table[level_of(codes, row), k] += (gathered[i] - mean) * weight_of(weights, row)
         for i in range(len(rows)):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             table[level_of(codes, row), -2] += weight_of(weights, row)
             table[level_of(codes, row), -1] += 1
         _add_rows(table, total)
@@ -156,15 +158,15 @@ class Distances(NamedTuple):
 
         The low side's sum over pairs grows by each row's distance to the rows that rank below it.
         """
-        training, variables = rows_of(lists, spans, TRAINING), len(data.levels)
+        training, variables = list_of(lists, spans, TRAINING), len(data.levels)
         _place(self.y, self.weights, training, self.points)
         places, count = self.scratch, 0
         for i in range(len(training)):
-            places[training[i] >> 1] = i
+            places[row_of(training[i])] = i
         # A variable with gaps is also ranked downwards, as the high side is then not all the rest.
         ranks, first = np.empty((2 * variables, len(training))), np.empty(variables + 1, np.int64)
         for variable in range(variables):
-            rows, first[variable] = rows_of(lists, spans, variable), count
+            rows, first[variable] = list_of(lists, spans, variable), count
             if data.levels[variable] == 0:
                 count += _rank(rows, places, ranks[count:])
         first[variables] = count
@@ -172,7 +174,7 @@ class Distances(NamedTuple):
         for variable in range(variables):
             own = below[first[variable] : first[variable + 1]]
             if len(own):
-                rows = rows_of(lists, spans, variable)
+                rows = list_of(lists, spans, variable)
                 _score_cuts(rows, places, self.points[-1], own, everything, self.gains[variable])
 
     def best_cut(
@@ -236,7 +238,7 @@ def _largest(gains: Floats, rows: Entries, minbucket: int) -> tuple[float, int]:
     """The best gain, and the rows below its cut. `gains[i]` is that of a cut after row i."""
     best, position = 0.0, 0
     for i in range(minbucket - 1, len(rows) - minbucket):
-        if (gains[i] > best) & rows[i + 1] & 1 and _rounded(gains[i]) > best:
+        if (gains[i] > best) & rises(rows[i + 1]) and _rounded(gains[i]) > best:
             best, position = _rounded(gains[i]), i + 1
     return best, position
 
@@ -252,8 +254,8 @@ def _add_rows(table: Floats, total: Floats) -> None:
 def _place(y: Floats, weights: Floats, rows: Entries, points: Floats) -> None:
     for i in range(len(rows)):
         for k in range(len(y)):
-            points[k, i] = y[k, rows[i] >> 1]
-        points[-1, i] = weight_of(weights, rows[i] >> 1)
+            points[k, i] = y[k, row_of(rows[i])]
+        points[-1, i] = weight_of(weights, row_of(rows[i]))
 
 
 @kernel
@@ -262,7 +264,7 @@ def _rank(rows: Entries, places: Floats, ranks: Floats) -> int:
     for place in range(ranks.shape[1]):
         ranks[0, place] = ranks[1, place] = np.nan
     for i in range(len(rows)):
-        place = int(places[rows[i] >> 1])
+        place = int(places[row_of(rows[i])])
         ranks[0, place], ranks[1, place] = i, -i
     return 1 if len(rows) == ranks.shape[1] else 2
 
@@ -274,14 +276,14 @@ def _score_cuts(
     """The risk of all rows, less that of the high side and then that of the low side."""
     weight = pair_weight = pair_sum = risk = 0.0
     for i in range(len(rows) - 1, -1, -1):
-        gains[i], place = -risk, int(places[rows[i] >> 1])
+        gains[i], place = -risk, int(places[row_of(rows[i])])
         pair_sum += below[1, place] if len(below) > 1 else everything[place] - below[0, place]
         pair_weight += weight * weights[place]
         weight += weights[place]
         risk = _risk(weight, pair_sum, pair_weight)
     weight = pair_weight = pair_sum = 0.0
     for i in range(len(rows)):
-        place = int(places[rows[i] >> 1])
+        place = int(places[row_of(rows[i])])
         pair_sum += below[0, place]
         pair_weight += weight * weights[place]
         weight += weights[place]
@@ -293,7 +295,7 @@ def _by_level(rows: Entries, codes: Floats, levels: int) -> tuple[Entries, Integ
     """The rows grouped by level, the levels that have any, and where each of those begins."""
     sizes, present = np.zeros(levels, np.int64), np.empty(levels, np.int64)
     for i in range(len(rows)):
-        sizes[level_of(codes, rows[i] >> 1)] += 1
+        sizes[level_of(codes, row_of(rows[i]))] += 1
     starts, free, count = np.zeros(levels + 1, np.int64), np.empty(levels, np.int64), 0
     for level in range(levels):
         if sizes[level]:
@@ -302,7 +304,7 @@ def _by_level(rows: Entries, codes: Floats, levels: int) -> tuple[Entries, Integ
             count += 1
     grouped = np.empty(len(rows), np.uint32)
     for i in range(len(rows)):
-        level = level_of(codes, rows[i] >> 1)
+        level = level_of(codes, row_of(rows[i]))
         grouped[free[level]] = rows[i]
         free[level] += 1
     return grouped, present[:count], starts

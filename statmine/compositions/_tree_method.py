@@ -13,9 +13,9 @@ from statmine._trees.engine.anova import Anova
 from statmine._trees.engine.criterion import Criterion
 from statmine._trees.engine.layout import Records
 from statmine._trees.engine.levels import most_bounded
+from statmine._trees.methods.base import Method
 from statmine.compositions._simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._tree_criteria import Distances, Squares
-from statmine.tree._methods.base import Method
 
 # Compositions that differ only by the rounding of their logarithms get the same coordinates.
 _GRID = 2.0**-42

@@ -1,5 +1,6 @@
 """A model that R's rpart fitted, as a statmine tree."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,16 @@ import pandas as pd
 
 from statmine._core.columns import as_factor
 from statmine._core.errors import InputError
-from statmine._model.frame import model_frame
+from statmine._model.encoding import TimeScale, zone_name
+from statmine._model.predictors import UnrecordedTime
 from statmine._model.syntax import label_of, parse
 from statmine._rformat.form import Form, attribute
 from statmine._rformat.values import decode
 from statmine._trees.control import Control
+from statmine._trees.methods.rates import ExpMethod, PoissonMethod
+from statmine._trees.methods.rpart import RPART_METHODS
+from statmine._trees.storage import FORMAT, from_document
 from statmine.tree import Tree
-from statmine.tree._methods.rates import ExpMethod, PoissonMethod
-from statmine.tree._storage import from_document
 
 _SIDES = np.array(list("?L-R"))  # by rpart's code in `csplit`
 
@@ -23,7 +26,7 @@ def as_tree(model: Form) -> Tree:
     """Rewrite the model's tables as the document that `Tree.save` writes, which is then checked."""
     parts = _members(model)
     name = decode(parts["method"])
-    if name not in {method.name for method in Tree._METHODS}:
+    if name not in {method.name for method in RPART_METHODS}:
         raise InputError(f"its rpart model has the user-written method {name!r}.")
     frame, terms = decode(parts["frame"]), parts["terms"]
     predictors = _predictors(model, parts)
@@ -32,7 +35,7 @@ def as_tree(model: Form) -> Tree:
     nodes = frame.index.astype(int)
     control = decode(parts["control"])
     document = {
-        "format": "statmine tree",
+        "format": FORMAT,
         "version": 1,
         "formula": f"{response} ~ {' + '.join(attribute(terms, 'term.labels'))}",
         "method": {"name": name, **_parameters(name, model, parts, values)},
@@ -44,7 +47,7 @@ def as_tree(model: Form) -> Tree:
         "splits": _splits(parts, predictors),
         "rows": _rows(name, parts, nodes),
     }
-    return Tree(**from_document(document, Tree._METHODS))
+    return Tree(from_document(document, RPART_METHODS))
 
 
 def _members(form: Form) -> dict[str, Form]:
@@ -62,6 +65,8 @@ def _predictors(model: Form, parts: dict[str, Form]) -> list[dict[str, Any]]:
     kinds = parts["terms"]["attributes"]["dataClasses"]["values"][1:]
     if any(kind.startswith("nmatrix") for kind in kinds):
         raise InputError("its rpart model has a matrix as a predictor. Refit it on columns.")
+    labels = attribute(parts["terms"]["attributes"]["dataClasses"], "names")[1:]
+    untyped = {label for label, kind in zip(labels, kinds, strict=True) if kind == "other"}
     factors = model["attributes"].get("xlevels")
     levels = _members(factors) if factors and factors["values"] else {}
     return [
@@ -70,11 +75,29 @@ def _predictors(model: Form, parts: dict[str, Form]) -> list[dict[str, Any]]:
             "levels": levels[name]["values"] if name in levels else None,
             "ordered": bool(is_ordered),
             "cost": 1.0,  # R keeps no costs; they are already in each split's `improve`
+            "time": _time(name, parts) if name in untyped else None,
         }
         for term, name, is_ordered in zip(
             terms, attribute(ordered, "names"), ordered["values"], strict=True
         )
     ]
+
+
+def _time(name: str, parts: dict[str, Form]) -> dict[str, Any]:
+    """R calls a Date, a POSIXct and a difftime all "other", unless it kept the model frame."""
+    if "model" in parts:
+        column = _members(parts["model"])[name]
+        classes = attribute(column, "class")
+        if "Date" in classes:
+            return asdict(TimeScale("moment", "days"))
+        if "POSIXct" in classes:
+            zone = zone_name(next(iter(attribute(column, "tzone")), ""))
+            return asdict(TimeScale("moment", "secs", zone))
+        if "difftime" in classes:
+            return asdict(TimeScale("duration", attribute(column, "units")[0]))
+    splits = _split_table(parts)
+    cuts = splits["index"].to_numpy(float)[splits.index == name]
+    return asdict(UnrecordedTime.of_cuts(cuts, None))
 
 
 def _node_values(method: str, frame: dict[str, Form]) -> Any:
@@ -105,10 +128,14 @@ def _parameters(method: str, model: Form, parts: dict[str, Form], values: Any) -
     }
 
 
+def _split_table(parts: dict[str, Form]) -> pd.DataFrame:
+    if "splits" in parts and len(parts["splits"]["values"]):
+        return decode(parts["splits"])
+    return pd.DataFrame(columns=["count", "ncat", "improve", "index", "adj"])
+
+
 def _splits(parts: dict[str, Form], predictors: list[dict[str, Any]]) -> dict[str, Any]:
-    if "splits" not in parts or not len(parts["splits"]["values"]):
-        return dict.fromkeys(["var", "count", "ncat", "improve", "index", "adj", "sides"], ())
-    table = decode(parts["splits"])
+    table = _split_table(parts)
     known = dict(zip(attribute(parts["ordered"], "names"), predictors, strict=True))
     level_sides = _SIDES[_matrix(parts["csplit"]).astype(int)] if "csplit" in parts else _SIDES
     sides = []
@@ -146,8 +173,5 @@ def _response_of_model(method: str, parts: dict[str, Form]) -> Any:
     y = _matrix(columns[0])
     if method == "anova":
         return y - offset
-    names = list("abc")[: y.shape[1]]
-    data = pd.DataFrame(y, columns=names).assign(shift=np.ravel(offset + 0 * y[:, :1]))
-    response = f"{'Surv' if method == 'exp' else 'cbind'}({', '.join(names)})"
-    frame = model_frame(f"{response} ~ offset(shift)", data)
-    return (ExpMethod if method == "exp" else PoissonMethod).learn(frame, None, "deviance")[1]
+    rates = ExpMethod if method == "exp" else PoissonMethod
+    return rates.responses(list(y.T), np.ravel(offset), pd.RangeIndex(len(y)))

@@ -5,13 +5,21 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Integers, Table, as_factor, as_frame, as_matrix
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Integers,
+    Table,
+    as_factor,
+    kind_of,
+)
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_integer, check_number
 from statmine._core.repeat import task_seeds
 from statmine._core.result import Result, frozen
 from statmine._core.threads import spans
-from statmine._model.encoding import level_name
+from statmine._model.classes import loss_labels, read_loss
+from statmine._model.encoding import level_name, level_names, match_levels
 from statmine.metrics._input import paired
 from statmine.rng import Seed, as_random
 
@@ -90,35 +98,28 @@ def cost_difference(
 
 def _read(loss: Table, *columns: pd.Series) -> tuple[Floats, list[Integers]]:
     """The loss matrix, and each column as positions in it."""
-    table = as_frame(loss, "`loss`")
     factors = [as_factor(column, "A column of classes") for column in columns]
-    labelled = [x for x in table.axes if not isinstance(x, pd.RangeIndex)]
-    classes = labelled[0] if labelled else _all_levels([factor.levels for factor in factors])
-    names = [level_name(level) for level in classes]
-    if table.shape != (len(names), len(names)) or len(set(names)) < len(names):
-        raise InputError(
-            f"`loss` has shape {table.shape}; it needs a row (true) and a column (predicted) for "
-            f"each of the classes {listing(names)}. Label it if it has others."
-        )
-    matrix = as_matrix(table)
-    if len(labelled) == 2:
-        matrix = matrix[:, np.argsort(_positions(table.columns, np.arange(len(names)), names))]
-    return matrix, [_positions(factor.levels, factor.codes, names) for factor in factors]
+    found = _all_levels([factor.levels for factor in factors])
+    labels = loss_labels(loss, found)
+    classes = labels[0] if labels else found
+    known = level_names(classes, "`loss`")
+    used = (level_name(level) for factor in factors for level in factor.without_unused().levels)
+    if lacking := [name for name in dict.fromkeys(used) if name not in known]:
+        raise InputError(f"`loss` lacks {listing(lacking)}; its classes are {listing(known)}.")
+    # A categorical states an order, which may be the one that `loss` was written in.
+    stated = [
+        factor.levels
+        for factor, column in zip(factors, columns, strict=True)
+        if kind_of(column) in {"factor", "ordered"}
+    ]
+    matrix = read_loss(loss, classes, rivals=stated)
+    return matrix, [match_levels(column, classes, "A column of classes") for column in columns]
 
 
 def _all_levels(levels: list[pd.Index]) -> pd.Index:
     """Those of the truth, unless a prediction adds to them."""
     union = levels[0].append(levels[1:]).unique()
     return levels[0] if len(union) == len(levels[0]) else as_factor(pd.Series(union), "`y`").levels
-
-
-def _positions(levels: pd.Index, codes: Integers, names: list[str]) -> Integers:
-    places = {name: place for place, name in enumerate(names)}
-    positions = np.array([places.get(level_name(level), -1) for level in levels], np.intp)[codes]
-    if (positions < 0).any():
-        unknown = levels[np.unique(codes[positions < 0])]
-        raise InputError(f"`loss` lacks {listing(unknown)}; its classes are {listing(names)}.")
-    return positions
 
 
 def _interval(

@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from statmine._core.columns import Floats, Table, as_frame, as_matrix, kind_of
-from statmine._core.estimator import TableEstimator
 from statmine._core.shapes import has_columns
 from statmine._core.threads import map_threads
+from statmine._model.estimator import TableEstimator
 
 _MOST_UNTHREADED = 100_000  # values
 

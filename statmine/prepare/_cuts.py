@@ -2,18 +2,18 @@
 
 import heapq
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from statmine._core.columns import Column, Floats, Integers, as_floats, as_series
 from statmine._core.compiled import kernel
 from statmine._core.errors import InputError
-from statmine._core.estimator import class_codes
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.run_sums import sums_from
-from statmine._trees.engine.layout import midpoint
-from statmine.prepare._columns import sorted_rows
-from statmine.prepare._gain import TIE, best_split, information
+from statmine._model.estimator import class_codes
+from statmine._trees.engine.layout import cut_between
+from statmine._trees.gain import TIE, best_split, information, sorted_rows
 
 METHODS = ("entropy", "maxdiff", "v-optimal")
 _DEFAULT_BINS = 3
@@ -46,12 +46,13 @@ def cut_points(
     if not len(values):
         raise InputError("`x` is empty, so there is nothing to cut.")
     labels = class_codes(y, x, len(values))[1] if method == "entropy" else None
-    return find_cuts(values, labels, method, bins, min_gain)
+    return find_cuts(values, labels, method, bins, min_gain)[0]
 
 
 def find_cuts(
     values: Floats, labels: Integers | None, method: str, bins: int | None, min_gain: float | None
 ) -> Floats:
+    """A row of cuts, and a row of their margins."""
     check_choice(method, "method", METHODS)
     bins = None if bins is None else check_integer(bins, "bins", 1)
     min_gain = None if min_gain is None else check_number(min_gain, "min_gain", 0)
@@ -61,12 +62,17 @@ def find_cuts(
     distinct, counts = np.unique(values[known], return_counts=True)
     bins = min(bins or _DEFAULT_BINS, len(distinct))
     if bins < 2:
-        return np.empty(0)
+        return np.empty((2, 0))
     if method == "maxdiff":
         starts: Integers = 1 + _widest(np.diff(distinct), bins - 1)
     else:
         starts = _v_optimal_starts(distinct, counts.astype(float), bins)
-    return np.array([midpoint(distinct[at - 1], distinct[at]) for at in starts])
+    return _cuts_before(distinct, starts)
+
+
+def _cuts_before(ascending: Floats, starts: Iterable[int]) -> Floats:
+    cuts = [cut_between(ascending[at - 1], ascending[at]) for at in starts]
+    return np.reshape(cuts, (-1, 2)).T.copy()
 
 
 def _widest(gaps: Floats, count: int) -> Integers:
@@ -78,24 +84,24 @@ def _widest(gaps: Floats, count: int) -> Integers:
 def _entropy_cuts(values: Floats, labels: Integers, bins: int, min_gain: float | None) -> Floats:
     order, masses = sorted_rows(values), np.ones(labels.max(initial=0) + 1)
     values, labels, rows = values[order], labels[order], np.arange(len(order), dtype=np.int32)
-    waiting: list[tuple[float, float, int, int, int]] = []
+    waiting: list[tuple[float, int, int, int]] = []
 
     def consider(start: int, stop: int) -> None:
-        gain, cut = best_split(values, rows[start:stop], labels, masses, False, 1)
+        gain, cut, _ = best_split(values, rows[start:stop], labels, masses, False, 1)
         if gain > TIE:
             middle = int(np.searchsorted(values, cut))
             parts = labels[start:middle], labels[middle:stop]
             if gain > (_description_bound(*parts, masses) if min_gain is None else min_gain):
-                heapq.heappush(waiting, (-gain * (stop - start), cut, start, middle, stop))
+                heapq.heappush(waiting, (-gain * (stop - start), middle, start, stop))
 
-    cuts: list[float] = []
+    starts: list[int] = []
     consider(0, len(rows))
-    while waiting and len(cuts) + 1 < bins:
-        _, cut, start, middle, stop = heapq.heappop(waiting)
-        cuts.append(cut)
+    while waiting and len(starts) + 1 < bins:
+        _, middle, start, stop = heapq.heappop(waiting)
+        starts.append(middle)
         consider(start, middle)
         consider(middle, stop)
-    return np.sort(cuts)
+    return _cuts_before(values, sorted(starts))
 
 
 def _description_bound(low: Integers, high: Integers, masses: Floats) -> float:

@@ -9,15 +9,14 @@ from statmine._core.columns import (
     Floats,
     Table,
 )
-from statmine._core.estimator import class_codes
 from statmine._core.shapes import has_columns
+from statmine._model.estimator import class_codes
+from statmine._trees.conditions import Cut
 from statmine.descriptive import cut
 from statmine.prepare._by_column import ByColumn
 from statmine.prepare._cuts import find_cuts
 
-
-def _bin_numbers(values: Floats, cuts: Floats) -> Floats:
-    return np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values, side="right"))
+_FEWEST_DIGITS = 12
 
 
 class Discretizer(ByColumn):
@@ -47,13 +46,22 @@ class Discretizer(ByColumn):
         table = self._table(X, reset=True)
         labels = class_codes(y, X, len(table))[1] if self.method == "entropy" else None
         options = labels, self.method, self.bins, self.min_gain
-        self.cuts_ = self._learn(table, lambda values: find_cuts(values, *options))
+        self._cuts = self._learn(table, lambda values: find_cuts(values, *options))
+        self.cuts_ = {name: cuts for name, (cuts, _) in self._cuts.items()}
         return self
 
     def transform(self, X: Table) -> Any:
-        return self._change(X, "cuts_", _intervals if has_columns(X) else _bin_numbers)
+        return self._change(X, "_cuts", _intervals if has_columns(X) else _bin_numbers)
 
 
-def _intervals(values: Floats, cuts: Floats) -> Any:
-    breaks = np.concatenate([[-np.inf], cuts, [np.inf]])
-    return cut(values, breaks, right=False, dig_lab=12, ordered_result=True).array
+def _bin_numbers(values: Floats, found: Floats) -> Floats:
+    return np.where(np.isnan(values), np.nan, np.searchsorted(found[0], values, side="right"))
+
+
+def _intervals(values: Floats, found: Floats) -> Any:
+    """The labels have enough digits to hold exactly their bins' training values."""
+    digits = max(
+        [_FEWEST_DIGITS, *(Cut(*item).digits(_FEWEST_DIGITS) for item in found.T.tolist())]
+    )
+    breaks = np.concatenate([[-np.inf], found[0], [np.inf]])
+    return cut(values, breaks, right=False, dig_lab=digits, ordered_result=True).array

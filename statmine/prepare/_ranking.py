@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Column, Table, as_frame, check_size
-from statmine._core.estimator import class_codes
 from statmine._core.options import check_flags
 from statmine._core.threads import map_threads
-from statmine.prepare._columns import learn_columns, sorted_rows
-from statmine.prepare._gain import best_split
+from statmine._model.estimator import class_codes
+from statmine._model.predictors import learn_columns
+from statmine._trees.gain import best_split, sorted_rows
 
 
 def information_gain(X: Table, y: Column, *, sort: bool = True) -> pd.Series:

@@ -1,5 +1,6 @@
 """rpart as scikit-learn estimators."""
 
+from collections.abc import Sized
 from typing import Any, Self
 
 import numpy as np
@@ -7,9 +8,9 @@ import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from statmine._core.columns import Column, Floats, Table, as_floats
-from statmine._core.estimator import TableEstimator, class_codes, target
+from statmine._core.columns import Column, Floats, Table, as_factor, as_floats
 from statmine._core.options import check_flags
+from statmine._model.estimator import TableEstimator, sorted_classes, target
 from statmine._model.syntax import Name, deparse
 from statmine.rng import Seed
 from statmine.tree._rpart import rpart
@@ -56,6 +57,9 @@ class RPartClassifier(ClassifierMixin, _RPart):
     `one_se` prunes by the one-standard-error rule, for which `xval` defaults to ten folds. Without
     it there are no folds by default. The fitted `Tree` is `tree_`.
 
+    As in `rpart`, a `prior` or `loss` without labels is in the order of the levels of `y`. That may
+    differ from `classes_`, which scikit-learn wants sorted.
+
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> X, y = iris.drop(columns="Species"), iris["Species"]
@@ -86,17 +90,25 @@ class RPartClassifier(ClassifierMixin, _RPart):
 
     def fit(self, X: Table, y: Column, sample_weight: Column | None = None) -> Self:
         table = self._table(X, reset=True)
-        classes, codes = class_codes(y, X, len(table))
-        self._fit(table, pd.Categorical.from_codes(codes, classes), sample_weight, "class")
-        self.classes_ = classes
+        factor = as_factor(target(y, X, len(table)), "`y`")
+        classes = sorted_classes(factor)[0]
+        # As in rpart, `prior` and `loss` may also speak of levels that do not occur.
+        given = [item for item in (self.prior, self.loss) if isinstance(item, Sized)]
+        if all(len(item) == len(classes) for item in given):
+            factor = factor.without_unused()
+        response = pd.Categorical.from_codes(factor.codes, factor.levels, factor.ordered)
+        self._fit(table, response, sample_weight, "class")
+        self.classes_, self._levels = classes, factor.levels
         return self
 
     def predict(self, X: Table) -> Any:
         numbers = self._predict(X, "vector")
-        return self.classes_[numbers.astype(np.intp) - 1]
+        return np.asarray(self._levels)[numbers.astype(np.intp) - 1]
 
     def predict_proba(self, X: Table) -> Floats:
-        return self._predict(X, "prob")
+        """A column for each of `classes_`."""
+        probabilities = self._predict(X, "prob")
+        return probabilities.take(self._levels.get_indexer(self.classes_), axis=1)
 
 
 class RPartRegressor(RegressorMixin, _RPart):

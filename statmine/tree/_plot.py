@@ -6,31 +6,30 @@ import numpy as np
 
 from statmine._core.columns import Floats
 from statmine._core.plotting import axes_or_new
-from statmine._trees.conditions import branch_conditions
 from statmine._trees.diagram import check_drawable, draw_tree, percent, wrapped
 from statmine._trees.engine.validation import typical_complexities
+from statmine._trees.fit import Fit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from statmine.tree._tree import Tree
 
-
-def plot_tree(tree: "Tree", ax: "Axes | None", type: int, cex: float, digits: int) -> "Axes":
-    structure = tree._structure
+def plot_tree(
+    fit: Fit, fills: Floats, ax: "Axes | None", type: int, cex: float, digits: int
+) -> "Axes":
+    structure = fit.structure
     remedy = "Prune it first, as in `tree.prune(0.01).plot()`."
     check_drawable(int(np.count_nonzero(~structure.inner)), remedy)
-    fills = tree._fills()
     if type == 5:
         fills[structure.inner] = 1.0
-    return draw_tree(structure.parents, *_labels(tree, type, digits), fills, ax, cex)
+    return draw_tree(structure.parents, *_labels(fit, type, digits), fills, ax, cex)
 
 
-def _labels(tree: "Tree", type: int, digits: int) -> tuple[list[str], list[str], list[str]]:
+def _labels(fit: Fit, type: int, digits: int) -> tuple[list[str], list[str], list[str]]:
     """For each node, the text in its box, that below it, and that on the branch above it."""
-    structure, conditions = tree._structure, branch_conditions(tree)
+    structure, conditions = fit.structure, fit.conditions()
     shares = structure.nodes["weight"] / structure.nodes["weight"][0]
-    captions = tree._method.captions(structure.values, digits)
+    captions = fit.method.captions(structure.values, digits)
     boxes = [
         f"{caption}\n{percent(share)}" for caption, share in zip(captions, shares, strict=True)
     ]

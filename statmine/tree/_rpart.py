@@ -7,12 +7,12 @@ from statmine._core.errors import InputError
 from statmine._core.options import check_choice
 from statmine._model.frame import ModelFrame, model_frame
 from statmine._trees.control import Control
+from statmine._trees.methods.anova import AnovaMethod
+from statmine._trees.methods.base import Method
+from statmine._trees.methods.classes import ClassMethod
+from statmine._trees.methods.rates import ExpMethod, PoissonMethod
+from statmine._trees.training import fit_tree, usable_rows
 from statmine.rng import Seed
-from statmine.tree._methods.anova import AnovaMethod
-from statmine.tree._methods.base import Method
-from statmine.tree._methods.classes import ClassMethod
-from statmine.tree._methods.rates import ExpMethod, PoissonMethod
-from statmine.tree._training import fit_parts, usable_rows
 from statmine.tree._tree import Tree
 
 # Each option that only some methods have: its default, and those methods.
@@ -62,7 +62,8 @@ def rpart(
         A weight for each row, or the name of a column. Node sizes still count rows.
     prior, loss, split
         For "class": the classes' prior probabilities, the loss of each true class (row) and
-        predicted class (column), and "gini" or "information". Labels are matched by name.
+        predicted class (column), and "gini" or "information". Labels are matched by name;
+        without them, classes are in the order of the levels.
     shrink, xval_error
         For "poisson" and "exp": the coefficient of variation of the prior on rates, 0 for no
         prior, and the error in cross-validation, "deviance" or "sqrt".
@@ -108,10 +109,9 @@ def rpart(
     }
     name = _default_method(frame) if method is None else method
     learned, y = _learn(name, frame, row_weights, options)
-    parts = fit_parts(
-        formula, frame, row_weights, learned, y, control, cost=cost, xval=xval, seed=seed
+    return Tree(
+        fit_tree(formula, frame, row_weights, learned, y, control, cost=cost, xval=xval, seed=seed)
     )
-    return Tree(**parts)
 
 
 def _default_method(frame: ModelFrame) -> str:

@@ -1,32 +1,22 @@
 """A tree's arrays as labelled tables."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from statmine._trees.engine.layout import LEFT
-from statmine.tree._structure import COMPETITOR, PRIMARY, SURROGATE
-
-if TYPE_CHECKING:
-    from statmine.tree._tree import Tree
+from statmine._trees.fit import Fit
+from statmine._trees.structure import COMPETITOR, PRIMARY, SURROGATE
 
 LEAF = "<leaf>"
-SIDE_LETTERS = "-LR"
-ROLES = ("primary", "competitor", "surrogate")
+_ROLES = ("primary", "competitor", "surrogate")
 
 
-def _names(tree: "Tree") -> Any:
-    return np.array([predictor.name for predictor in tree._predictors], object)
-
-
-def frame(tree: "Tree") -> pd.DataFrame:
-    structure = tree._structure
+def frame(fit: Fit) -> pd.DataFrame:
+    structure = fit.structure
     nodes, variables = structure.nodes, np.full(len(structure.nodes), LEAF, object)
-    variables[structure.inner] = _names(tree)[
-        structure.splits["variable"][structure.roles == PRIMARY]
-    ]
-    values = tree._method.columns(structure.values)
+    variables[structure.inner] = fit.names[structure.splits["variable"][structure.roles == PRIMARY]]
+    values = fit.method.columns(structure.values)
     columns = {
         "var": variables,
         "n": nodes["n"],
@@ -40,51 +30,32 @@ def frame(tree: "Tree") -> pd.DataFrame:
     return pd.DataFrame(columns | values, pd.Index(nodes["number"], name="node", copy=True))
 
 
-def level_letters(tree: "Tree") -> list[str]:
-    """For each split of a factor a letter for each level, and nothing for other splits."""
-    splits, level_sides = tree._structure.splits, tree._structure.level_sides
-    letters = np.frombuffer(SIDE_LETTERS.encode(), np.uint8)[level_sides].tobytes().decode()
-    return [
-        letters[start : start + len(tree._predictors[variable].levels or ())]
-        for variable, start in splits[["variable", "levels"]].tolist()
-    ]
-
-
-def splits(tree: "Tree") -> pd.DataFrame:
-    structure, letters = tree._structure, level_letters(tree)
-    records = structure.splits
-    is_cut, levels = records["levels"] < 0, np.array([len(sides) for sides in letters], np.int64)
+def splits_of(fit: Fit) -> pd.DataFrame:
+    structure = fit.structure
     columns = {
         "node": structure.nodes["number"][structure.owners],
-        "role": pd.Categorical.from_codes(structure.roles, ROLES),
-        "var": _names(tree)[records["variable"]],
-        "count": records["count"],
-        "ncat": np.where(is_cut, np.where(records["low_side"] == LEFT, -1, 1), levels),
-        "improve": records["improve"],
-        "index": np.where(is_cut, records["cut"], np.nan),
-        "adj": records["adj"],
-        "sides": np.array(letters, object),
+        "role": pd.Categorical.from_codes(structure.roles, _ROLES),
     }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns | fit.split_columns())
 
 
-def importance(tree: "Tree") -> pd.Series:
-    structure = tree._structure
+def importance(fit: Fit) -> pd.Series:
+    structure = fit.structure
     records, owners, roles = structure.splits, structure.nodes[structure.owners], structure.roles
     gains = records["improve"][owners["first_split"]] * (
-        owners["risk"] if tree._method.relative else 1
+        owners["risk"] if fit.method.relative else 1
     )
     credit = gains * np.where(roles == PRIMARY, 1.0, records["adj"])
-    totals = _totals(tree, credit, "importance")
+    totals = _totals(fit, credit, "importance")
     return totals[totals > 0]
 
 
-def caret_importance(tree: "Tree", surrogates: bool, competes: bool) -> pd.Series:
-    structure = tree._structure
+def caret_importance(fit: Fit, surrogates: bool, competes: bool) -> pd.Series:
+    structure = fit.structure
     counted = [PRIMARY] + [COMPETITOR] * bool(competes) + [SURROGATE] * bool(surrogates)
-    return _totals(tree, structure.splits["improve"] * np.isin(structure.roles, counted), "overall")
+    return _totals(fit, structure.splits["improve"] * np.isin(structure.roles, counted), "overall")
 
 
-def _totals(tree: "Tree", credit: Any, name: str) -> pd.Series:
-    totals = np.bincount(tree._structure.splits["variable"], credit, len(tree._predictors))
-    return pd.Series(totals, _names(tree), float, name).sort_values(ascending=False, kind="stable")
+def _totals(fit: Fit, credit: Any, name: str) -> pd.Series:
+    totals = np.bincount(fit.structure.splits["variable"], credit, len(fit.predictors))
+    return pd.Series(totals, fit.names, float, name).sort_values(ascending=False, kind="stable")

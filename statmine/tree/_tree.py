@@ -21,58 +21,50 @@ from statmine._core.errors import InputError
 from statmine._core.files import FilePath
 from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine._core.result import Result, frozen
-from statmine._core.threads import map_threads, spans
-from statmine._model.predictors import Predictor, read_new_rows
+from statmine._model.predictors import read_new_rows
+from statmine._trees import storage
 from statmine._trees.control import Control, draw_folds
-from statmine._trees.engine.route import descend
 from statmine._trees.engine.run import grow_trees
 from statmine._trees.engine.validation import held_out_values, typical_complexities
+from statmine._trees.fit import Fit
+from statmine._trees.methods.base import Method
+from statmine._trees.methods.rpart import RPART_METHODS
+from statmine._trees.training import engine_data
 from statmine.rng import Seed
-from statmine.tree import _plot, _storage, _tables, _words
-from statmine.tree._methods.anova import AnovaMethod
-from statmine.tree._methods.base import Method
-from statmine.tree._methods.classes import ClassMethod
-from statmine.tree._methods.rates import ExpMethod, PoissonMethod
-from statmine.tree._structure import COMPETITOR, Structure
-from statmine.tree._training import Training, engine_data
+from statmine.tree import _plot, _tables, _words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_ROWS_PER_TASK = 2**14
 
 
 @frozen
 class Tree(Result):
     """A tree from `rpart`. The root is node 1, and the children of node k are 2k and 2k + 1."""
 
-    _METHODS: ClassVar[tuple[type[Method], ...]] = (
-        AnovaMethod,
-        ClassMethod,
-        PoissonMethod,
-        ExpMethod,
-    )
+    _METHODS: ClassVar[tuple[type[Method], ...]] = RPART_METHODS
 
-    formula: str
-    control: Control
-    _method: Method
-    _predictors: tuple[Predictor, ...]
-    _structure: Structure
-    _subtrees: Floats  # the cp table
-    _training: Training
+    _fit: Fit
+
+    @property
+    def formula(self) -> str:
+        return self._fit.formula
+
+    @property
+    def control(self) -> Control:
+        return self._fit.control
 
     @property
     def method(self) -> str:
-        return self._method.name
+        return self._fit.method.name
 
     @property
     def n_obs(self) -> int:
-        return len(self._training.index)
+        return len(self._fit.training.index)
 
     @property
     def frame(self) -> pd.DataFrame:
         """A row for each node, in preorder. For classes, `yval` is the class's number from 1."""
-        return _tables.frame(self)
+        return _tables.frame(self._fit)
 
     @property
     def splits(self) -> pd.DataFrame:
@@ -81,33 +73,33 @@ class Tree(Result):
         `ncat` is -1 if values below the cut, `index`, go left, and 1 if they go right. For a
         factor it is the number of levels, and `sides` has L, R or - (absent) for each.
         """
-        return _tables.splits(self)
+        return _tables.splits_of(self._fit)
 
     @property
     def cptable(self) -> pd.DataFrame:
         """Each subtree that pruning can give, with its errors as shares of the root's risk."""
         names = ["cp", "nsplit", "rel_error", "xerror", "xstd"]
-        columns = dict(zip(names, self._subtrees.T, strict=False))
+        columns = dict(zip(names, self._fit.subtrees.T, strict=False))
         return pd.DataFrame(columns | {"nsplit": columns["nsplit"].astype(np.int64)})
 
     @property
     def where(self) -> pd.Series:
         """The number of the node at which each training row ends."""
-        numbers = self._structure.nodes["number"][self._training.where]
-        return pd.Series(numbers, self._training.index, name="node")
+        numbers = self._fit.structure.nodes["number"][self._fit.training.where]
+        return pd.Series(numbers, self._fit.training.index, name="node")
 
     @property
     def variable_importance(self) -> pd.Series:
         """rpart's importance: the improvement of primary splits, and of surrogates times `adj`."""
-        return _tables.importance(self)
+        return _tables.importance(self._fit)
 
     def var_imp(self, *, surrogates: bool = False, competes: bool = True) -> pd.Series:
         """``caret::varImp``: each predictor's total `improve`, competitors included."""
         check_flags(surrogates=surrogates, competes=competes)
-        return _tables.caret_importance(self, surrogates, competes)
+        return _tables.caret_importance(self._fit, surrogates, competes)
 
     def to_frame(self) -> pd.DataFrame:
-        return _tables.frame(self).assign(split=_words.branch_labels(self, 7))
+        return _tables.frame(self._fit).assign(split=_words.branch_labels(self._fit, 7))
 
     def predict(self, newdata: Table | None = None, type: str | None = None) -> Any:
         """Predictions for `newdata`, or the fitted values of the training rows.
@@ -116,21 +108,24 @@ class Tree(Result):
         "node" (its number), and for classes also "class" and the default, "prob". A Dask
         DataFrame gives a lazy result, computed partition by partition.
         """
-        by_node = self._by_node(self._structure.values, type, ("node",))
+        by_node = self._by_node(self._fit.structure.values, type, ("node",))
         if newdata is None:
-            return _rows_of(by_node, self._training.where, self._training.index)
+            return _rows_of(by_node, self._fit.training.where, self._fit.training.index)
         if is_partitioned(newdata):
             # Workers need no training rows, which can be far larger than the tree.
-            light = partial(replace(self, _training=None).predict, type=type)  # type: ignore[arg-type]
+            fit = replace(self._fit, training=None)  # type: ignore[arg-type]
+            light = partial(replace(self, _fit=fit).predict, type=type)
             return newdata.map_partitions(light, meta=light(newdata._meta))
-        columns, index = read_new_rows(self._predictors, newdata)
-        return _rows_of(by_node, self._descend(columns), index)
+        columns, index = read_new_rows(self._fit.predictors, newdata)
+        return _rows_of(by_node, self._fit.descend(columns), index)
 
     def residuals(self, type: str = "usual") -> Any:
         """The training rows' "usual", "pearson" or "deviance" residuals."""
         check_choice(type, "type", ("usual", "pearson", "deviance"))
-        values = self._structure.values[self._training.where]
-        return self._method.residuals(self._training.y, values, type).set_axis(self._training.index)
+        values = self._fit.structure.values[self._fit.training.where]
+        return self._fit.method.residuals(self._fit.training.y, values, type).set_axis(
+            self._fit.training.index
+        )
 
     def xpred(
         self,
@@ -146,9 +141,9 @@ class Tree(Result):
         `data` is the table that the tree was fitted to. There is a column for each `cp`, by
         default a typical one for each row of the cp table.
         """
-        training, cps = self._training, self._typical_cps() if cp is None else _as_cps(cp)
-        self._by_node(self._structure.values[:1], type)
-        columns, index = read_new_rows(self._predictors, data)
+        training, cps = self._fit.training, self._typical_cps() if cp is None else _as_cps(cp)
+        self._by_node(self._fit.structure.values[:1], type)
+        columns, index = read_new_rows(self._fit.predictors, data)
         if len(index) != len(training.kept) or not _same_labels(
             index[training.kept], training.index
         ):
@@ -158,45 +153,43 @@ class Tree(Result):
         if not len(folds.training_weights):
             raise InputError("Cross-validated predictions need at least two folds and two rows.")
         trees = grow_trees(
-            self._method.criterion(training.y, weights),
-            engine_data(self._predictors, np.array([x[training.kept] for x in columns]), weights),
-            self.control.limits(len(columns), self._method.relative),
+            self._fit.method.criterion(training.y, weights),
+            engine_data(
+                self._fit.predictors, np.array([x[training.kept] for x in columns]), weights
+            ),
+            self.control.limits(len(columns), self._fit.method.relative),
             self.control.cp,
             folds,
             full=False,
         )
-        values = held_out_values(trees, folds, cps * self._structure.nodes["risk"][0])
+        values = held_out_values(trees, folds, cps * self._fit.structure.nodes["risk"][0])
         predictions = [self._by_node(at_one_cp, type) for at_one_cp in values]
         return pd.concat(predictions, axis=1, keys=cps, names=["cp"]).set_axis(training.index)
 
     def prune(self, cp: float) -> Self:
         """The subtree of the splits whose complexity is above `cp`."""
-        cp = check_number(cp, "cp")
-        structure, fallbacks = self._structure.pruned(cp)
-        if len(structure.nodes) == len(self._structure.nodes):
-            return self
-        subtrees = self._subtrees[: np.count_nonzero(self._subtrees[:, 0] > cp) + 1].copy()
-        subtrees[-1, 0] = cp
-        training = replace(self._training, where=fallbacks[self._training.where])
-        return replace(self, _structure=structure, _subtrees=subtrees, _training=training)
+        fit = self._fit.pruned(check_number(cp, "cp"))
+        return self if fit is self._fit else type(self)(fit)
 
     def prune_1se(self) -> Self:
         """The smallest subtree whose `xerror` is within one `xstd` of the lowest."""
-        if len(self._subtrees) == 1:
+        if len(self._fit.subtrees) == 1:
             return self
-        return self.prune(self._subtrees[np.argmax(self._subtrees[:, 3:4] <= self._one_se()), 0])
+        return self.prune(
+            self._fit.subtrees[np.argmax(self._fit.subtrees[:, 3:4] <= self._one_se()), 0]
+        )
 
     def summary(self, *, cp: float = 0.0, digits: int = 7) -> _words.Report:
         """R's ``summary``: every node above `cp`, with its competitors and surrogates."""
-        return _words.summary(self, check_number(cp, "cp"), _checked_digits(digits))
+        return _words.summary(self._fit, check_number(cp, "cp"), _checked_digits(digits))
 
     def printcp(self, *, digits: int = 5) -> None:
         """Print the cp table, as R's ``printcp`` does."""
-        print(_words.cp_text(self, _checked_digits(digits)))
+        print(_words.cp_text(self._fit, _checked_digits(digits)))
 
     def rules(self, *, digits: int = 7) -> _words.Report:
         """For each leaf its prediction, and the conditions that lead there, merged by variable."""
-        return _words.rules(self, _checked_digits(digits))
+        return _words.rules(self._fit, _checked_digits(digits))
 
     def plot(
         self, ax: "Axes | None" = None, *, type: int = 2, cex: float = 1.0, digits: int = 4
@@ -208,68 +201,51 @@ class Tree(Result):
         """
         check_choice(type, "type", (2, 4, 5))
         cex = check_number(cex, "cex", 0, strict=True)
-        return _plot.plot_tree(self, ax, type, cex, _checked_digits(digits))
+        return _plot.plot_tree(self._fit, self._fills(), ax, type, cex, _checked_digits(digits))
 
     def plot_cp(self, ax: "Axes | None" = None) -> "Axes":
         """R's ``plotcp``: `xerror` by size, with a line one standard error above the lowest."""
-        return _plot.plot_cp(self._subtrees, self._one_se(), ax)
+        return _plot.plot_cp(self._fit.subtrees, self._one_se(), ax)
 
     def save(self, path: FilePath) -> None:
         """Write the tree as JSON, with its training rows' responses but not their predictors."""
-        _storage.save(self, path)
+        storage.save(self._fit, path)
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
         """Read a tree that `save` wrote. This runs no code from the file."""
-        return cls(**_storage.load(path, cls._METHODS))
+        return cls(storage.load(path, cls._METHODS))
 
     def _text(self) -> str:
-        return _words.tree_text(self, 7)
+        return _words.tree_text(self._fit, 7)
 
     def _display(self) -> list[str | pd.DataFrame]:
         table = self.to_frame().drop(columns=["var", "ncompete", "nsurrogate"])
         table.insert(0, "split", table.pop("split"))
-        return [f"{self._method.title}: {self.formula}", table]
+        return [
+            f"{self._fit.method.title}: {self.formula}",
+            _words.size_line(self._fit),
+            table,
+            *_words.why_no_split(self._fit),
+        ]
 
     def _fills(self) -> Floats:
-        return self._method.colours(self._structure.values)
+        return self._fit.method.colours(self._fit.structure.values)
 
     def _by_node(self, values: Floats, type: str | None, others: tuple[str, ...] = ()) -> Any:
-        types = self._method.types
+        types = self._fit.method.types
         if check_choice(types[0] if type is None else type, "type", types + others) == "node":
-            return pd.Series(self._structure.nodes["number"], name="node")
-        return self._method.predict(values, type or types[0])
-
-    def _descend(self, columns: list[Floats]) -> Integers:
-        """The position at which each row stops."""
-        structure, where = self._structure, np.empty(len(columns[0]), np.intp)
-        needed = np.unique(structure.splits["variable"][structure.roles != COMPETITOR])
-        nodes, splits = (
-            read_only(table, table.dtype) for table in (structure.nodes, structure.splits)
-        )
-        rights, level_sides = (
-            read_only(structure.rights, np.int64),
-            read_only(structure.level_sides, np.uint8),
-        )
-
-        def route(span: tuple[int, int]) -> None:
-            rows = slice(*span)
-            x = np.empty((len(columns), span[1] - span[0]))
-            for variable in needed:
-                x[variable] = columns[variable][rows]
-            descend(nodes, rights, splits, level_sides, self.control.usesurrogate, x, where[rows])
-
-        map_threads(route, spans(len(where), _ROWS_PER_TASK))
-        return where
+            return pd.Series(self._fit.structure.nodes["number"], name="node")
+        return self._fit.method.predict(values, type or types[0])
 
     def _typical_cps(self) -> Floats:
-        cps = self._subtrees[:, 0]
+        cps = self._fit.subtrees[:, 0]
         return np.append((1 + cps[0]) / 2, typical_complexities(cps))
 
     def _one_se(self) -> float:
-        if self._subtrees.shape[1] < 5:
+        if self._fit.subtrees.shape[1] < 5:
             raise InputError("The tree was not cross-validated. Fit it again with `xval=10`.")
-        errors, spreads = self._subtrees[:, 3:].T
+        errors, spreads = self._fit.subtrees[:, 3:].T
         return errors.min() + spreads[errors.argmin()]
 
 

@@ -1,19 +1,17 @@
 """A tree in words: R's print, printcp and summary, and rules."""
 
 import html
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from statmine._core.printing import format_number, format_numbers, matrix_text, named_text
 from statmine._core.result import Result, frozen
-from statmine._trees.conditions import branch_conditions, path_texts
-from statmine.tree._methods.base import aligned
-from statmine.tree._tables import LEAF
-
-if TYPE_CHECKING:
-    from statmine.tree._tree import Tree
+from statmine._trees.conditions import path_texts
+from statmine._trees.fit import Fit
+from statmine._trees.methods.base import aligned
+from statmine.tree._tables import LEAF, frame, importance, splits_of
 
 _LONGEST_PADDED = 24  # R aligns a node's splits unless one is longer
 
@@ -35,21 +33,45 @@ class Report(Result):
         return f"<pre>{html.escape(self.text)}</pre>"
 
 
-def branch_labels(tree: "Tree", digits: int) -> list[str]:
+def branch_labels(fit: Fit, digits: int) -> list[str]:
     """The condition that leads to each node, as R words it."""
-    return ["root", *(condition.r_text(digits) for condition in branch_conditions(tree))]
+    return ["root", *(condition.r_text(digits) for condition in fit.conditions())]
 
 
-def _size_line(tree: "Tree") -> str:
-    dropped = len(tree._training.kept) - tree.n_obs
+def size_line(fit: Fit) -> str:
+    used = len(fit.training.index)
+    dropped = len(fit.training.kept) - used
     if not dropped:
-        return f"n= {tree.n_obs} "
+        return f"n= {used} "
     noun = "observation" if dropped == 1 else "observations"
-    return f"n={tree.n_obs} ({dropped} {noun} deleted due to missingness)"
+    return f"n={used} ({dropped} {noun} deleted due to missingness)"
 
 
-def tree_text(tree: "Tree", digits: int) -> str:
-    structure, method = tree._structure, tree._method
+def why_no_split(fit: Fit) -> list[str]:
+    """A line for a tree that is only a root, and none for any other."""
+    if len(fit.structure.nodes) > 1:
+        return []
+    root, control = fit.structure.nodes[0], fit.control
+    if root["risk"] == 0:
+        reason = "the root has no error to reduce"
+    elif root["n"] < control.minsplit:
+        reason = f"n is below minsplit={control.minsplit}"
+    elif root["n"] < 2 * control.minbucket:
+        reason = f"n is too small for two leaves of minbucket={control.minbucket}"
+    elif control.maxdepth == 0:
+        reason = "maxdepth is 0"
+    elif root["complexity"] > control.cp:
+        reason = f"the tree was pruned at cp={fit.subtrees[-1, 0]:.4g}"
+    else:
+        reason = (
+            f"none with minbucket={control.minbucket} rows on each side "
+            f"lowers the relative error by more than cp={control.cp:g}"
+        )
+    return [f"No split: {reason}."]
+
+
+def tree_text(fit: Fit, digits: int) -> str:
+    structure, method = fit.structure, fit.method
     width = len(str(structure.nodes["number"].max()))
     lines = [
         f"{'  ' * depth}{node['number']:{width}}) {label} {node['n']} {risk} {value} "
@@ -58,51 +80,50 @@ def tree_text(tree: "Tree", digits: int) -> str:
             structure.nodes,
             structure.depths,
             structure.inner,
-            branch_labels(tree, digits),
+            branch_labels(fit, digits),
             aligned(structure.nodes["risk"], digits),
             method.printed(structure.values, digits),
             strict=True,
         )
     ]
     legend = f"node), split, n, {method.legend}\n      * denotes terminal node"
-    return "\n".join([_size_line(tree), "", legend, "", *lines])
+    return "\n".join([size_line(fit), "", legend, "", *lines, *why_no_split(fit)])
 
 
-def _cp_table(tree: "Tree", digits: int) -> str:
-    table = tree._subtrees
+def _cp_table(fit: Fit, digits: int) -> str:
+    table = fit.subtrees
     names = ["CP", "nsplit", "rel error", "xerror", "xstd"][: table.shape[1]]
     columns = [format_numbers(column, digits) for column in table.T]
-    return matrix_text(columns, range(1, len(table) + 1), names)
+    return "\n".join([matrix_text(columns, range(1, len(table) + 1), names), *why_no_split(fit)])
 
 
-def cp_text(tree: "Tree", digits: int) -> str:
-    root = tree._structure.nodes[0]
-    used = sorted(set(tree.frame["var"]) - {LEAF})
+def cp_text(fit: Fit, digits: int) -> str:
+    root = fit.structure.nodes[0]
+    used = sorted(set(frame(fit)["var"]) - {LEAF})
     risk, mean = (
         format_number(root["risk"], digits),
         format_number(root["risk"] / root["n"], digits),
     )
     return (
-        f"\n{tree._method.title}:\n{tree.formula}\n\n"
+        f"\n{fit.method.title}:\n{fit.formula}\n\n"
         f"Variables actually used in tree construction:\n{' '.join(used) or 'none'}\n\n"
         f"Root node error: {risk}/{root['n']} = {mean}\n\n"
-        f"{_size_line(tree)}\n\n{_cp_table(tree, digits)}"
+        f"{size_line(fit)}\n\n{_cp_table(fit, digits)}"
     )
 
 
-def summary(tree: "Tree", cp: float, digits: int) -> Report:
-    parts = [f"{tree._method.title}: {tree.formula}\n  {_size_line(tree)}", _cp_table(tree, digits)]
-    importance = tree.variable_importance
-    if len(importance):
-        percent = (100 * importance / importance.sum()).round()
+def summary(fit: Fit, cp: float, digits: int) -> Report:
+    parts = [f"{fit.method.title}: {fit.formula}\n  {size_line(fit)}", _cp_table(fit, digits)]
+    if len(credit := importance(fit)):
+        percent = (100 * credit / credit.sum()).round()
         percent = percent[percent > 0]
         parts.append("Variable importance\n" + named_text(format_numbers(percent), percent.index))
-    structure, splits = tree._structure, tree.splits
-    nodes, words = structure.nodes, _split_words(splits, digits)
+    structure, splits = fit.structure, splits_of(fit)
+    nodes, words = structure.nodes, _split_words(fit, splits, digits)
     rows = list(splits.assign(words=words).rename(columns={"count": "rows"}).itertuples())
     shown = np.flatnonzero(np.append(True, nodes["complexity"][structure.parents[1:]] > cp))
     shown = shown[np.argsort(nodes["number"][shown])]
-    described = tree._method.describe(nodes[shown], structure.values[shown], digits)
+    described = fit.method.describe(nodes[shown], structure.values[shown], digits)
     for at, description in zip(shown, described, strict=True):
         node = nodes[at]
         heading = f"Node number {node['number']}: {node['n']} observations"
@@ -116,8 +137,11 @@ def summary(tree: "Tree", cp: float, digits: int) -> Report:
     return Report("\n\n".join(parts), splits)
 
 
-def _split_words(splits: pd.DataFrame, digits: int) -> list[str]:
-    cuts = [f"< {aligned([cut], digits)[0]}" for cut in splits["index"]]
+def _split_words(fit: Fit, splits: pd.DataFrame, digits: int) -> list[str]:
+    cuts = [
+        f"< {cut.as_time() or aligned([cut.value], cut.digits(digits))[0]}"
+        for cut in map(fit.cut, fit.structure.splits)
+    ]
     width = max(
         (len(cut) for cut, sides in zip(cuts, splits["sides"], strict=True) if not sides), default=0
     )
@@ -165,15 +189,15 @@ def _line_starts(splits: list[Any]) -> list[str]:
     return [f"      {split.var:{name_width}} {split.words:{width}}" for split in splits]
 
 
-def rules(tree: "Tree", digits: int) -> Report:
-    structure = tree._structure
+def rules(fit: Fit, digits: int) -> Report:
+    structure = fit.structure
     leaves = np.flatnonzero(~structure.inner)
     nodes = structure.nodes[leaves]
     columns = {
-        "prediction": tree._method.in_words(structure.values[leaves], digits),
+        "prediction": fit.method.in_words(structure.values[leaves], digits),
         "n": nodes["n"],
         "cover": nodes["weight"] / structure.nodes["weight"][0],
-        "rule": path_texts(structure.parents, branch_conditions(tree), leaves, digits),
+        "rule": path_texts(structure.parents, fit.conditions(), leaves, digits),
     }
     table = pd.DataFrame(columns, pd.Index(nodes["number"], name="node"))
     width, number_width = max(map(len, columns["prediction"])), len(str(nodes["number"].max()))

@@ -284,7 +284,7 @@ class BruteForce:
             "cptable": np.concatenate(
                 [steps / risk, list(map(len, kept)), 1 - np.array(gains) / risk]
             ),
-            "xval": self._cross_validate(steps, alpha) / risk if inner else np.zeros(2),
+            "xval": self._cross_validate(steps, alpha if inner else np.inf) / risk,
             "importance": importance[importance > 0],
             "where": " ".join(map(str, where)),
             "predicted": np.array([self._descend(root, x).value for x in _encoded(new).T]),

@@ -62,7 +62,7 @@ def _lines(table):
 def tables(tree, new):
     frame, splits, cptable = tree.frame, tree.splits, tree.cptable
     values = frame.drop(columns=["var", "n", "wt", "dev", "complexity", "ncompete", "nsurrogate"])
-    importance = tree.variable_importance.reindex([item.name for item in tree._predictors])
+    importance = tree.variable_importance.reindex([item.name for item in tree._fit.predictors])
     return {
         "nodes": _lines(frame[["var", "n", "ncompete", "nsurrogate"]].reset_index()),
         "frame": _numbers(frame[["wt", "dev", "complexity"]]),

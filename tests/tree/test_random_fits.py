@@ -26,9 +26,9 @@ def corrected_outputs(case, outputs):
     if options.get("maxsurrogate") == 2 or (fractional and options.get("split") == "information"):
         return set(outputs)
     reached = {"nodes", "choices", "splits"} if options.get("maxcompete") == 1 else set()
-    return reached | (
-        {"xval"} if "loss" in options or options.get("usesurrogate", 2) < 2 else set()
-    )
+    unsplit = not outputs["choices"]
+    faulty = unsplit or "loss" in options or options.get("usesurrogate", 2) < 2
+    return reached | ({"xval"} if faulty else set())
 
 
 def differing(actual, expected):

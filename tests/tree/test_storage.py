@@ -40,7 +40,7 @@ def test_odd_names_labels_and_infinite_cuts_are_plain_json(tmp_path):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["version"], 2, "version 2"),
+        (["version"], 3, "version 3"),
         (["format"], "other", "its format"),
         (["method", "name"], "user", "its method is 'user'"),
         (["method", "loss"], [[0]], "its values"),

@@ -7,7 +7,7 @@ import numpy as np
 from statmine._core.columns import Flags, Floats
 from statmine._core.compiled import kernel
 from statmine._trees.engine.criterion import MARGIN
-from statmine._trees.engine.layout import Entries, Sides, level_of, weight_of
+from statmine._trees.engine.layout import Entries, Sides, level_of, rises, row_of, weight_of
 from statmine._trees.engine.levels import best_prefix
 
 
@@ -39,13 +39,13 @@ class Anova(NamedTuple):
         low_sum = low_weight = best = 0.0
         bar, position, goes_left = floor / high_weight * (1 - MARGIN), 0, False
         for i in range(len(rows) - minbucket):
-            weight = weight_of(weights, rows[i] >> 1)
+            weight = weight_of(weights, row_of(rows[i]))
             low_sum += (gathered[i] - mean) * weight
             low_weight += weight
             high_weight -= weight
             # The gain against the bar, with no division.
             promising = low_sum * low_sum > bar * low_weight * high_weight
-            if promising & rows[i + 1] & 1 and i + 1 >= minbucket:
+            if promising & rises(rows[i + 1]) and i + 1 >= minbucket:
                 gain = _share(low_sum, low_weight) + _share(low_sum, high_weight)
                 if gain > best:
                     best, position, goes_left = gain, i + 1, low_sum < 0
@@ -60,7 +60,7 @@ class Anova(NamedTuple):
         total[1], mean = gather(y, weights, rows, gathered)
         total[2] = len(rows)
         for i in range(len(rows)):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             level, weight = level_of(codes, row), weight_of(weights, row)
             table[level, 0] += (gathered[i] - mean) * weight
             table[level, 1] += weight
@@ -78,7 +78,7 @@ def gather(y: Floats, weights: Floats, rows: Entries, gathered: Floats) -> tuple
     """Copy the rows' responses side by side, and return their weight and their mean."""
     total = weighted_sum = 0.0
     for i in range(len(rows)):
-        row = rows[i] >> 1
+        row = row_of(rows[i])
         weight = weight_of(weights, row)
         total += weight
         gathered[i] = y[row]
@@ -94,7 +94,7 @@ def centre_and_spread(
     total, mean = gather(y, weights, rows, gathered)
     squares, lowest, highest = 0.0, np.inf, -np.inf
     for i in range(len(rows)):
-        weight = weight_of(weights, rows[i] >> 1)
+        weight = weight_of(weights, row_of(rows[i]))
         if weight > 0:
             squares += (gathered[i] - mean) * (gathered[i] - mean) * weight
             lowest, highest = min(lowest, gathered[i]), max(highest, gathered[i])

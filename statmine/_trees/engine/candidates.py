@@ -12,7 +12,7 @@ def start_candidate(
 ) -> Sides:
     """Clear the candidate, and return room for the sides of its levels."""
     candidate.variable, candidate.count, candidate.adj = variable, 0, 0.0
-    candidate.cut, candidate.low_side = 0.0, STAY
+    candidate.cut, candidate.margin, candidate.low_side = 0.0, 0.0, STAY
     candidate.levels = tally.level_sides if levels else -1
     sides = level_sides[tally.level_sides : tally.level_sides + levels]
     for level in range(levels):

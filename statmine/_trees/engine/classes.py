@@ -10,7 +10,7 @@ import numpy as np
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._trees.engine.criterion import MARGIN, pair_score
-from statmine._trees.engine.layout import Entries, Sides, level_of, weight_of
+from statmine._trees.engine.layout import Entries, Sides, level_of, rises, row_of, weight_of
 from statmine._trees.engine.levels import best_prefix, best_subset
 
 
@@ -66,13 +66,13 @@ class Classes(NamedTuple):
         base = best = pair_score(self, low, high)[0]
         low_mass, high_mass, resume, position, goes_left = 0.0, mass, 0.0, 0, False
         for i in range(len(rows) - minbucket):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             label, weight = labels[row], weight_of(weights, row)
             low[label] += weight
             high[label] -= weight
             low_mass += altered[label] * weight
             high_mass -= altered[label] * weight
-            if not (low_mass >= resume) & rows[i + 1] & 1 or i + 1 < minbucket:
+            if not (low_mass >= resume) & rises(rows[i + 1]) or i + 1 < minbucket:
                 continue
             bar = max(max(floor, best - base) / mass - MARGIN, 0.0)
             needed, distance = np.sqrt(bar * low_mass * high_mass), 0.0
@@ -128,7 +128,7 @@ class TwoClasses(Classes):
         low_first = low_second = low_mass = 0.0
         high_first, high_second, high_mass = high[0], high[1], mass
         for i in range(len(rows) - minbucket):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             label, weight = labels[row], weight_of(weights, row)
             second, moved = weight * label, weight * altered[label]
             low_first, high_first = low_first + (weight - second), high_first - (weight - second)
@@ -136,7 +136,7 @@ class TwoClasses(Classes):
             low_mass, high_mass = low_mass + moved, high_mass - moved
             excess = second_mass * low_second - share * low_mass
             promising = excess * excess > bar * low_mass * high_mass
-            if promising & rows[i + 1] & 1 and i + 1 >= minbucket:
+            if promising & rises(rows[i + 1]) and i + 1 >= minbucket:
                 low[0], low[1], low[2] = low_first, low_second, low_mass
                 high[0], high[1], high[2] = high_first, high_second, high_mass
                 score, low_left = pair_score(self, low, high)
@@ -160,7 +160,7 @@ class TwoClasses(Classes):
 def _totals(labels: Integers, weights: Floats, altered: Floats, rows: Entries) -> Floats:
     sums, first, second, mass = np.zeros(len(altered) + 2), 0.0, 0.0, 0.0
     for i in range(len(rows)):
-        row = rows[i] >> 1
+        row = row_of(rows[i])
         label, weight = labels[row], weight_of(weights, row)
         mass += altered[label] * weight
         if len(altered) > 2:
@@ -180,7 +180,7 @@ def _level_sums(
 ) -> Floats:
     table = np.zeros((levels, len(altered) + 2))
     for i in range(len(rows)):
-        row = rows[i] >> 1
+        row = row_of(rows[i])
         level, label, weight = level_of(codes, row), labels[row], weight_of(weights, row)
         table[level, label] += weight
         table[level, -2] += altered[label] * weight

@@ -14,6 +14,7 @@ from statmine._trees.engine.layout import (
     RIGHT,
     STAY,
     TRAINING,
+    WEIGHTLESS,
     ZERO,
     Data,
     Entries,
@@ -21,8 +22,10 @@ from statmine._trees.engine.layout import (
     Records,
     Store,
     Work,
-    midpoint,
-    rows_of,
+    cut_between,
+    is_right_child,
+    list_of,
+    row_of,
     weight_of,
 )
 from statmine._trees.engine.lists import SortedLists, divide, partition
@@ -74,16 +77,19 @@ def grow(
             tally.at = _climb(nodes, tally.at, limits.alpha)
             continue
         assign_sides(data, limits, work, store, node, spans)
-        stayers = _stayers(work, rows_of(work.lists, spans, HELD_OUT))
+        if limits.reported:
+            weightless = list_of(work.lists, spans, WEIGHTLESS)
+            _narrow_margins(store.splits[node.first_split : tally.splits], data.x, weightless)
+        stayers = _stayers(work, list_of(work.lists, spans, HELD_OUT))
         if len(stayers):
             value = store.values[tally.at]
-            evaluate(criterion, rows_of(work.lists, spans, TRAINING), value)  # `error` relies on it
+            evaluate(criterion, list_of(work.lists, spans, TRAINING), value)  # `error` relies on it
             node.stay_error, node.stay_error_squared = _errors(criterion, data, stayers, value)
         children = work.spans[2 * node.depth + 2 : 2 * node.depth + 4]
         divide(work, spans, children, variables, len(spans))
         _add_children(nodes, tally, limits.alpha)
         for child in range(2):
-            rows = rows_of(work.lists, children[child], TRAINING)
+            rows = list_of(work.lists, children[child], TRAINING)
             _open_node(criterion, data, work, store, node.left + child, rows)
         left, right = nodes[node.left], nodes[node.left + 1]
         if _worth_searching(left, limits) or _worth_searching(right, limits):
@@ -103,7 +109,7 @@ def _take_rows(master: SortedLists, work: Work) -> Entries:
     """
     start = 0
     for which in range(len(master.spans)):
-        entries = rows_of(master.entries, master.spans, which)
+        entries = list_of(master.entries, master.spans, which)
         if which < len(master.spans) - 1:
             length = partition(entries, work.sides, work.lists[start:], work.spare)[0]
         else:
@@ -121,10 +127,10 @@ def _open_node(
     node, value, where = store.nodes[at], store.values[at], work.where
     node.weight, node.risk = evaluate(criterion, rows, value)
     node.n, node.first_split, node.branch_risk = len(rows), -1, node.risk
-    held_out = rows_of(work.lists, work.spans[_slot(node)], HELD_OUT)
+    held_out = list_of(work.lists, work.spans[_slot(node)], HELD_OUT)
     for arrived in (rows, held_out):
         for i in range(len(arrived)):
-            where[arrived[i] >> 1] = at
+            where[row_of(arrived[i])] = at
     node.error, node.error_squared = _errors(criterion, data, held_out, value)
 
 
@@ -132,7 +138,7 @@ def _open_node(
 def _errors(criterion: Any, data: Data, held_out: Entries, value: Floats) -> tuple[float, float]:
     total = squares = 0.0
     for i in range(len(held_out)):
-        row = held_out[i] >> 1
+        row = row_of(held_out[i])
         weight = weight_of(data.weights, row)
         if weight > 0:
             own = error(criterion, row, value)
@@ -143,7 +149,7 @@ def _errors(criterion: Any, data: Data, held_out: Entries, value: Floats) -> tup
 
 @kernel
 def _slot(node: Any) -> int:
-    return 2 * node.depth + (node.number & 1)
+    return 2 * node.depth + is_right_child(node)
 
 
 @kernel
@@ -174,7 +180,7 @@ def _search(
     unit, count = node.risk if limits.relative else 1.0, ZERO
     survey(criterion, data, work.lists, spans)
     for variable in range(len(data.levels)):
-        rows, x = rows_of(work.lists, spans, variable), data.x[variable]
+        rows, x = list_of(work.lists, spans, variable), data.x[variable]
         if len(rows) < 2 * limits.minbucket:
             continue
         levels, cost = data.levels[variable], data.cost[variable]
@@ -184,7 +190,8 @@ def _search(
             gain = best_levels(criterion, rows, x, limits.minbucket, floor, level_sides)
         else:
             gain, below, goes_left = best_cut(criterion, rows, variable, limits.minbucket, floor)
-            candidate.cut = midpoint(x[rows[below - 1] >> 1], x[rows[below] >> 1])
+            low, high = x[row_of(rows[below - 1])], x[row_of(rows[below])]
+            candidate.cut, candidate.margin = cut_between(low, high)
             candidate.low_side = LEFT if goes_left else RIGHT
         tally.largest_improve = max(tally.largest_improve, gain / unit)
         if gain / unit > _NOISE * tally.largest_improve:
@@ -196,11 +203,21 @@ def _search(
 
 
 @kernel
+def _narrow_margins(splits: Records, x: Floats, weightless: Entries) -> None:
+    """Rows of weight 0 are not searched, so they can lie nearer to a cut than any that was."""
+    for split in splits:
+        for i in range(len(weightless)):
+            distance = abs(x[split.variable, row_of(weightless[i])] - split.cut)
+            if distance < split.margin:
+                split.margin = distance
+
+
+@kernel
 def _stayers(work: Work, rows: Entries) -> Entries:
     count = 0
     for i in range(len(rows)):
         work.spare[count] = rows[i]
-        count += work.sides[rows[i] >> 1] == STAY
+        count += work.sides[row_of(rows[i])] == STAY
     return work.spare[:count]
 
 
@@ -220,7 +237,7 @@ def _add_children(nodes: Records, tally: Any, alpha: float) -> None:
 @kernel
 def _climb(nodes: Records, at: int, alpha: float) -> int:
     """Close every branch that ends with the leaf `at`, and return the next node to grow."""
-    while at and nodes[at].number & 1:
+    while at and is_right_child(nodes[at]):
         at = nodes[at].parent
         _close(nodes[at], nodes[nodes[at].left], nodes[nodes[at].left + 1], alpha)
     if at == 0:

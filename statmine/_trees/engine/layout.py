@@ -9,13 +9,13 @@ from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 
 Records: TypeAlias = NDArray[Any]
-# A list of rows. Each entry is 2 * row, plus 1 if its value is above that of the entry before.
+# A list of rows, each packed with a flag: see `entry_of`.
 Entries: TypeAlias = NDArray[np.uint32]
 Sides: TypeAlias = NDArray[np.uint8]
 
 # numba would compile a kernel once more for each plain int that it is passed.
 ZERO: Any = np.int64(0)
-# Where a row goes. The partition relies on these being separate bits.
+# Where a row goes. `goes_left` and `goes_right` rely on these being separate bits.
 STAY, LEFT, RIGHT = 0, 1, 2
 # Each predictor has a list of the rows that have it and weigh something, in ascending order
 # (row order for an unordered factor). Three more lists follow, counted from the end.
@@ -29,6 +29,7 @@ SPLIT = np.dtype(
         ("improve", np.float64),  # for a surrogate, its agreement
         ("adj", np.float64),
         ("cut", np.float64),
+        ("margin", np.float64),  # from the cut to the node's nearest row; printing needs it
         ("low_side", np.int64),  # where values below the cut go
         ("levels", np.int64),  # where the sides of a factor's levels start, or -1 for a cut
     ]
@@ -119,7 +120,49 @@ class Store(NamedTuple):
 
 
 @kernel
-def rows_of(lists: Entries, spans: Integers, which: int) -> Entries:
+def entry_of(row: int, rises: bool) -> int:
+    """A row, and whether its value is above that of the entry before it in the list.
+
+    With the flag at hand, a search for a cut never has to fetch the values themselves.
+    """
+    return 2 * row + rises
+
+
+def entries_of(rows: Integers) -> Entries:
+    """A list of rows that is in no order of values."""
+    return 2 * rows.astype(np.uint32)
+
+
+@kernel
+def row_of(entry: int) -> int:
+    return entry >> 1
+
+
+@kernel
+def rises(entry: int) -> int:
+    """1 if a cut can fall before this entry, or else 0."""
+    return entry & 1
+
+
+@kernel
+def goes_left(side: int) -> int:
+    """1 or 0, to count with instead of branching."""
+    return side & LEFT
+
+
+@kernel
+def goes_right(side: int) -> int:
+    return side >> 1
+
+
+@kernel
+def is_right_child(node: Any) -> int:
+    """1 or 0. The root counts as one."""
+    return node.number & 1
+
+
+@kernel
+def list_of(lists: Entries, spans: Integers, which: int) -> Entries:
     return lists[spans[which, 0] : spans[which, 1]]
 
 
@@ -135,7 +178,10 @@ def level_of(codes: Floats, row: int) -> Any:
 
 
 @kernel
-def midpoint(low: float, high: float) -> float:
-    """A cut with `low` below it and `high` not, even if they are adjacent doubles or infinite."""
+def cut_between(low: float, high: float) -> tuple[float, float]:
+    """A cut with `low` below it and `high` not, and its margin: how far off the nearer one is.
+
+    It is the midpoint, unless they are adjacent doubles or infinite.
+    """
     cut = low / 2 + high / 2
-    return cut if cut > low else high
+    return (cut, min(cut - low, high - cut)) if low < cut < high else (high, 0.0)

@@ -14,6 +14,12 @@ from statmine._trees.engine.layout import (
     Entries,
     Sides,
     Work,
+    entries_of,
+    entry_of,
+    goes_left,
+    goes_right,
+    rises,
+    row_of,
     weight_of,
 )
 
@@ -32,7 +38,7 @@ def sort_lists(data: Data) -> SortedLists:
     # One place to spare in each list, because the partition writes past its last row.
     entries = np.empty((variables + 3, rows + 1), np.uint32)
     starts, lengths = np.arange(variables + 3) * (rows + 1), np.full(variables + 3, rows)
-    in_row_order = entries[-1, :rows] = np.arange(0, 2 * rows, 2, dtype=np.uint32)
+    in_row_order = entries[-1, :rows] = entries_of(np.arange(rows))
 
     def sort_some(span: tuple[int, int]) -> None:
         for j in range(*span):
@@ -81,14 +87,14 @@ def _unpack(keys: Integers, x: Floats, row_mask: int, by_value: bool, entries: E
     moves_left = len(keys)
     for i in range(len(keys)):
         key, row = keys[i], keys[i] & row_mask
-        entries[i] = 2 * row + 1
+        entries[i] = entry_of(row, True)
         if not by_value or i == 0 or key ^ keys[i - 1] | row_mask != row_mask:
             continue
         place = i
-        while place and x[entries[place - 1] >> 1] > x[row]:
+        while place and x[row_of(entries[place - 1])] > x[row]:
             entries[place] = entries[place - 1]
             place -= 1
-        entries[place] = 2 * row + (place == 0 or x[entries[place - 1] >> 1] < x[row])
+        entries[place] = entry_of(row, place == 0 or x[row_of(entries[place - 1])] < x[row])
         moves_left -= i - place
         if moves_left < 0:
             return False
@@ -99,20 +105,21 @@ def _unpack(keys: Integers, x: Floats, row_mask: int, by_value: bool, entries: E
 def partition(entries: Entries, sides: Sides, left: Entries, right: Entries) -> tuple[int, int]:
     """Deal rows to `left`, which may be `entries` itself, and `right`. Returns their numbers.
 
-    There is no branch, because the sides are unpredictable.
+    There is no branch, because the sides are unpredictable. An entry rises on its side if any has
+    since that side's last.
     """
     on_left = on_right = rose_left = rose_right = 0
     for i in range(len(entries)):
         entry = entries[i]
-        side = sides[entry >> 1]
-        rose_left |= entry & 1
-        rose_right |= entry & 1
+        side = sides[row_of(entry)]
+        rose_left |= rises(entry)
+        rose_right |= rises(entry)
         left[np.uint64(on_left)] = entry | rose_left
         right[np.uint64(on_right)] = entry | rose_right
-        on_left += side & 1
-        on_right += side >> 1
-        rose_left &= ~side
-        rose_right &= ~(side >> 1)
+        on_left += goes_left(side)
+        on_right += goes_right(side)
+        rose_left &= ~goes_left(side)
+        rose_right &= ~goes_right(side)
     return on_left, on_right
 
 

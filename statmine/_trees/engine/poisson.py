@@ -7,7 +7,15 @@ import numpy as np
 from statmine._core.columns import Flags, Floats
 from statmine._core.compiled import kernel
 from statmine._trees.engine.criterion import MARGIN
-from statmine._trees.engine.layout import Entries, Sides, level_of, weight_of
+from statmine._trees.engine.layout import (
+    Entries,
+    Sides,
+    entries_of,
+    level_of,
+    rises,
+    row_of,
+    weight_of,
+)
 from statmine._trees.engine.levels import best_prefix
 
 
@@ -26,7 +34,7 @@ class Poisson(NamedTuple):
 
     def for_tree(self, training: Flags, variables: int, stop: Flags) -> Self:
         """Rates shrink towards that of the tree's own rows."""
-        rows = 2 * np.flatnonzero(training).astype(np.uint32)
+        rows = entries_of(np.flatnonzero(training))
         events, exposure = _totals(self.y, self.weights, rows)
         prior = self.prior_events / (events / exposure) if events else np.inf
         return self._replace(prior_exposure=prior)
@@ -38,7 +46,7 @@ class Poisson(NamedTuple):
         value[0], value[1] = rate, events
         total = half_deviance = 0.0
         for i in range(len(rows)):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             weight, expected, observed = weight_of(weights, row), rate * y[row, 0], y[row, 1]
             total += weight
             half_deviance += (expected - observed) * weight
@@ -63,14 +71,14 @@ class Poisson(NamedTuple):
         unit, margin = rate / exposure / 2, MARGIN * (events + abs(base))
         bar, position, goes_left = (floor - margin) * unit, 0, False
         for i in range(len(rows) - minbucket):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             weight = weight_of(weights, row)
             time, count = y[row, 0] * weight, y[row, 1] * weight
             low_events, high_events = low_events + count, high_events - count
             low_exposure, high_exposure = low_exposure + time, high_exposure - time
             excess = low_events - rate * low_exposure
             promising = excess * excess > bar * low_exposure * high_exposure
-            if promising & rows[i + 1] & 1 and i + 1 >= minbucket:
+            if promising & rises(rows[i + 1]) and i + 1 >= minbucket:
                 score, low_left = _score(low_events, low_exposure, high_events, high_exposure)
                 if score > best:
                     best, position, goes_left = score, i + 1, low_left
@@ -85,7 +93,7 @@ class Poisson(NamedTuple):
         total[0], total[1] = _totals(y, weights, rows)
         total[2] = len(rows)
         for i in range(len(rows)):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             level, weight = level_of(codes, row), weight_of(weights, row)
             table[level, 0] += y[row, 1] * weight
             table[level, 1] += y[row, 0] * weight
@@ -102,7 +110,7 @@ class Poisson(NamedTuple):
 def _totals(y: Floats, weights: Floats, rows: Entries) -> tuple[float, float]:
     events = exposure = 0.0
     for i in range(len(rows)):
-        row = rows[i] >> 1
+        row = row_of(rows[i])
         events += y[row, 1] * weight_of(weights, row)
         exposure += y[row, 0] * weight_of(weights, row)
     return events, exposure

@@ -6,7 +6,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
-from statmine._trees.engine.layout import LEFT, RIGHT, STAY, Records, Sides
+from statmine._trees.engine.layout import LEFT, RIGHT, STAY, Records, Sides, goes_right
 
 
 @kernel
@@ -64,5 +64,5 @@ def descend(
                     side = heavier_side(nodes[at + 1].n, nodes[rights[at]].n)
                 if side == STAY:
                     break
-            at += 1 + (side >> 1) * (rights[at] - at - 1)
+            at += 1 + goes_right(side) * (rights[at] - at - 1)
         where[row] = at

@@ -81,6 +81,13 @@ def grow_trees(
             runner.shutdown(wait=False)
 
 
+def grow_roots(criterion: Criterion, data: Data, limits: Limits, folds: Folds) -> dict[int, Grown]:
+    """The root of each fold alone, which is all that a tree with no split is validated on."""
+    # The engine wants a predictor. As a factor of one level it needs no sorting.
+    blank = data._replace(x=np.ones((1, len(folds.labels))), levels=np.ones(1, np.int64))
+    return grow_trees(criterion, blank, limits._replace(maxdepth=0), 0.0, folds, full=False)
+
+
 @dataclass(frozen=True)
 class _Job:
     criterion: Criterion

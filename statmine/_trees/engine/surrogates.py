@@ -20,9 +20,11 @@ from statmine._trees.engine.layout import (
     Sides,
     Store,
     Work,
+    cut_between,
     level_of,
-    midpoint,
-    rows_of,
+    list_of,
+    rises,
+    row_of,
     weight_of,
 )
 from statmine._trees.engine.route import follow_surrogates, heavier_side, side_of
@@ -41,9 +43,9 @@ def assign_sides(
     x, level_sides = data.x[primary.variable], store.level_sides
     lacking = 0
     for which in (TRAINING, HELD_OUT):
-        rows = rows_of(work.lists, spans, which)
+        rows = list_of(work.lists, spans, which)
         for i in range(len(rows)):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             sides[row] = side_of(primary, level_sides, x[row])
             lacking += sides[row] == STAY
     majority = STAY
@@ -53,9 +55,9 @@ def assign_sides(
         return
     first, count = node.first_split + 1 + node.competitors, node.surrogates
     for which in (TRAINING, HELD_OUT):
-        rows = rows_of(work.lists, spans, which)
+        rows = list_of(work.lists, spans, which)
         for i in range(len(rows)):
-            row = rows[i] >> 1
+            row = row_of(rows[i])
             # A weightless row stays if its level is absent from the split.
             if sides[row] != STAY or (which == TRAINING and not np.isnan(x[row])):
                 continue
@@ -74,14 +76,14 @@ def _find_surrogates(
     """Store the node's surrogates, and return the primary's heavier side."""
     lists, sides, weights = work.lists, work.sides, data.weights
     candidate, tally = work.candidate[0], store.tally[0]
-    training = rows_of(lists, spans, TRAINING)
-    weightless = rows_of(lists, spans, WEIGHTLESS)
+    training = list_of(lists, spans, TRAINING)
+    weightless = list_of(lists, spans, WEIGHTLESS)
     all_left, all_right = _side_weights(training, sides, weights)
     ranked = store.splits[tally.splits : tally.splits + limits.maxsurrogate]
     for variable in range(len(data.levels)):
         if variable == store.splits[node.first_split].variable:
             continue
-        rows, x = rows_of(lists, spans, variable), data.x[variable]
+        rows, x = list_of(lists, spans, variable), data.x[variable]
         levels = data.levels[variable]
         level_sides = start_candidate(candidate, variable, levels, store.level_sides, tally)
         left, right = all_left, all_right
@@ -106,7 +108,7 @@ def _find_surrogates(
 def _side_weights(rows: Entries, sides: Sides, weights: Floats) -> tuple[float, float]:
     left = right = 0.0
     for i in range(len(rows)):
-        row = rows[np.uint64(len(rows) - 1 - i)] >> 1  # downwards, to round as rpart does
+        row = row_of(rows[np.uint64(len(rows) - 1 - i)])  # downwards, to round as rpart does
         left += weight_of(weights, row) * _IS_LEFT[sides[row]]
         right += weight_of(weights, row) * _IS_RIGHT[sides[row]]
     return left, right
@@ -126,28 +128,28 @@ def _imitate_cut(
     """The most weight that a cut sends the primary's way, or 0 if no cut beats the majority."""
     first, last, seen = 0, len(rows), 0  # the cuts that leave two placed rows on each side
     while seen < 2 and first < len(rows):
-        seen += sides[rows[first] >> 1] != STAY
+        seen += sides[row_of(rows[first])] != STAY
         first += 1
     while seen < 4 and last > 0:
         last -= 1
-        seen += sides[rows[last] >> 1] != STAY
+        seen += sides[row_of(rows[last])] != STAY
     best, position, low_left, low_right = max(left, right), 0, 0.0, 0.0
     for i in range(min(last, len(rows) - 1)):
-        row = rows[i] >> 1
+        row = row_of(rows[i])
         weight, side = weight_of(weights, row), sides[row]
         low_left, left = low_left + weight * _IS_LEFT[side], left - weight * _IS_LEFT[side]
         low_right, right = low_right + weight * _IS_RIGHT[side], right - weight * _IS_RIGHT[side]
         same, opposite = low_left + right, low_right + left
-        if (max(same, opposite) > best) & rows[i + 1] & 1 and i + 1 >= first:
+        if (max(same, opposite) > best) & rises(rows[i + 1]) and i + 1 >= first:
             best, position = max(same, opposite), i + 1
             candidate.low_side = LEFT if same >= opposite else RIGHT
     if position == 0:
         return 0.0
-    below, above = x[rows[position - 1] >> 1], x[rows[position] >> 1]
+    below, above = x[row_of(rows[position - 1])], x[row_of(rows[position])]
     for i in range(len(weightless)):
-        if below < x[weightless[i] >> 1] < above:
-            above = x[weightless[i] >> 1]
-    candidate.cut = midpoint(below, above)
+        if below < x[row_of(weightless[i])] < above:
+            above = x[row_of(weightless[i])]
+    candidate.cut, candidate.margin = cut_between(below, above)
     return best
 
 
@@ -161,7 +163,7 @@ def _imitate_levels(
     """
     table = np.zeros((len(level_sides), 6))  # for each side, its weight and then its rows
     for i in range(len(rows)):
-        row = rows[i] >> 1
+        row = row_of(rows[i])
         level = level_of(codes, row)
         table[level, sides[row]] += weight_of(weights, row)
         table[level, 3 + sides[row]] += 1

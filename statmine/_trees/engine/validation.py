@@ -1,5 +1,7 @@
 """Read cross-validation's results off the trees of the folds."""
 
+import math
+
 import numpy as np
 
 from statmine._core.columns import Floats
@@ -28,6 +30,14 @@ def held_out_errors(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -
     with np.errstate(invalid="ignore"):  # an event where a rate of 0 was predicted
         spread = np.sqrt(np.maximum(squares - errors * errors / folds.total_weight, 0))
     return np.column_stack([errors, spread])
+
+
+def error_scale(weights: Floats) -> float:
+    """What the standard error of a total is multiplied by, if `weights` cannot be counts.
+
+    Its formula counts a row as so many cases. With a mean weight below 1, each row is still one.
+    """
+    return math.sqrt(min(weights[weights > 0].mean(), 1.0)) if weights.any() else 1.0
 
 
 def held_out_values(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -> Floats:

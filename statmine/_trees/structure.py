@@ -38,6 +38,11 @@ class Structure:
         return self.nodes["first_split"] >= 0
 
     @cached_property
+    def is_right(self) -> Flags:
+        """Whether each node is a right child. The root counts as one."""
+        return self.nodes["number"] % 2 == 1
+
+    @cached_property
     def depths(self) -> Integers:
         return np.frexp(self.nodes["number"])[1] - 1
 
@@ -51,7 +56,7 @@ class Structure:
     @cached_property
     def rights(self) -> Integers:
         """The position of each inner node's right child. The left child follows its parent."""
-        rights, odd = np.zeros(len(self.nodes), np.int64), np.flatnonzero(self.nodes["number"] & 1)
+        rights, odd = np.zeros(len(self.nodes), np.int64), np.flatnonzero(self.is_right)
         rights[self.parents[odd[1:]]] = odd[1:]
         return rights
 

@@ -1,6 +1,5 @@
 """Classification trees."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,27 +8,25 @@ import pandas as pd
 
 from statmine._core.columns import (
     Column,
+    Factor,
     Floats,
     Table,
     as_factor,
-    as_floats,
-    as_frame,
-    as_series,
 )
 from statmine._core.compiled import read_only
-from statmine._core.errors import InputError, listing
+from statmine._core.errors import InputError
 from statmine._core.options import check_choice
 from statmine._core.printing import format_numbers
+from statmine._model.classes import read_loss, read_prior
 from statmine._model.encoding import level_name
 from statmine._model.frame import ModelFrame
 from statmine._trees.engine.classes import Classes, TwoClasses
 from statmine._trees.engine.layout import Records
 from statmine._trees.engine.levels import most_bounded
-from statmine.tree._methods.anova import single_response
-from statmine.tree._methods.base import Method, tint
+from statmine._trees.methods.anova import single_response
+from statmine._trees.methods.base import Method, tint
 
 _MOST_CLASSES = 1000
-_PRIOR_SUM_TOLERANCE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -55,6 +52,20 @@ class ClassMethod(Method):
         if frame.offset is not None:
             raise InputError("A classification tree has no use for offset(). Remove it.")
         factor = as_factor(column, label)
+        method = cls.of(factor, weights, label, prior=prior, loss=loss, split=split)
+        return method, factor.codes.astype(float)[:, None]
+
+    @classmethod
+    def of(
+        cls,
+        factor: Factor,
+        weights: Floats,
+        label: str,
+        *,
+        prior: Column = None,
+        loss: Table = None,
+        split: str = "gini",
+    ) -> Self:
         count = max(int(factor.codes.max()) + 1, 2)
         if count > _MOST_CLASSES:
             raise InputError(
@@ -62,16 +73,15 @@ class ClassMethod(Method):
                 "If it is a measurement, make it numeric and use `method='anova'`."
             )
         totals = np.bincount(factor.codes, weights if len(weights) else None, count).astype(float)
-        names = [level_name(level) for level in factor.levels.tolist()]
-        method = cls(
-            factor.levels.tolist(),
+        classes = factor.levels.tolist()
+        return cls(
+            classes,
             factor.ordered,
             totals.tolist(),
-            (totals / totals.sum() if prior is None else _prior(prior, names, totals)).tolist(),
-            (1 - np.eye(count) if loss is None else _loss(loss, names, count)).tolist(),
+            (totals / totals.sum() if prior is None else _prior(prior, classes, totals)).tolist(),
+            (1 - np.eye(count) if loss is None else _loss(loss, classes, count)).tolist(),
             check_choice(split, "split", ("gini", "information")),
         )
-        return method, factor.codes.astype(float)[:, None]
 
     @property
     def legend(self) -> str:
@@ -208,51 +218,19 @@ def _joined(cells: list[str], rows: int) -> list[str]:
     return [" ".join(row) for row in np.array(cells, object).reshape(rows, -1)]
 
 
-def _by_name(labels: pd.Index, names: list[str], argument: str) -> list[int]:
-    """Where each class is among an argument's labels."""
-    given = [level_name(label) for label in labels]
-    if sorted(given) != sorted(names):
-        raise InputError(
-            f"`{argument}` is labelled {listing(given)}, but the classes are {listing(names)}. "
-            "Label it with the classes, or pass a list in their order."
-        )
-    return [given.index(name) for name in names]
-
-
-def _prior(prior: Column, names: list[str], totals: Floats) -> Floats:
-    column = pd.Series(prior) if isinstance(prior, Mapping) else as_series(prior, "`prior`")
-    values = as_floats(column, "`prior`")
-    if not isinstance(column.index, pd.RangeIndex):
-        values = values[_by_name(column.index, names, "prior")]
-    if len(values) not in {len(names), len(totals)}:
-        raise InputError(f"`prior` has {len(values)} values for the classes {listing(names)}.")
-    if (values < 0).any() or abs(values.sum() - 1) > _PRIOR_SUM_TOLERANCE:
-        raise InputError(f"`prior` is {values.tolist()}; it must be probabilities that sum to 1.")
-    values = np.append(values, 0.0)[: len(totals)]
+def _prior(prior: Column, classes: list[Any], totals: Floats) -> Floats:
+    values = np.append(read_prior(prior, classes, at_least=len(totals)), 0.0)[: len(totals)]
     if not (values * totals).any():
         raise InputError("`prior` is 0 for every class that occurs, which leaves nothing to fit.")
     return values
 
 
-def _loss(loss: Table, names: list[str], count: int) -> Floats:
-    table = as_frame(loss, "`loss`")
-    if not isinstance(table.index, pd.RangeIndex):
-        table = table.iloc[_by_name(table.index, names, "loss")]
-    if not isinstance(table.columns, pd.RangeIndex):
-        table = table.iloc[:, _by_name(table.columns, names, "loss")]
-    if table.shape not in {(len(names), len(names)), (count, count)}:
-        raise InputError(
-            f"`loss` has shape {table.shape}; it needs a row (true) and a column (predicted) "
-            f"for each of the classes {listing(names)}."
-        )
-    values = np.column_stack([as_floats(column, "`loss`") for _, column in table.items()])
-    if (
-        (values < 0).any()
-        or values.diagonal().any()
-        or not values[:count, :count].any(axis=1).all()
-    ):
+def _loss(loss: Table, classes: list[Any], count: int) -> Floats:
+    values = read_loss(loss, classes, at_least=count)
+    used = values[:count, :count]
+    if (values < 0).any() or values.diagonal().any() or not used.any(axis=1).all():
         raise InputError(
             "`loss` must have zeros on its diagonal, no negative value, "
             "and a positive value in each row."
         )
-    return values[:count, :count]
+    return used

@@ -13,7 +13,7 @@ from statmine._core.options import check_choice, check_number
 from statmine._model.frame import ModelFrame
 from statmine._trees.engine.layout import Records
 from statmine._trees.engine.poisson import Poisson
-from statmine.tree._methods.base import Method, aligned
+from statmine._trees.methods.base import Method, aligned
 
 _MOST_KNOTS = 1000
 _SAME_TIME = 1e-12
@@ -32,24 +32,31 @@ class PoissonMethod(Method):
         check_choice(xval_error, "xval_error", ("deviance", "sqrt"))
         if shrink is None:
             shrink = 1.0 if xval_error == "deviance" else 0.0
-        exposure, events = cls._exposure_and_events(frame)
-        if frame.offset is not None:
-            exposure = exposure * np.exp(frame.offset)
-        method = cls(check_number(shrink, "shrink", 0), xval_error)
-        return method, np.column_stack([exposure, events])
+        cls._check_response(frame)
+        y = cls.responses(_response_columns(frame), frame.offset, frame.index)
+        return cls(check_number(shrink, "shrink", 0), xval_error), y
+
+    @classmethod
+    def responses(cls, columns: list[Floats], offset: Floats | None, rows: pd.Index) -> Floats:
+        """Each row's exposure and events, from the columns of the formula's response."""
+        exposure, events = cls._exposure_and_events(columns, rows)
+        return np.column_stack([exposure if offset is None else exposure * np.exp(offset), events])
 
     @staticmethod
-    def _exposure_and_events(frame: ModelFrame) -> tuple[Floats, Floats]:
+    def _check_response(frame: ModelFrame) -> None:
         if len(frame.response) > 2:
             raise InputError(
                 f"The response has {len(frame.response)} columns, but a tree of rates takes "
                 "cbind(exposure, events). For compositions, use `aitchison_tree`."
             )
-        *exposure, events = _response_columns(frame)
-        _refuse(events < 0, frame, "The number of events is negative")
+
+    @staticmethod
+    def _exposure_and_events(columns: list[Floats], rows: pd.Index) -> tuple[Floats, Floats]:
+        *exposure, events = columns
+        _refuse(events < 0, rows, "The number of events is negative")
         if not exposure:
             return np.ones(len(events)), events
-        _refuse(exposure[0] <= 0, frame, "The exposure is not positive")
+        _refuse(exposure[0] <= 0, rows, "The exposure is not positive")
         return exposure[0], events
 
     def criterion(self, y: Floats, weights: Floats) -> Poisson:
@@ -90,16 +97,19 @@ class ExpMethod(PoissonMethod):
     title = "Survival regression tree"
 
     @staticmethod
-    def _exposure_and_events(frame: ModelFrame) -> tuple[Floats, Floats]:
+    def _check_response(frame: ModelFrame) -> None:
         if not frame.is_survival:
             raise InputError("The method 'exp' takes a response such as Surv(time, event).")
-        *entry, stop, status = _response_columns(frame)
+
+    @staticmethod
+    def _exposure_and_events(columns: list[Floats], rows: pd.Index) -> tuple[Floats, Floats]:
+        *entry, stop, status = columns
         start = entry[0] if entry else np.zeros(len(stop))
-        _refuse(start < 0, frame, "The start time is negative")
+        _refuse(start < 0, rows, "The start time is negative")
         start, stop = _without_rounding(np.append(start, stop)).reshape(2, -1)
-        _refuse(stop <= start, frame, "The time at risk is not positive")
+        _refuse(stop <= start, rows, "The time at risk is not positive")
         events = status - 1 if status.max() == 2 else status  # Surv() also takes 1 and 2
-        _refuse((events != 0) & (events != 1), frame, "The event is not coded 0/1 or 1/2")
+        _refuse((events != 0) & (events != 1), rows, "The event is not coded 0/1 or 1/2")
         if not events.any():
             raise InputError("Every time is censored, and a survival tree needs some events.")
         return _cumulative_hazard(start, stop, events), events
@@ -109,11 +119,9 @@ def _response_columns(frame: ModelFrame) -> list[Floats]:
     return [as_floats(column, column_label(name)) for name, column in frame.response.items()]
 
 
-def _refuse(wrong: Flags, frame: ModelFrame, fault: str) -> None:
+def _refuse(wrong: Flags, rows: pd.Index, fault: str) -> None:
     if wrong.any():
-        raise InputError(
-            f"{fault} in {rows_where(wrong, frame.index)}. Correct or drop those rows."
-        )
+        raise InputError(f"{fault} in {rows_where(wrong, rows)}. Correct or drop those rows.")
 
 
 def _without_rounding(times: Floats) -> Floats:

@@ -1,15 +1,16 @@
 """Trees as versioned JSON.
 
-The document holds rpart's own tables, so `from_document` also builds a tree from a model that R
-fitted. It checks every position that a kernel will follow.
+The document holds rpart's own tables, so a model that R fitted is read as one of version 1.
+`from_document` checks every position that a kernel will follow.
 """
 
 import json
 import math
 import os
-from dataclasses import asdict
+import re
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,19 +18,25 @@ import pandas as pd
 from statmine._core.columns import Floats
 from statmine._core.errors import InputError, listing
 from statmine._core.files import FilePath, replacing
-from statmine._model.predictors import Predictor
-from statmine._model.syntax import deparse, parse
+from statmine._model.encoding import SECONDS, TimeScale
+from statmine._model.predictors import Predictor, UnrecordedTime
+from statmine._model.syntax import deparse, label_of, parse
 from statmine._trees.control import Control
 from statmine._trees.engine.layout import DEEPEST, LEFT, NODE, RIGHT, SPLIT, Records, Sides
-from statmine.tree._methods.base import Method
-from statmine.tree._structure import Structure
-from statmine.tree._tables import SIDE_LETTERS
-from statmine.tree._training import Training
+from statmine._trees.engine.validation import error_scale
+from statmine._trees.fit import SIDE_LETTERS, Fit, Training
+from statmine._trees.methods.base import Method
+from statmine._trees.structure import Structure
 
-if TYPE_CHECKING:
-    from statmine.tree._tree import Tree
-
-_FORMAT, _VERSION = "statmine tree", 1
+FORMAT, _VERSION = "statmine tree", 2
+_SPLIT_FIELDS = {
+    "count": "count",
+    "improve": "improve",
+    "adj": "adj",
+    "index": "cut",
+    "margin": "margin",
+}
+_ZONE = re.compile(r"(?!dateutil)[\w+:/-]+")
 _FRAME_FIELDS = {
     "node": "number",
     "n": "n",
@@ -41,17 +48,17 @@ _FRAME_FIELDS = {
 }
 
 
-def save(tree: "Tree", path: FilePath) -> None:
+def save(fit: Fit, path: FilePath) -> None:
     # Labels and classes that JSON has no type for, such as dates, become text.
     parts = [
         f"{json.dumps(key)}: {json.dumps(part, ensure_ascii=False, allow_nan=False, default=str)}"
-        for key, part in to_document(tree).items()
+        for key, part in to_document(fit).items()
     ]
     with replacing(path) as draft:
         draft.write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")
 
 
-def load(path: FilePath, methods: tuple[type[Method], ...]) -> dict[str, Any]:
+def load(path: FilePath, methods: tuple[type[Method], ...]) -> Fit:
     try:
         return from_document(json.loads(Path(path).expanduser().read_bytes()), methods)
     except OSError as error:
@@ -63,28 +70,31 @@ def load(path: FilePath, methods: tuple[type[Method], ...]) -> dict[str, Any]:
     raise InputError(f"Cannot read a tree from {os.fspath(path)!r}: {cause}")
 
 
-def to_document(tree: "Tree") -> dict[str, Any]:
-    structure, training, splits = tree._structure, tree._training, tree.splits
+def to_document(fit: Fit) -> dict[str, Any]:
+    structure, training, splits = fit.structure, fit.training, fit.split_columns()
     return {
-        "format": _FORMAT,
+        "format": FORMAT,
         "version": _VERSION,
-        "formula": tree.formula,
-        "method": {"name": tree.method, **asdict(tree._method)},
-        "control": asdict(tree.control),
+        "formula": fit.formula,
+        "method": {"name": fit.method.name, **asdict(fit.method)},
+        "control": asdict(fit.control),
         "predictors": [
-            vars(item) | {"expression": deparse(item.expression)} for item in tree._predictors
+            vars(item)
+            | {"expression": deparse(item.expression), "time": item.time and asdict(item.time)}
+            for item in fit.predictors
         ],
-        "cptable": _numbers(tree._subtrees),
+        "cptable": _numbers(fit.subtrees),
         "frame": {key: structure.nodes[name].tolist() for key, name in _FRAME_FIELDS.items()},
         "values": _numbers(structure.values),
         "splits": {
             **{key: splits[key].tolist() for key in ("var", "count", "ncat", "sides")},
-            **{key: _numbers(splits[key].to_numpy()) for key in ("improve", "index", "adj")},
+            **{key: _numbers(splits[key]) for key in ("improve", "index", "adj")},
+            "margin": _numbers(structure.splits["margin"]),
         },
         "rows": {
             "labels": [_finite_or_text(label) for label in training.index.tolist()],
             "dropped": np.flatnonzero(~training.kept).tolist(),
-            "where": tree.where.tolist(),
+            "where": structure.nodes["number"][training.where].tolist(),
             "y": training.y.T.tolist(),
             "weights": training.weights.tolist(),
         },
@@ -100,9 +110,10 @@ def _numbers(values: Floats) -> list[Any]:
     return np.where(np.isfinite(values), values.astype(object), values.astype(str)).tolist()
 
 
-def from_document(document: dict[str, Any], methods: tuple[type[Method], ...]) -> dict[str, Any]:
-    """The fields of a `Tree`."""
-    _require(document["format"] == _FORMAT, "its format")
+def from_document(document: dict[str, Any], methods: tuple[type[Method], ...]) -> Fit:
+    _require(document["format"] == FORMAT, "its format")
+    if document["version"] == 1:
+        document = _upgraded(document)
     if document["version"] != _VERSION:
         raise InputError(f"it has format version {document['version']}. Upgrade statmine.")
     fields, known = dict(document["method"]), {method.name: method for method in methods}
@@ -122,15 +133,25 @@ def from_document(document: dict[str, Any], methods: tuple[type[Method], ...]) -
     )
     _require(subtrees.ndim == 2 and subtrees.shape[1] in {3, 5}, "its cp table")
     _require(method.accepts(training.y, values) and len(values) == len(nodes), "its values")
-    return {
-        "formula": str(document["formula"]),
-        "control": Control.checked(**document["control"]),
-        "_method": method,
-        "_predictors": predictors,
-        "_structure": structure,
-        "_subtrees": subtrees,
-        "_training": training,
-    }
+    control = Control.checked(**document["control"])
+    return Fit(str(document["formula"]), control, method, predictors, structure, subtrees, training)
+
+
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 counted every moment in days without saying so, and has R's faults in `xerror`."""
+    splits, table = document["splits"], np.array(document["cptable"], float)
+    cuts, variables = np.array(splits["index"], float), np.array(splits["var"], object)
+    predictors = []
+    for item in document["predictors"]:
+        own = cuts[variables == label_of(parse(item["expression"]))]
+        time = asdict(UnrecordedTime.of_cuts(own, "days")) if item["levels"] is None else None
+        predictors.append({"time": time, **item})
+    if table.shape[1:] == (5,):
+        table[:, 4] *= error_scale(np.array(document["rows"]["weights"], float))
+        if len(table) == 1 and not table[0, 3] and any(document["frame"]["dev"]):
+            table[0, 3:] = np.nan  # a tree with no split was not cross-validated
+    splits = {**splits, "margin": np.full(len(cuts), np.nan)}
+    return document | {"version": 2, "predictors": predictors, "splits": splits, "cptable": table}
 
 
 def _require(condition: Any, part: str) -> None:
@@ -138,21 +159,33 @@ def _require(condition: Any, part: str) -> None:
         raise InputError(f"it is damaged, or was not written by `save`; see {part}.")
 
 
-def _predictor(expression: str, levels: list[str] | None, ordered: bool, cost: float) -> Predictor:
+def _predictor(
+    expression: str, levels: list[str] | None, ordered: bool, cost: float, time: Any
+) -> Predictor:
     names = None if levels is None else tuple(map(str, levels))
-    return Predictor(parse(expression), names, bool(ordered), float(cost))
+    return Predictor(parse(expression), names, bool(ordered), float(cost), time and _time(time))
+
+
+def _time(fields: dict[str, Any]) -> TimeScale | UnrecordedTime:
+    if "kind" not in fields:
+        _require(set(dict(fields).values()) <= {None, *SECONDS}, "its predictors")
+        return UnrecordedTime(**fields)
+    scale = TimeScale(**fields)
+    _require(scale.kind in {"moment", "duration"} and scale.unit in SECONDS, "its predictors")
+    if scale.zone is not None:
+        _require(_ZONE.fullmatch(scale.zone), "its time zone")
+        try:
+            pd.Timestamp(0, tz=scale.zone)
+        except (LookupError, ValueError):  # this machine lacks the zone, which only printing needs
+            return replace(scale, zone="UTC")
+    return scale
 
 
 def _splits(table: dict[str, Any], predictors: tuple[Predictor, ...]) -> tuple[Records, Sides]:
     positions = {predictor.name: position for position, predictor in enumerate(predictors)}
     splits = np.zeros(len(table["var"]), SPLIT)
     splits["variable"] = [positions[name] for name in table["var"]]
-    for field, key in {
-        "count": "count",
-        "improve": "improve",
-        "adj": "adj",
-        "cut": "index",
-    }.items():
+    for key, field in _SPLIT_FIELDS.items():
         splits[field] = np.array(table[key], float)
     splits["low_side"] = np.where(np.array(table["ncat"]) < 0, LEFT, RIGHT)
     lengths = np.array([len(sides) for sides in table["sides"]], np.int64)

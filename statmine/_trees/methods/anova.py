@@ -11,7 +11,7 @@ from statmine._core.errors import InputError
 from statmine._model.frame import ModelFrame
 from statmine._trees.engine.anova import Anova
 from statmine._trees.engine.layout import Records
-from statmine.tree._methods.base import Method
+from statmine._trees.methods.base import Method
 
 
 @dataclass(frozen=True)

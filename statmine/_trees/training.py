@@ -1,8 +1,7 @@
-"""From a formula and a table to the rows that a tree is grown on, and on to the tree's parts."""
+"""From a formula and a table to the rows that a tree is grown on, and on to the fitted tree."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from statmine._core.columns import (
     Column,
     Flags,
     Floats,
-    Integers,
     Table,
     as_floats,
     as_frame,
@@ -30,22 +28,12 @@ from statmine._model.predictors import Predictor
 from statmine._model.syntax import Name, label_of
 from statmine._trees.control import Control, draw_folds
 from statmine._trees.engine.layout import LEFT, RIGHT, Data
-from statmine._trees.engine.run import ALL_ROWS, grow_trees
-from statmine._trees.engine.validation import held_out_errors, typical_complexities
+from statmine._trees.engine.run import ALL_ROWS, grow_roots, grow_trees
+from statmine._trees.engine.validation import error_scale, held_out_errors, typical_complexities
+from statmine._trees.fit import Fit, Training
+from statmine._trees.methods.base import Method
+from statmine._trees.structure import Structure
 from statmine.rng import Seed
-from statmine.tree._methods.base import Method
-from statmine.tree._structure import Structure
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """What a tree remembers of its rows. It keeps no predictor values."""
-
-    index: pd.Index
-    kept: Flags  # for each row of the data, whether it was used
-    y: Floats
-    weights: Floats  # empty if every row weighs 1
-    where: Integers  # positions in the structure
 
 
 def usable_rows(frame: ModelFrame, data: Table, weights: Column | str) -> tuple[ModelFrame, Floats]:
@@ -87,7 +75,7 @@ def _any_present(columns: list[pd.Series]) -> Flags:
     return present
 
 
-def fit_parts(
+def fit_tree(
     formula: str,
     frame: ModelFrame,
     weights: Floats,
@@ -98,22 +86,23 @@ def fit_parts(
     cost: Column,
     xval: int | Column,
     seed: Seed,
-) -> dict[str, Any]:
-    """Grow, cross-validate and prune. Returns the fields of a `Tree`."""
+) -> Fit:
+    """Grow, cross-validate and prune."""
     predictors, x = _learn_predictors(frame, cost, method)
     folds = draw_folds(xval, seed, frame.kept, weights)
     limits = control.limits(len(predictors), method.relative)
     data = engine_data(predictors, x, weights)
-    trees = grow_trees(method.criterion(y, weights), data, limits, control.cp, folds)
+    criterion = method.criterion(y, weights)
+    trees = grow_trees(criterion, data, limits, control.cp, folds)
     grown = trees[ALL_ROWS]
     structure, positions = Structure.from_grown(grown)
     structure, fallbacks = structure.pruned(grown.alpha)
     table = structure.subtrees(grown.alpha)
     if len(folds.training_weights):
-        errors = np.zeros((1, 2))
-        if len(table) > 1:
-            thresholds = np.append(10 * table[0, 0], typical_complexities(table[:, 0]))
-            errors = held_out_errors(trees, folds, thresholds)
+        if len(table) == 1:
+            trees = grow_roots(criterion, data, limits, folds)
+        thresholds = np.append(10 * table[0, 0], typical_complexities(table[:, 0]))
+        errors = held_out_errors(trees, folds, thresholds) * [1, error_scale(weights)]
         table = np.hstack([table, errors])
     # Complexities and errors are reported as shares of the root's risk.
     root_risk = structure.nodes["risk"][0] or 1.0
@@ -123,17 +112,9 @@ def fit_parts(
         )
     table[:, 2:] /= root_risk
     table[0, 2] = 1.0
-    return {
-        "formula": formula,
-        "control": control,
-        "_method": method,
-        "_predictors": predictors,
-        "_structure": _with_level_sets(structure, predictors),
-        "_subtrees": table,
-        "_training": Training(
-            frame.index, frame.kept, y, weights, fallbacks[positions][grown.where]
-        ),
-    }
+    training = Training(frame.index, frame.kept, y, weights, fallbacks[positions][grown.where])
+    structure = _with_level_sets(structure, predictors)
+    return Fit(formula, control, method, predictors, structure, table, training)
 
 
 def engine_data(predictors: tuple[Predictor, ...], x: Floats, weights: Floats) -> Data:
@@ -164,7 +145,7 @@ def _costs(cost: Column, names: list[str]) -> list[float]:
         return [1.0] * len(names)
     column = pd.Series(cost) if isinstance(cost, Mapping) else as_series(cost, "`cost`")
     values = as_floats(column, "`cost`").tolist()
-    if not isinstance(column.index, pd.RangeIndex):
+    if isinstance(cost, Mapping) or not isinstance(column.index, pd.RangeIndex):
         named = dict(zip(map(str, column.index), values, strict=True))
         check_names(named, "cost", names, "predictors")
         values = [named.get(name, 1.0) for name in names]

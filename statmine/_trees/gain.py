@@ -10,9 +10,14 @@ import numpy as np
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._trees.engine.classes import impurity
-from statmine._trees.engine.layout import midpoint
+from statmine._trees.engine.layout import cut_between
 
 TIE = 1e-12  # gains that differ by less are equal but for rounding
+
+
+def sorted_rows(values: Floats) -> Integers:
+    """The rows as the kernels want them."""
+    return np.argsort(values).astype(np.int32)
 
 
 @kernel
@@ -27,8 +32,8 @@ def information(counts: Floats, masses: Floats) -> float:
 @kernel
 def best_split(
     values: Floats, rows: Integers, labels: Integers, masses: Floats, by_level: bool, minbucket: int
-) -> tuple[float, float]:
-    """The gain of a branch per level, or of the best cut, and that cut; -1 if there is no split.
+) -> tuple[float, float, float]:
+    """The gain of a branch per level or of the best cut, -1 if none; that cut; and its margin.
 
     Two branches must have `minbucket` rows. As in C4.5, the gain among the known values is
     multiplied by their share of the weight.
@@ -39,12 +44,12 @@ def best_split(
         if not np.isnan(values[row]):
             counts[labels[row]] += 1
             known += 1
-    before, cut = information(counts, masses), np.nan
+    before, cut, margin = information(counts, masses), np.nan, np.nan
     if by_level:
         after = _after_levels(values, rows[:known], labels, masses, minbucket)
     else:
-        after, cut = _after_cut(values, rows[:known], labels, masses, minbucket, counts)
-    return (max(before - after, 0.0) / weight if after < np.inf else -1.0), cut
+        after, cut, margin = _after_cut(values, rows[:known], labels, masses, minbucket, counts)
+    return (max(before - after, 0.0) / weight if after < np.inf else -1.0), cut, margin
 
 
 @kernel(inline="always")
@@ -73,9 +78,9 @@ def _after_levels(
 @kernel
 def _after_cut(
     values: Floats, rows: Integers, labels: Integers, masses: Floats, minbucket: int, high: Floats
-) -> tuple[float, float]:
-    low, least, cut = np.zeros(len(masses)), np.inf, np.nan
-    margin, last = TIE * _weight(high, masses), len(rows) - minbucket - 1
+) -> tuple[float, float, float]:
+    low, least, cut, margin = np.zeros(len(masses)), np.inf, np.nan, np.nan
+    tie, last = TIE * _weight(high, masses), len(rows) - minbucket - 1
     for i in range(last + 1):
         label, value, following = labels[rows[i]], values[rows[i]], values[rows[i + 1]]
         low[label] += 1
@@ -87,6 +92,6 @@ def _after_cut(
         if within_run and values[rows[i - 1]] < value and following < values[rows[i + 2]]:
             continue
         total = information(low, masses) + information(high, masses)
-        if total < least - margin:
-            least, cut = total, midpoint(value, following)
-    return least, cut
+        if total < least - tie:
+            least, (cut, margin) = total, cut_between(value, following)
+    return least, cut, margin

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from statmine._core.columns import (
     Column,
+    Factor,
     Integers,
     Table,
     as_factor,
@@ -75,7 +76,10 @@ def target(y: Column, X: Table, n_rows: int) -> pd.Series:
     if isinstance(y, np.ndarray):
         y = plain_array(y)
     with _as_input_error():
-        column = as_series(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True), "`y`")
+        # scikit-learn's reader would drop the order of a categorical's levels.
+        typed = isinstance(y, pd.Series | pd.DataFrame | pd.Categorical | pd.Index)
+        typed = typed or hasattr(type(y), "to_pandas")
+        column = as_series(y if typed else column_or_1d(y, warn=True), "`y`")
     check_same_rows(rows_of(y, len(column)), "`y`", rows_of(X, n_rows), "`X`")
     refuse_missing_rows(column.isna(), column.index, "`y`", "Drop those rows.")
     return column
@@ -83,8 +87,12 @@ def target(y: Column, X: Table, n_rows: int) -> pd.Series:
 
 def class_codes(y: Column, X: Table, n_rows: int) -> tuple[Any, Integers]:
     """The classes that occur, in scikit-learn's order, and each row's position among them."""
-    column = target(y, X, n_rows)
-    factor = as_factor(column, "`y`").without_unused()
+    return sorted_classes(as_factor(target(y, X, n_rows), "`y`"))
+
+
+def sorted_classes(factor: Factor) -> tuple[Any, Integers]:
+    """`class_codes` of a response that is already a factor."""
+    factor = factor.without_unused()
     classes, places = np.unique(np.asarray(factor.levels), return_inverse=True)
     if (
         classes.dtype.kind == "f"
