@@ -1,6 +1,6 @@
 """How a tree turns its predictors' columns into numbers, when it is fitted and afterwards."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,14 +12,13 @@ from statmine._core.columns import (
     Integers,
     Table,
     as_factor,
-    as_frame,
     column_label,
     is_numeric,
     kind_of,
 )
 from statmine._core.errors import InputError
 from statmine._model.encoding import TimeScale, as_numbers, level_names, match_levels
-from statmine._model.frame import evaluate
+from statmine._model.frame import evaluate, new_rows
 from statmine._model.functions import Scope
 from statmine._model.syntax import Expression, Name, label_of
 
@@ -120,10 +119,6 @@ def learn_columns(table: pd.DataFrame) -> tuple[list[Predictor], Floats]:
 
 def read_new_rows(predictors: Iterable[Predictor], newdata: Table) -> tuple[list[Floats], pd.Index]:
     """Each predictor's numbers in `newdata`, which may be a single row, and the rows' labels."""
-    if isinstance(newdata, pd.Series):
-        newdata = newdata.to_frame().T.infer_objects()
-    elif isinstance(newdata, Mapping) and all(map(pd.api.types.is_scalar, newdata.values())):
-        newdata = [dict(newdata)]
-    scope = Scope(as_frame(newdata, "`newdata`"), "`newdata`")
+    scope = Scope(new_rows(newdata), "`newdata`")
     columns = evaluate([predictor.expression for predictor in predictors], scope)
     return [item.encode(columns[item.name]) for item in predictors], scope.data.index

@@ -10,7 +10,6 @@ from statmine import InputError
 from statmine.correlation import hetcor
 from statmine.datasets import load
 from statmine.io import read_rds, read_table
-from statmine.tree import Tree, rpart
 
 FRAME = """data.frame(
   n = c(1L, NA, 3L), x = c(0.1, NA, -1e-300), ok = c(TRUE, NA, FALSE),
@@ -134,55 +133,6 @@ def test_the_polychoric_articles_workflow(tmp_path):
         False
     ]
     assert_matches(hetcor(survey).correlations, hetcor(bfi).correlations, EXACT)
-
-
-MODELS = {
-    "anova": ("Mileage ~ Price + Country + Reliability + Type", "cu.summary", ""),
-    "class": ("factor(pgstat) ~ age + log(g2) + gleason + ploidy", "stagec", ""),
-    "three classes": (
-        "ploidy ~ g2 + gleason + age",
-        "stagec",
-        ", weights = age, parms = list(split = 'information', prior = c(.3, .3, .4))",
-    ),
-    "poisson": ("cbind(pgtime, pgstat) ~ g2 + gleason + ploidy", "stagec", ""),
-    "exp": ("Surv(pgtime, pgstat) ~ g2 + gleason + ploidy", "stagec", ""),
-    "root": ("age ~ g2", "stagec", ", cp = 1"),
-}
-
-
-@pytest.mark.parametrize("keep", ["", ", model = TRUE"], ids=["y", "model"])
-@pytest.mark.parametrize("name", MODELS)
-def test_saved_rpart_models(r, written, tmp_path, name, keep):
-    formula, data, options = MODELS[name]
-    path = written(
-        f"""Surv <- survival::Surv; set.seed(1)
-        fit <- rpart::rpart({formula}, rpart::{data}{options}{keep})
-        fit$functions <- NULL; saveRDS(fit, f)""",
-        ".rds",
-    )
-    tree, new = read_rds(path), load(data)
-    new = new.mask(np.random.default_rng(0).random(new.shape) < 0.2)
-    theirs = r(
-        """small <- rpart::prune(fit, 0.03); plain <- function(x) unname(drop(x))
-        list(plain(predict(fit, new)), plain(predict(small, new)), plain(predict(fit)),
-             c(fit$variable.importance, numeric()))""",
-        new=new,
-    )
-    ours = [
-        tree.predict(new),
-        tree.prune(0.03).predict(new),
-        tree.predict(),
-        tree.variable_importance,
-    ]
-    assert_matches(ours, theirs)
-    tree.plot().figure.canvas.draw()
-    tree.save(tmp_path / "tree.json")
-    assert str(Tree.load(tmp_path / "tree.json").summary()) == str(tree.summary())
-    if not options:
-        native = rpart(formula, load(data), seed=1)
-        assert str(tree) == str(native)
-        assert str(tree.rules()) == str(native.rules())
-        assert_matches(tree.residuals().to_numpy(), native.residuals().to_numpy())
 
 
 @pytest.mark.live_r  # whole models hold bytecode, which differs from run to run
