@@ -51,10 +51,9 @@ class Expander:
     def _range(self, kind: str, count: int, first: float, step: float, file_size: int) -> Form:
         if refusal := self._refusal(count, file_size):
             return refusal
-        values = np.arange(count, dtype=np.int32 if kind == "integer" else float)
-        values *= int(step)
-        values += int(first)
-        return new_form(kind, values)
+        start, by = int(first), int(step)
+        whole = np.int32 if kind == "integer" else np.int64
+        return new_form(kind, np.arange(start, start + by * count, by, dtype=whole))
 
     def _refusal(self, count: int, file_size: int) -> Form | None:
         if self._made + count <= MOST_VALUES + _VALUES_PER_STRING * file_size:

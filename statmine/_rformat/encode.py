@@ -2,12 +2,14 @@
 
 import datetime
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from statmine._rformat.classes import PER_YEAR
 from statmine._rformat.form import (
     DTYPES,
     MARKED_NAN,
@@ -17,6 +19,7 @@ from statmine._rformat.form import (
     has_payload,
     new_form,
 )
+from statmine._rformat.labels import label_texts
 from statmine._rformat.values import PERIODS, RList, RMissing
 
 _LARGEST_EXACT_DOUBLE = 2**53
@@ -45,7 +48,9 @@ def encode_inputs(inputs: Mapping[str, Any]) -> dict[str, Form]:
     return forms
 
 
-def encode(value: Any) -> Form:
+def encode(value: Any, each: Callable[[Any], Form] | None = None) -> Form:
+    """`each` encodes the items of lists and dictionaries, in place of this function."""
+    each = each or encode
     if value is None:
         return new_form("NULL", [])
     if isinstance(value, RMissing):
@@ -53,9 +58,11 @@ def encode(value: Any) -> Form:
     if isinstance(value, bytes):
         return new_form("raw", np.frombuffer(value, np.uint8))
     if isinstance(value, os.PathLike):
-        return _strings([os.fspath(value)])
+        return as_text([os.fspath(value)])
     if isinstance(value, _SCALARS):
-        return _sequence([value])
+        if form := _scalars([value]):
+            return form
+        raise TypeError(_no_equivalent(value))
     if isinstance(value, pd.DataFrame | pd.Series):
         return _pandas(value)
     if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
@@ -63,13 +70,31 @@ def encode(value: Any) -> Form:
     if isinstance(value, np.ndarray):
         return _array(value)
     if isinstance(value, Mapping):
-        form = new_form("list", [encode(item) for item in value.values()])
-        return _with(form, _remembered(value) | {"names": _strings(value)})
+        form = new_form("list", [each(item) for item in value.values()])
+        return _with(form, _remembered(value) | {"names": as_text(value)})
     if isinstance(value, list | tuple | range):
-        return _sequence(value)
+        return _sequence(value, each)
     if hasattr(value, "to_pandas"):
-        return encode(value.to_pandas())
-    raise TypeError(f"A {type(value).__name__} has no R equivalent.")
+        return each(value.to_pandas())
+    from statmine._distances.dissimilarity import Dissimilarity
+
+    if isinstance(value, Dissimilarity):
+        return _dist(value)
+    raise TypeError(_no_equivalent(value))
+
+
+def _no_equivalent(value: Any) -> str:
+    remedy = "Use its `to_frame()`" if hasattr(value, "to_frame") else "Make it numbers or text"
+    return f"A {type(value).__name__} has no R equivalent. {remedy}."
+
+
+def _dist(pairs: Any) -> Form:
+    attributes = {"Size": encode(len(pairs)), "Diag": encode(False), "Upper": encode(False)}
+    if not pairs.index.equals(pd.RangeIndex(len(pairs))):
+        attributes["Labels"] = as_text(pairs.index)
+    if pairs.metric != "unspecified":
+        attributes["method"] = encode(pairs.metric)
+    return _with(_column(pd.Series(pairs.condensed)), attributes | {"class": encode("dist")})
 
 
 def _with(form: Form, attributes: dict[str, Form]) -> Form:
@@ -84,21 +109,19 @@ def _remembered(items: Any) -> dict[str, Form]:
     return attributes
 
 
-def _strings(values: Iterable[Any]) -> Form:
-    if isinstance(values, pd.Index):
-        values = values.to_numpy(object, na_value=None) if values.nlevels == 1 else values
-    strings = [None if value is None else str(value) for value in values]
+def as_text(values: Iterable[Any]) -> Form:
+    strings = label_texts(values)
     if "\0" in "".join(filter(None, strings)):
         raise ValueError("R's text cannot hold a NUL character.")
     return new_form("character", strings)
 
 
-def _sequence(items: Any) -> Form:
+def _sequence(items: Any, each: Callable[[Any], Form] = encode) -> Form:
     """Scalars of one kind make a vector, in which None is NA; anything else makes a list."""
     scalars = all(item is None or isinstance(item, _SCALARS) for item in items)
     if scalars and not isinstance(items, RList) and (vector := _scalars(list(items))):
         return vector
-    return new_form("list", [encode(item) for item in items], _remembered(items))
+    return new_form("list", [each(item) for item in items], _remembered(items))
 
 
 def _scalars(items: list[Any]) -> Form | None:
@@ -107,7 +130,7 @@ def _scalars(items: list[Any]) -> Form | None:
     kind = pd.api.types.infer_dtype(present, skipna=False) if present else "boolean"
     plain = [None if absent else item for item, absent in zip(items, missing, strict=True)]
     if kind == "string":
-        return _strings(plain)
+        return as_text(plain)
     if kind in {"date", "datetime", "datetime64"}:
         return _times(pd.to_datetime(pd.Series(plain)))
     if kind in {"timedelta", "timedelta64"}:
@@ -140,7 +163,7 @@ def _array(array: Any) -> Form:
     if array.dtype.kind in "biufc":
         form = _numbers(flat, masked)
     elif array.dtype == object and all(item is None for item in flat):
-        form = _strings(flat)  # only R's text arrives as an array of objects
+        form = as_text(flat)  # only R's text arrives as an array of objects
     else:
         column = pd.Series(flat)
         form = _column(column if masked is False else column.mask(masked))
@@ -150,24 +173,50 @@ def _array(array: Any) -> Form:
 def _column(column: pd.Series) -> Form:
     """The values alone. Whatever pandas counts as missing becomes NA."""
     dtype, missing = column.dtype, column.isna().to_numpy()
+    if isinstance(dtype, pd.ArrowDtype) and (
+        dtype.kind == "M" or pa.types.is_dictionary(dtype.pyarrow_dtype)
+    ):
+        return _column(pa.array(column).to_pandas(date_as_object=False))
     if isinstance(dtype, pd.CategoricalDtype):
-        codes = _numbers(column.cat.codes.to_numpy(np.int32) + 1, missing)
-        classes = ["ordered", "factor"] if dtype.ordered else ["factor"]
-        return _with(codes, {"levels": _strings(dtype.categories), "class": _strings(classes)})
+        return _factor(column.cat.codes.to_numpy(), dtype)
+    if isinstance(dtype, pd.IntervalDtype):
+        return _column(column.astype("category"))
+    if isinstance(dtype, pd.PeriodDtype):
+        return _periods(pd.PeriodIndex(column))
+    if isinstance(dtype, pd.SparseDtype):
+        return _column(column.sparse.to_dense())
     if dtype.kind == "M":
         return _times(column)
     if dtype.kind == "m":
         seconds = _column(column.dt.total_seconds())
-        return _with(seconds, {"class": _strings(["difftime"]), "units": _strings(["secs"])})
+        return _with(seconds, {"class": as_text(["difftime"]), "units": as_text(["secs"])})
     if dtype.kind in "biufc":
         if not isinstance(dtype, np.dtype):
-            return _numbers(column.to_numpy(dtype.numpy_dtype, na_value=0), missing)
+            zero = dtype.numpy_dtype.type(0)
+            return _numbers(column.to_numpy(dtype.numpy_dtype, na_value=zero), missing)
         values = column.to_numpy()
         if dtype == np.float64 and missing.any():
             missing = missing & ~has_payload(values, MARKED_NAN)
         return _numbers(values, missing)
     items = column.to_numpy(object, na_value=None).tolist()
-    return _strings(items) if isinstance(dtype, pd.StringDtype) else _sequence(items)
+    return as_text(items) if isinstance(dtype, pd.StringDtype) else _sequence(items)
+
+
+def _factor(codes: Any, dtype: pd.CategoricalDtype) -> Form:
+    """As in R, values that read the same, such as 0.3 and 0.1 + 0.2, are one level."""
+    merged, levels = pd.factorize(np.array(label_texts(dtype.categories), object))
+    classes = ["ordered", "factor"] if dtype.ordered else ["factor"]
+    attributes = {"levels": as_text(levels), "class": as_text(classes)}
+    return new_form("integer", np.append(merged + 1, NA_INTEGER)[codes], attributes)
+
+
+def _periods(periods: pd.PeriodIndex) -> Form:
+    """Months and quarters get zoo's classes; R has none for other periods, which go as text."""
+    for name, per_year in PER_YEAR.items():
+        if periods.freqstr == PERIODS[per_year]:
+            years = (periods.asi8.astype(float) + 1970 * per_year) / per_year
+            return _with(_numbers(years, periods.isna()), {"class": as_text([name])})
+    return as_text(periods)
 
 
 def _times(column: pd.Series) -> Form:
@@ -177,10 +226,10 @@ def _times(column: pd.Series) -> Form:
     seconds = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     missing = np.isnan(seconds)
     if zone is None and not np.any(seconds[~missing] % 86400):
-        return _with(_numbers(seconds / 86400, missing), {"class": _strings(["Date"])})
+        return _with(_numbers(seconds / 86400, missing), {"class": as_text(["Date"])})
     # Only named zones carry over: R would read the offset "UTC+02:00" with the opposite sign.
     name = getattr(zone, "key", None) or getattr(zone, "zone", None) or "UTC"
-    attributes = {"class": _strings(["POSIXct", "POSIXt"]), "tzone": _strings([name])}
+    attributes = {"class": as_text(["POSIXct", "POSIXt"]), "tzone": as_text([name])}
     return _with(_numbers(seconds, missing), attributes)
 
 
@@ -199,9 +248,9 @@ def _pandas(value: pd.Series | pd.DataFrame) -> Form:
         classes = origin.get("class", []) if span or "tsp" not in origin else []
         return _with(form, _array_attributes(axes, classes, span))
     if span:
-        return _with(form, {"tsp": span, "class": _strings(["ts"])})
+        return _with(form, {"tsp": span, "class": as_text(["ts"])})
     return (
-        _with(form, {"names": _strings(value.index)})
+        _with(form, {"names": as_text(value.index)})
         if value.index.inferred_type == "string"
         else form
     )
@@ -223,20 +272,18 @@ def _array_attributes(
     attributes = {"dim": new_form("integer", [len(axis) for axis in axes])}
     named = [axis.inferred_type == "string" for axis in axes]
     if any(named):
-        labels = [
-            _strings(x) if flag else encode(None) for x, flag in zip(axes, named, strict=True)
-        ]
+        labels = [as_text(x) if flag else encode(None) for x, flag in zip(axes, named, strict=True)]
         titles = [
             axis.name if flag and axis.name else "" for axis, flag in zip(axes, named, strict=True)
         ]
         titled = any(titles) or "table" in classes
         attributes["dimnames"] = new_form(
-            "list", labels, {"names": _strings(titles)} if titled else {}
+            "list", labels, {"names": as_text(titles)} if titled else {}
         )
     return (
         attributes
         | ({"tsp": span} if span else {})
-        | ({"class": _strings(classes)} if classes else {})
+        | ({"class": as_text(classes)} if classes else {})
     )
 
 
@@ -259,20 +306,20 @@ def _time_span(index: pd.Index, original: list[float] | None) -> Form | None:
 
 
 def _frame(frame: pd.DataFrame) -> Form:
-    index = frame.index
-    if (
-        index.equals(pd.RangeIndex(len(index)))
-        or not index.is_unique
-        or (index.nlevels == 1 and index.hasnans)
-    ):
-        rows = new_form("integer", [NA_INTEGER, -len(index)] if len(index) else [])
-    elif index.dtype.kind == "i" and np.abs(index).max() < -NA_INTEGER:
-        rows = new_form("integer", index)
-    else:
-        rows = _strings(index)
     attributes = {
-        "names": _strings(frame.columns),
-        "class": _strings(["data.frame"]),
-        "row.names": rows,
+        "names": as_text(frame.columns),
+        "class": as_text(["data.frame"]),
+        "row.names": _row_names(frame.index),
     }
     return new_form("list", [_column(column) for _, column in frame.items()], attributes)
+
+
+def _row_names(index: pd.Index) -> Form:
+    """Automatic ones, unless the labels are present and distinct, as R's must be."""
+    if not index.equals(pd.RangeIndex(len(index))) and index.is_unique:
+        if index.dtype.kind == "i" and not index.hasnans and np.abs(index).max() < -NA_INTEGER:
+            return new_form("integer", index)
+        names = as_text(index)
+        if len(set(names["values"]) - {None}) == len(index):
+            return names
+    return new_form("integer", [NA_INTEGER, -len(index)] if len(index) else [])

@@ -4,8 +4,9 @@ A form is ``{"type": ..., "values": ..., "attributes": {name: form}}``. Its valu
 array for the types in `DTYPES`, strings or None for "character", forms for "list", and one line of
 text for "opaque" (functions, calls and other values that have no meaning in Python).
 
-Files add three things. An "S4" object has its slots as attributes. A "refused" value holds the
-reason why it cannot be read. A data frame's long columns of text stay in Arrow arrays.
+On its way from a file to Python, a form may also be "S4", with the slots as attributes; "refused",
+with the reason why it cannot be read; or "decoded", with the array that pandas will hold. There,
+a data frame's long columns of text are Arrow arrays.
 """
 
 import cmath
@@ -59,4 +60,9 @@ def quiet_na(form: Form) -> Form:
 
 def attribute(form: Form, name: str) -> Any:
     """The values of an attribute; none if it is absent."""
-    return form["attributes"].get(name, {"values": []})["values"]
+    found = form["attributes"].get(name)
+    return found["values"] if found else []
+
+
+def is_frame(form: Form) -> bool:
+    return form["type"] == "list" and "data.frame" in attribute(form, "class")

@@ -13,13 +13,16 @@ import pyarrow as pa
 
 from statmine._core.errors import InputError
 from statmine._rformat import altrep
-from statmine._rformat.form import Form, attribute, new_form, quiet_na
+from statmine._rformat.form import Form, attribute, is_frame, new_form, quiet_na
 from statmine._rformat.streams import (
     ASCII,
     BYTES,
+    CHARACTER,
     LATIN1,
+    MANY,
     STRING,
     UTF8,
+    VECTORS,
     BinaryStream,
     DamagedError,
     open_stream,
@@ -28,8 +31,7 @@ from statmine._rformat.streams import (
 Reading = Generator[Any, Any, Any]
 
 MOST_DEPTH = 20_000
-VECTORS = {10: "logical", 13: "integer", 14: "double", 15: "complex", 24: "raw"}
-SYMBOL, PAIRLIST, CHARACTER, LIST, NULL = 1, 2, 16, 19, 254
+SYMBOL, PAIRLIST, LIST, NULL = 1, 2, 19, 254
 IS_OBJECT, HAS_ATTRIBUTES, HAS_TAG = 1 << 8, 1 << 9, 1 << 10
 
 _CALL, _EXPRESSION, _BYTECODE, _REFERENCE = 6, 20, 21, 255
@@ -38,7 +40,6 @@ _CONSTANTS = dict.fromkeys([241, 242, 250, 253], "<environment>") | {251: "", 25
 # In bytecode, a call's cells have codes of their own.
 _CELLS_WITH_ATTRIBUTES, _SHARED_CELL, _FIRST_SHARED_CELL = (239, 240), 243, 244
 _NULL_SLOT = "\x01NULL\x01"
-_MANY_STRINGS = 200
 _NOTHING = new_form("NULL", [])
 
 
@@ -67,8 +68,10 @@ class _Parser:
     def __init__(self, stream: Any, encoding: str | None) -> None:
         self._stream = stream
         self._integer: Callable[[], int] = stream.integer
+        self._is_binary = isinstance(stream, BinaryStream)
         self._seen: list[Form] = []  # what a later item may refer to, by its position
         self._in_arrow: dict[int, Form] = {}
+        self._in_attributes = 0
         self._expander = altrep.Expander()
         version, _, _ = (self._integer() for _ in range(3))
         if version not in (2, 3):
@@ -95,7 +98,8 @@ class _Parser:
         }
 
     def read(self) -> Form:
-        item, open_items = self._start(), []
+        item = self._start()
+        open_items: list[Reading] = []
         while type(item) is not dict or open_items:
             if type(item) is not dict:
                 open_items.append(item)
@@ -131,8 +135,22 @@ class _Parser:
 
     def _finish(self, form: Form, flags: int) -> Reading:
         if flags & HAS_ATTRIBUTES:
-            form["attributes"] = _as_attributes((yield self._start()))
+            form["attributes"] = yield from self._attributes()
         return quiet_na(form)
+
+    def _attributes(self) -> Reading:
+        attributes = {}
+        self._in_attributes += 1
+        while (flags := self._integer()) & 255 != NULL:
+            name = self._start() if flags & (255 | HAS_TAG) == PAIRLIST | HAS_TAG else None
+            if type(name) is not dict or name["type"] != "opaque":
+                raise DamagedError("an attribute has no name")
+            item = self._start()
+            attributes[name["values"][0]] = item if type(item) is dict else (yield item)
+        self._in_attributes -= 1
+        if "class" in attributes and attributes["class"]["type"] != "character":
+            raise DamagedError("a class is not text")
+        return attributes
 
     def _count(self) -> int:
         if (count := self._integer()) < 0:
@@ -160,15 +178,13 @@ class _Parser:
 
     def _character(self, count: int) -> Form:
         runs = []
-        while count >= _MANY_STRINGS and isinstance(self._stream, BinaryStream):
+        while count >= MANY and self._is_binary:
             run = self._stream.utf8_run(count, unmarked=self._native == "utf-8")
             if run is None:
                 break
             runs.append(run)
             count -= len(run)
-        strings = []
-        for _ in range(count):
-            strings.append(self._string(self._integer()))
+        strings = [self._string(self._integer()) for _ in range(count)]
         form = {"type": "character", "values": strings, "attributes": {}}
         if runs:
             form["values"] = pa.chunked_array([*runs, pa.array(strings, pa.large_string())])
@@ -176,28 +192,36 @@ class _Parser:
         return form
 
     def _list(self, flags: int) -> Reading:
-        items = []
-        for _ in range(self._length()):
-            item = self._start()
-            items.append(item if type(item) is dict else (yield item))
-        form = yield from self._finish(new_form("list", items), flags)
+        items: list[Form] = []
+        count = self._length()
+        in_runs = count >= MANY and self._is_binary
+        while len(items) < count:
+            if in_runs and (run := self._stream.bare_run(count - len(items))):
+                items += run
+            else:
+                item = self._start()
+                items.append(item if type(item) is dict else (yield item))
+        form = yield from self._finish({"type": "list", "values": items, "attributes": {}}, flags)
         if flags & 255 == _EXPRESSION:
             return _opaque("<expression>")
-        if flags & IS_OBJECT and "data.frame" in attribute(form, "class"):
+        if flags & IS_OBJECT and not self._in_attributes and is_frame(form):
             for column in (*items, form["attributes"].get("row.names")):
                 self._in_arrow.pop(id(column), None)  # pandas takes these as they are
         return form
 
     def _cells(self, flags: int) -> Reading:
         """A chain of cells, each with a tag, a value and the rest of the chain."""
-        text, attributes, names, items = _CELLS[flags & 255], {}, [], []
+        text, names = _CELLS[flags & 255], []
+        attributes: dict[str, Form] = {}
+        items: list[Form] = []
         while flags & 255 in _CELLS:
             if flags & HAS_ATTRIBUTES:
-                found = _as_attributes((yield self._start()))
+                found = yield from self._attributes()
                 attributes = attributes if items else found
             tag = (yield self._start()) if flags & HAS_TAG else _NOTHING
             names.append(tag["values"][0] if tag["type"] == "opaque" else "")
-            items.append((yield self._start()))
+            item = self._start()
+            items.append(item if type(item) is dict else (yield item))
             flags = self._integer()
         if flags & 255 != NULL:
             names.append("")
@@ -247,7 +271,7 @@ class _Parser:
 
     def _altrep(self, _: int) -> Reading:
         about, state = (yield self._start()), (yield self._start())
-        attributes = _as_attributes((yield self._start()))
+        attributes = yield from self._attributes()
         form = self._expander.expand(about, state, self._stream.unpacked)
         form["attributes"] = attributes
         if isinstance(form["values"], pa.ChunkedArray):
@@ -279,17 +303,6 @@ class _Parser:
             code = self._integer()
         self._integer()  # which shared cell
         return _NOTHING
-
-
-def _as_attributes(pairs: Form) -> dict[str, Form]:
-    if pairs["type"] == "NULL":
-        return {}
-    names = attribute(pairs, "names")
-    if pairs["type"] != "list" or type(names) is not list or len(names) != len(pairs["values"]):
-        raise DamagedError("attributes have no names")
-    if not all(type(name) is str for name in names):
-        raise DamagedError("attributes have no names")
-    return dict(zip(names, pairs["values"], strict=True))
 
 
 def _codec(name: str) -> str:

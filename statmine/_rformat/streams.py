@@ -4,23 +4,29 @@ A stream is unpacked only as far as it is read, and no length is trusted before 
 arrived, so a false length costs no memory.
 """
 
+import contextlib
 import re
 import struct
-from typing import IO, Any
+from collections import defaultdict
+from typing import IO, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from statmine._core.errors import InputError
-from statmine._rformat.form import DTYPES, NA_INTEGER, NA_REAL
+from statmine._rformat.form import DTYPES, NA_INTEGER, NA_REAL, Form, new_form
 
 MOST_GIGABYTES = 10
-STRING = 9  # the type code of one string
+VECTORS = {10: "logical", 13: "integer", 14: "double", 15: "complex", 24: "raw"}
+CHARACTER, STRING = 16, 9  # the type codes of a vector of text, and of one string in it
 BYTES, LATIN1, UTF8, ASCII = 2 << 12, 4 << 12, 8 << 12, 64 << 12  # its flags
+_MARKED_UTF8 = {STRING | ASCII, STRING | UTF8}
 _CACHE_FLAGS = 33 << 12  # which old versions of R left on strings
 _BLOCK = 1 << 18
+MANY = 200  # from here, strings and a list's items are worth reading in runs
 _NATIVE = {kind: np.dtype(name) for kind, name in DTYPES.items()}
+_WIDTHS = {code: _NATIVE[kind].itemsize for code, kind in VECTORS.items()}
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _ESCAPED = dict(zip(b"abtnvfr", b"\a\b\t\n\v\f\r", strict=True))
 
@@ -33,10 +39,10 @@ class DamagedError(InputError):
 
 
 class Stream:
-    """A window that moves over the file."""
+    """A window that moves over the file. `data` is what has been read of it but not used."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._data, self._at, self.unpacked = file, b"", 0, 0
+    def __init__(self, file: IO[bytes], data: bytes = b"") -> None:
+        self._file, self._data, self._at, self.unpacked = file, data, 0, len(data)
 
     def take(self, size: int) -> bytes:
         start = self._claim(size)
@@ -83,10 +89,12 @@ class Stream:
 class BinaryStream(Stream):
     """Big-endian, as R writes by default, or little-endian."""
 
-    def __init__(self, start: Stream, order: str) -> None:
-        vars(self).update(vars(start))
+    def __init__(self, file: IO[bytes], data: bytes, order: Literal["<", ">"]) -> None:
+        super().__init__(file, data)
         self._order, self._unpack = order, struct.Struct(f"{order}i").unpack_from
-        self._stored = {kind: dtype.newbyteorder(order) for kind, dtype in _NATIVE.items()}  # type: ignore[call-overload]
+        self._pair = struct.Struct(f"{order}2i").unpack_from
+        self._bare_flags = {struct.pack(f"{order}i", code) for code in (*VECTORS, CHARACTER)}
+        self._stored = {kind: dtype.newbyteorder(order) for kind, dtype in _NATIVE.items()}
 
     def integer(self) -> int:
         at = self._at
@@ -104,6 +112,49 @@ class BinaryStream(Stream):
         return np.frombuffer(self._data, stored, count, start).astype(_NATIVE[kind])
 
     text = Stream.take
+
+    def bare_run(self, most: int) -> list[Form]:
+        """The next items, as far as they are in the window and are vectors with no attributes.
+
+        Their numbers are converted together, which makes a long list three times as quick.
+        """
+        data, at, forms, pair = self._data, self._at, [], self._pair
+        if data[at : at + 4] not in self._bare_flags:
+            return []
+        waiting: defaultdict[int, list[tuple[Form, bytes]]] = defaultdict(list)
+        with contextlib.suppress(struct.error, UnicodeDecodeError):
+            for _ in range(most):
+                flags, count = pair(data, at)
+                end = at + 8
+                if flags in _WIDTHS and 0 <= count < MANY:
+                    end += count * _WIDTHS[flags]
+                    if end > len(data):
+                        break
+                    form: Form = {"type": VECTORS[flags], "values": None, "attributes": {}}
+                    waiting[flags].append((form, data[at + 8 : end]))
+                elif flags == CHARACTER and 0 <= count < MANY:
+                    strings = []
+                    for _ in range(count):
+                        flags, size = pair(data, end)
+                        if flags not in _MARKED_UTF8 or not 0 <= size <= len(data) - end - 8:
+                            break
+                        end += 8 + size
+                        strings.append(data[end - size : end].decode())
+                    if len(strings) < count:
+                        break
+                    form = {"type": "character", "values": strings, "attributes": {}}
+                else:
+                    break
+                forms.append(form)
+                at = end
+        self._at = at
+        for code, items in waiting.items():
+            kind, width, start = VECTORS[code], _WIDTHS[code], 0
+            stored = np.frombuffer(b"".join([piece for _, piece in items]), self._stored[kind])
+            values = new_form(kind, stored.astype(_NATIVE[kind]))["values"]
+            for form, piece in items:
+                form["values"] = values[start : (start := start + len(piece) // width)]
+        return forms
 
     def utf8_run(self, most: int, *, unmarked: bool) -> pa.Array | None:
         """The next strings, as many as a block holds, if they are valid UTF-8; or else None.
@@ -144,9 +195,6 @@ class BinaryStream(Stream):
 
 class AsciiStream(Stream):
     """One number or one escaped string to a line."""
-
-    def __init__(self, start: Stream) -> None:
-        vars(self).update(vars(start))
 
     def _line(self, most: int = 64) -> bytes:
         self._fill(most)
@@ -198,7 +246,7 @@ def open_stream(file: IO[bytes]) -> tuple[BinaryStream | AsciiStream, bool]:
         if re.match(rb"RD[ABX]1", start.peek(4)):
             raise InputError("it has the format of R before 1.4. Load and save it again in R.")
         raise InputError("it was not written by R's `saveRDS` or `save`, or its start is damaged.")
-    start.take(head.end())
+    rest = start.take(start.unpacked)[head.end() :]
     if head[2] == b"A":
-        return AsciiStream(start), bool(head[1])
-    return BinaryStream(start, ">" if head[2] == b"X" else "<"), bool(head[1])
+        return AsciiStream(file, rest), bool(head[1])
+    return BinaryStream(file, rest, ">" if head[2] == b"X" else "<"), bool(head[1])
