@@ -1,6 +1,6 @@
 """How a tree turns its predictors' columns into numbers, when it is fitted and afterwards."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,10 +17,10 @@ from statmine._core.columns import (
     kind_of,
 )
 from statmine._core.errors import InputError
-from statmine._model.encoding import TimeScale, as_numbers, level_names, match_levels
+from statmine._model.encoding import TimeScale, as_numbers, level_names, match_levels, time_kind
 from statmine._model.frame import evaluate, new_rows
 from statmine._model.functions import Scope
-from statmine._model.syntax import Expression, Name, label_of
+from statmine._model.syntax import Call, Expression, Name, label_of
 
 _MOST_DAYS = 3e6  # from 1970 to past the year 9999
 _TWO_YEARS = 6.3e7  # seconds
@@ -117,8 +117,18 @@ def learn_columns(table: pd.DataFrame) -> tuple[list[Predictor], Floats]:
     return predictors, values
 
 
-def read_new_rows(predictors: Iterable[Predictor], newdata: Table) -> tuple[list[Floats], pd.Index]:
+def read_new_rows(predictors: Sequence[Predictor], newdata: Table) -> tuple[list[Floats], pd.Index]:
     """Each predictor's numbers in `newdata`, which may be a single row, and the rows' labels."""
     scope = Scope(new_rows(newdata), "`newdata`")
-    columns = evaluate([predictor.expression for predictor in predictors], scope)
-    return [item.encode(columns[item.name]) for item in predictors], scope.data.index
+    sources = [_source(item, scope) for item in predictors]
+    columns = evaluate(dict.fromkeys(sources), scope)
+    pairs = zip(predictors, sources, strict=True)
+    return [item.encode(columns[label_of(source)]) for item, source in pairs], scope.data.index
+
+
+def _source(predictor: Predictor, scope: Scope) -> Expression:
+    """What to evaluate. In a model of R's, as.numeric(day) is left to the predictor to count."""
+    match predictor.expression:
+        case Call("as.numeric", (Name(name) as inner,), ()) if predictor.time and name in scope:
+            return inner if time_kind(scope.column(inner)) else predictor.expression
+    return predictor.expression

@@ -139,7 +139,11 @@ def from_document(document: dict[str, Any], methods: tuple[type[Method], ...]) -
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     """Version 1 counted every moment in days without saying so, and has R's faults in `xerror`."""
-    splits, table = document["splits"], np.array(document["cptable"], float)
+    frame, splits, table = (
+        document["frame"],
+        document["splits"],
+        np.array(document["cptable"], float),
+    )
     cuts, variables = np.array(splits["index"], float), np.array(splits["var"], object)
     predictors = []
     for item in document["predictors"]:
@@ -147,8 +151,11 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
         time = asdict(UnrecordedTime.of_cuts(own, "days")) if item["levels"] is None else None
         predictors.append({"time": time, **item})
     if table.shape[1:] == (5,):
-        table[:, 4] *= error_scale(np.array(document["rows"]["weights"], float))
-        if len(table) == 1 and not table[0, 3] and any(document["frame"]["dev"]):
+        weights, totals = (np.array(x, float) for x in (document["rows"]["weights"], frame["wt"]))
+        if not len(weights) and (totals % 1).any():  # R seldom keeps the rows' own
+            weights = totals[:1] / np.array(frame["n"])[0]
+        table[:, 4] *= error_scale(weights)
+        if len(table) == 1 and not table[0, 3] and any(frame["dev"]):
             table[0, 3:] = np.nan  # a tree with no split was not cross-validated
     splits = {**splits, "margin": np.full(len(cuts), np.nan)}
     return document | {"version": 2, "predictors": predictors, "splits": splits, "cptable": table}

@@ -66,7 +66,11 @@ def _predictors(model: Form, parts: dict[str, Form]) -> list[dict[str, Any]]:
     if any(kind.startswith("nmatrix") for kind in kinds):
         raise InputError("its rpart model has a matrix as a predictor. Refit it on columns.")
     labels = attribute(parts["terms"]["attributes"]["dataClasses"], "names")[1:]
-    untyped = {label for label, kind in zip(labels, kinds, strict=True) if kind == "other"}
+    untyped = {
+        label
+        for label, kind in zip(labels, kinds, strict=True)
+        if kind == "other" or label.startswith("as.numeric(")
+    }
     factors = model["attributes"].get("xlevels")
     levels = _members(factors) if factors and factors["values"] else {}
     return [
@@ -153,12 +157,13 @@ def _rows(method: str, parts: dict[str, Form], nodes: pd.Index) -> dict[str, Any
     labels = attribute(where, "names")
     automatic = not labels or labels == [str(position + 1) for position in positions]
     y = _matrix(parts["y"]) if "y" in parts else _response_of_model(method, parts)
+    weights = parts.get("wt") or ("model" in parts and _members(parts["model"]).get("(weights)"))
     return {
         "labels": positions.tolist() if automatic else labels,
         "dropped": dropped,
         "where": nodes[where["values"] - 1],
         "y": (y - (method == "class")).T,
-        "weights": parts["wt"]["values"] if "wt" in parts else [],
+        "weights": weights["values"] if weights else [],
     }
 
 

@@ -148,7 +148,9 @@ class Tree(Result):
             index[training.kept], training.index
         ):
             raise InputError("`data` must be the table that the tree was fitted to, row for row.")
-        weights = read_only(training.weights)
+        weights, nodes = read_only(training.weights), self._fit.structure.nodes
+        if not len(weights) and (nodes["weight"] != nodes["n"]).any():
+            raise InputError("R did not keep this model's weights. Refit it with `model = TRUE`.")
         folds = draw_folds(xval, seed, training.kept, weights)
         if not len(folds.training_weights):
             raise InputError("Cross-validated predictions need at least two folds and two rows.")
@@ -162,7 +164,7 @@ class Tree(Result):
             folds,
             full=False,
         )
-        values = held_out_values(trees, folds, cps * self._fit.structure.nodes["risk"][0])
+        values = held_out_values(trees, folds, cps * nodes["risk"][0])
         predictions = [self._by_node(at_one_cp, type) for at_one_cp in values]
         return pd.concat(predictions, axis=1, keys=cps, names=["cp"]).set_axis(training.index)
 

@@ -186,3 +186,43 @@ def test_residuals_of_rates_are_those_of_a_poisson_model(r):
     assert not np.isfinite(in_r["rpart"]).any()
     ours = np.column_stack([tree.residuals("pearson"), tree.residuals("deviance")])
     assert_matches(ours, in_r["glm"], PARITY)
+
+
+def test_a_tree_with_no_split_is_cross_validated(r):
+    data, folds = pd.DataFrame({"x": np.arange(15), "y": np.arange(15.0) ** 2}), np.arange(15) + 1
+    assert r("rpart::rpart(y ~ x, d, xval = folds)$cptable[1, 'xerror']", d=data, folds=folds) == 0
+    errors = (15 / 14 * (data.y - data.y.mean())) ** 2
+    xstd = np.sqrt(15) * errors.std(ddof=0) / (14 * data.y.var())
+    table = rpart("y ~ x", data, xval=folds).cptable
+    assert table[["xerror", "xstd"]].iloc[0].tolist() == pytest.approx([(15 / 14) ** 2, xstd])
+
+
+@pytest.mark.parametrize(
+    ("formula", "name"),
+    [
+        ("survived ~ .", "ptitanic"),
+        ("Surv(pgtime, pgstat) ~ .", "stagec"),
+        ("Ozone ~ .", "airquality"),
+    ],
+)
+def test_a_root_has_the_error_that_it_has_in_a_larger_tree(formula, name):
+    root, larger = (rpart(formula, load(name), cp=cp, seed=1).cptable for cp in (0.9, 0.01))
+    assert_matches(root[["xerror", "xstd"]], larger[["xerror", "xstd"]][:1])
+
+
+def test_weights_that_cannot_be_counts_do_not_inflate_the_standard_error(r):
+    cars = load("cu.summary").dropna(subset="Mileage")
+    theirs = r(
+        """xstd <- function(w) {
+          set.seed(1); rpart::rpart(Mileage ~ ., d, weights = rep(w, 60))$cptable[, "xstd"] }
+        unname(cbind(xstd(1), xstd(1 / 60), xstd(3)))""",
+        d=cars,
+    )
+    assert_matches(theirs[:, 1], theirs[:, 0] * np.sqrt(60))
+    for weight, column in [(1, 0), (1 / 60, 0), (1e-9, 0), (0.9, 0), (3, 2)]:
+        tree = rpart("Mileage ~ .", cars, weights=np.full(60, weight), seed=1)
+        assert_matches(tree.cptable["xstd"], theirs[:, column])
+        assert len(tree.prune_1se().frame) == 5
+    uneven = np.random.default_rng(1).integers(0, 4, 60) / 4
+    small, smaller = (rpart("Mileage ~ .", cars, weights=uneven / k, seed=1) for k in (1, 1024))
+    assert_matches(smaller.cptable, small.cptable)

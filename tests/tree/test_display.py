@@ -61,3 +61,30 @@ def test_a_tree_too_large_to_read_is_not_drawn():
     data = np.random.default_rng(0).random((600, 2))
     with pytest.raises(InputError, match="Prune it first"):
         rpart("`0` ~ .", data, cp=0, minsplit=2, xval=0).plot()
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"minsplit": 41}, "n is below minsplit=41"),
+        ({"minsplit": 2, "minbucket": 21}, "n is too small for two leaves of minbucket=21"),
+        ({"maxdepth": 0}, "maxdepth is 0"),
+        ({"cp": 0.9}, "lowers the relative error by more than cp=0.9"),
+        ({"y": np.ones(40)}, "the root has no error to reduce"),
+        ({"x": np.ones(40)}, "none with minbucket=7 rows on each side"),
+        ({"prune": 0.9}, "the tree was pruned at cp=0.9"),
+    ],
+)
+def test_a_root_says_why_it_has_no_split(options, reason, capsys):
+    options = dict(options)
+    data, cp = {name: options.pop(name, range(40)) for name in "xy"}, options.pop("prune", 0)
+    tree = rpart("y ~ x", data, **options).prune(cp)
+    tree.printcp()
+    for text in (str(tree), str(tree.summary()), tree._repr_html_(), capsys.readouterr().out):
+        assert text.count(reason) == 1
+    assert "No split" not in str(rpart("y ~ x", {"x": range(40), "y": range(40)}))
+
+
+def test_jupyter_shows_the_deleted_rows():
+    shown = rpart("Mileage ~ .", load("cu.summary"))._repr_html_()
+    assert shown.count("n=60 (57 observations deleted due to missingness)") == 1

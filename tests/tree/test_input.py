@@ -10,6 +10,7 @@ from r_compat import EXACT, assert_matches
 from statmine import InputError
 from statmine.datasets import load
 from statmine.tree import rpart
+from tests.tree.in_r import PARITY, TABLES, tables
 
 TITANIC = load("ptitanic").reset_index(drop=True)
 CONTAINERS = {
@@ -181,3 +182,30 @@ def test_many_classes_allow_fewer_levels():
     data = {"f": pd.Categorical(np.arange(900) % 32), "y": pd.Categorical(np.arange(900) % 30)}
     with pytest.raises(InputError, match=r"32 levels.*at most 24"):
         rpart("y ~ f", data)
+
+
+def test_every_row_of_a_long_table_gets_its_own_prediction():
+    tree = rpart("y ~ x", {"x": np.arange(200.0), "y": np.arange(200) // 50})
+    x = np.random.default_rng(1).integers(0, 200, 3 * 2**14 + 17)
+    assert (tree.predict({"x": x}) == x // 50).all()
+
+
+def test_times_and_durations_grow_rparts_tree(r):
+    generator = np.random.default_rng(1)
+    start, steps = pd.Timestamp("2024-01-01"), generator.integers(0, 500, (4, 150))
+    data = pd.DataFrame(
+        {
+            "y": (steps > 250).sum(axis=0) + generator.normal(size=150).round(2) / 4,
+            "day": start + pd.to_timedelta(steps[0], "D"),
+            "minute": start + pd.to_timedelta(steps[1], "min"),
+            "zoned": (start + pd.to_timedelta(steps[2], "h")).tz_localize("Asia/Tokyo"),
+            "wait": pd.to_timedelta(steps[3], "min"),
+        }
+    ).mask(generator.random((150, 5)) < 0.05)
+    expected = r(f"{TABLES}set.seed(1); tables(rpart(y ~ ., d), d)", d=data)
+    tree = rpart("y ~ .", data, seed=1)
+    assert set(tree.frame["var"]) == {"day", "minute", "zoned", "wait", "<leaf>"}
+    assert_matches(tables(tree, data), expected, PARITY)
+    for row in range(10):
+        for one in (data.iloc[row], data.iloc[row].to_dict()):
+            assert tree.predict(one).iloc[0] == pytest.approx(expected["predicted"][row])

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 from r_compat import EXACT, assert_matches
 from statmine import InputError
+from statmine.compositions import aitchison_tree
 from statmine.datasets import load
 from statmine.tree import Tree, rpart
 from tests.tree.cases import random_case
@@ -51,6 +53,10 @@ def test_odd_names_labels_and_infinite_cuts_are_plain_json(tmp_path):
         (["values", 0, 0], 9, "its values"),
         (["rows", "where", 0], 99, "its rows"),
         (["rows", "y", 0, 0], 7, "its values"),
+        (["predictors", 2, "time"], {"kind": "moment", "unit": "years"}, "its predictors"),
+        (["predictors", 2, "time"], {"moments": 3}, "its predictors"),
+        (["predictors", 2, "time"], "days", "damaged"),
+        (["splits", "margin"], [1, 2], "damaged"),
         (["cptable"], [], "cp table"),
     ],
 )
@@ -74,3 +80,73 @@ def test_files_that_cannot_be_read_or_written(tmp_path):
         Tree.load(tmp_path / "none.json")
     with pytest.raises(InputError, match="Cannot write"):
         rpart("Species ~ .", load("iris")).save(tmp_path / "no folder" / "tree.json")
+
+
+# Files in format version 1, as the release that had it wrote them.
+VERSION_1 = Path(__file__).parents[1] / "data" / "trees"
+STEP, START = np.arange(1, 61), pd.Timestamp("2024-01-01")
+TIMES = pd.DataFrame(
+    {
+        "y": (STEP > 20) + 2.0 * (STEP > 45),
+        "day": START + pd.to_timedelta(STEP, "D"),
+        "minute": START + pd.to_timedelta(STEP, "min"),
+        "zoned": (START + pd.to_timedelta(STEP, "h")).tz_localize("Asia/Tokyo"),
+        "clock": pd.to_datetime(600 * STEP, unit="s"),
+        "wait": pd.to_timedelta(STEP, "min"),
+    }
+)
+
+
+@pytest.mark.parametrize("name", ["day", "minute", "zoned", "clock", "zoned_from_r"])
+def test_version_1_trees_of_times_predict_rightly(name, tmp_path):
+    tree = Tree.load(VERSION_1 / f"{name}.json")
+    tree.save(tmp_path / "again.json")
+    for model in (tree, Tree.load(tmp_path / "again.json")):
+        assert model.predict(TIMES).tolist() == TIMES["y"].tolist()
+
+
+def test_version_1_trees_still_take_days_as_numbers_and_show_every_digit():
+    days = pd.DataFrame({"minute": 19723 + STEP / 1440})
+    tree = Tree.load(VERSION_1 / "minute.json")
+    assert tree.predict(days).tolist() == TIMES["y"].tolist()
+    for node, rule in tree.rules().table["rule"].items():
+        assert days.query(rule).index.equals(days.index[tree.where == node])
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "data", "options"),
+    [
+        ("classes", "Kyphosis ~ .", load("kyphosis"), {"loss": [[0, 1], [3, 0]]}),
+        ("survival", "Surv(pgtime, pgstat) ~ g2 + ploidy", load("stagec")[:70], {}),
+        ("light_weights", "Mileage ~ .", load("cu.summary"), {"weights": np.full(117, 1 / 117)}),
+        ("aitchison", "cbind(sand, silt, clay) ~ depth", load("ArcticLake"), {}),
+    ],
+)
+def test_version_1_trees_open_whole(name, formula, data, options):
+    fresh = (aitchison_tree if name == "aitchison" else rpart)(formula, data, seed=1, **options)
+    old = type(fresh).load(VERSION_1 / f"{name}.json")
+
+    def parts(tree):
+        predicted = [tree.predict(data), tree.residuals(), tree.xpred(data, seed=2)]
+        return [tree.frame, tree.splits, tree.cptable, tree.prune_1se().frame, *predicted]
+
+    assert_matches(parts(old), parts(fresh))
+    assert str(old) == str(fresh)
+
+
+def test_a_version_1_root_does_not_claim_an_error_of_0():
+    tree = Tree.load(VERSION_1 / "root.json")
+    assert tree.cptable[["xerror", "xstd"]].isna().all(axis=None)
+    assert tree.prune_1se() is tree
+    tree.plot_cp().figure.draw_without_rendering()
+
+
+@pytest.mark.parametrize("name", ["day", "minute", "zoned", "wait"])
+def test_a_saved_tree_remembers_how_it_counts_time(name, tmp_path):
+    tree = rpart(f"y ~ {name}", TIMES)
+    tree.save(tmp_path / "tree.json")
+    loaded = Tree.load(tmp_path / "tree.json")
+    assert loaded.predict(TIMES).tolist() == TIMES["y"].tolist()
+    assert str(loaded) == str(tree)
+    with pytest.raises(InputError, match="when the model was fitted"):
+        loaded.predict({name: 19723.0})
