@@ -103,17 +103,19 @@ def _read(loss: Table, *columns: pd.Series) -> tuple[Floats, list[Integers]]:
     labels = loss_labels(loss, found)
     classes = labels[0] if labels else found
     known = level_names(classes, "`loss`")
-    used = (level_name(level) for factor in factors for level in factor.without_unused().levels)
-    if lacking := [name for name in dict.fromkeys(used) if name not in known]:
-        raise InputError(f"`loss` lacks {listing(lacking)}; its classes are {listing(known)}.")
     # A categorical states an order, which may be the one that `loss` was written in.
     stated = [
         factor.levels
         for factor, column in zip(factors, columns, strict=True)
         if kind_of(column) in {"factor", "ordered"}
     ]
+    factors = [factor.without_unused() for factor in factors]
+    used = dict.fromkeys(level_name(level) for factor in factors for level in factor.levels)
+    if lacking := [name for name in used if name not in known]:
+        raise InputError(f"`loss` lacks {listing(lacking)}; its classes are {listing(known)}.")
     matrix = read_loss(loss, classes, rivals=stated)
-    return matrix, [match_levels(column, classes, "A column of classes") for column in columns]
+    places = [match_levels(pd.Series(factor.levels), classes, "`loss`") for factor in factors]
+    return matrix, [own[factor.codes] for own, factor in zip(places, factors, strict=True)]
 
 
 def _all_levels(levels: list[pd.Index]) -> pd.Index:

@@ -52,6 +52,7 @@ def rpart(
 
     Rows without a response, or without any predictor, are left out; other missing values follow
     surrogate splits. Text and categoricals are factors, and ordered ones are cut in their order.
+    Dates, times and durations are cut like numbers.
 
     Parameters
     ----------

@@ -190,7 +190,10 @@ class Tree(Result):
         print(_words.cp_text(self._fit, _checked_digits(digits)))
 
     def rules(self, *, digits: int = 7) -> _words.Report:
-        """For each leaf its prediction, and the conditions that lead there, merged by variable."""
+        """For each leaf its prediction, and the conditions that lead there, merged by variable.
+
+        A cut has more than `digits` digits if it needs them to select exactly the leaf's rows.
+        """
         return _words.rules(self._fit, _checked_digits(digits))
 
     def plot(
