@@ -127,7 +127,7 @@ def test_a_difftime_of_unknown_unit_is_refused_with_a_remedy_that_works(r, writt
 
 def test_rs_cuts_are_shown_in_full(r, written):
     code = """d <- data.frame(lat = 52.5029 + sqrt(1:60) / 1e5, y = rep(0:1, each = 30))
-    fit <- rpart::rpart(y ~ lat, d); fit$functions <- NULL; saveRDS(fit, f)"""
+    fit <- rpart::rpart(y ~ lat, d, xval = 0); fit$functions <- NULL; saveRDS(fit, f)"""
     tree, data = read_rds(written(code)), r("d")
     for node, rule in tree.rules(digits=3).table["rule"].items():
         assert data.query(rule).index.equals(data.index[tree.where == node])
@@ -143,7 +143,8 @@ def test_rs_faults_in_cross_validation_are_not_read(r, written):
 
 
 def test_cross_validated_predictions_need_the_weights(r, written):
-    code = """fit <- rpart::rpart(mpg ~ hp, mtcars, weights = wt, minsplit = 8, model = {})
+    code = """set.seed(1)
+    fit <- rpart::rpart(mpg ~ hp, mtcars, weights = wt, minsplit = 8, model = {})
     fit$functions <- NULL; saveRDS(fit, f)"""
     cars = load("mtcars")
     with pytest.raises(InputError, match="did not keep this model's weights"):
