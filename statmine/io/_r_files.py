@@ -28,10 +28,10 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_no_collection()
 def read_r_file(path: Path) -> Any:
-    form, is_workspace = _parsed(path)
-    return Converter({"rpart": _as_tree}).convert(form, is_workspace=is_workspace)
+    with _no_collection():
+        form, is_workspace = _parsed(path)
+        return Converter({"rpart": _as_tree}).convert(form, is_workspace=is_workspace)
 
 
 def read_r_table(path: Path, options: Options) -> pd.DataFrame:
