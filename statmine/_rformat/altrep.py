@@ -1,11 +1,16 @@
 """The vectors that R saves as a recipe (ALTREP): ranges, wrappers, and numbers as text."""
 
+import math
+from functools import cache
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from statmine._core.printing import format_numbers
 from statmine._rformat.form import NA_INTEGER, NA_REAL, Form, has_payload, new_form
-from statmine._rformat.streams import DamagedError
+from statmine._rformat.streams import MANY, DamagedError
 
 # A recipe of a few bytes can ask for any memory, so together they get this beyond the file's size.
 MOST_VALUES = 50_000_000
@@ -65,11 +70,23 @@ class Expander:
 
 def _as_text(numbers: Form, scipen: int) -> Form:
     values = numbers["values"]
-    if numbers["type"] == "integer":
-        strings = pa.array(values, mask=values == NA_INTEGER).cast(pa.large_string())
-    else:
-        distinct, codes = np.unique(values, return_inverse=True)
-        words = [format_numbers([x], 15, scipen)[0] if x == x else "NaN" for x in distinct.tolist()]
-        present = pa.array(codes, mask=has_payload(values, NA_REAL))
-        strings = pa.array(words, pa.large_string()).take(present)
-    return new_form("character", pa.chunked_array([strings]))
+    if len(values) < MANY:
+        return new_form("character", _spelled(values, scipen))
+    import pyarrow.compute as pc
+
+    # Arrow spells whole numbers as R does, but for doubles such as 1e+05.
+    plain = values != NA_INTEGER
+    if numbers["type"] == "double":
+        small = np.where(np.abs(values) < 1e15, values, 0)
+        plain = (small % 1 == 0) & (small % 1e5 != 0) & (scipen >= 0)
+    words = pa.array(np.where(plain, values, 0).astype(np.int64)).cast(pa.large_string())
+    others = pa.array(_spelled(values[~plain], scipen), pa.large_string())
+    return new_form("character", pa.chunked_array([pc.replace_with_mask(words, ~plain, others)]))
+
+
+def _spelled(values: NDArray[Any], scipen: int) -> list[str | None]:
+    if values.dtype.kind == "i":
+        return [None if x == NA_INTEGER else str(x) for x in values.tolist()]
+    spell = cache(lambda x: format_numbers([x], 15, scipen)[0])
+    pairs = zip(values.tolist(), has_payload(values, NA_REAL).tolist(), strict=True)
+    return [None if is_na else "NaN" if math.isnan(x) else spell(x) for x, is_na in pairs]

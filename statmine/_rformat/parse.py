@@ -15,11 +15,13 @@ from statmine._core.errors import InputError
 from statmine._rformat import altrep
 from statmine._rformat.form import Form, attribute, is_frame, new_form, quiet_na
 from statmine._rformat.streams import (
+    ALTREP,
     ASCII,
     BYTES,
     CHARACTER,
     LATIN1,
     MANY,
+    NULL,
     STRING,
     UTF8,
     VECTORS,
@@ -31,7 +33,7 @@ from statmine._rformat.streams import (
 Reading = Generator[Any, Any, Any]
 
 MOST_DEPTH = 20_000
-SYMBOL, PAIRLIST, LIST, NULL = 1, 2, 19, 254
+SYMBOL, PAIRLIST, LIST = 1, 2, 19
 IS_OBJECT, HAS_ATTRIBUTES, HAS_TAG = 1 << 8, 1 << 9, 1 << 10
 
 _CALL, _EXPRESSION, _BYTECODE, _REFERENCE = 6, 20, 21, 255
@@ -71,7 +73,7 @@ class _Parser:
         self._is_binary = isinstance(stream, BinaryStream)
         self._seen: list[Form] = []  # what a later item may refer to, by its position
         self._in_arrow: dict[int, Form] = {}
-        self._in_attributes = 0
+        self._in_attributes = self._range_class = 0
         self._expander = altrep.Expander()
         version, _, _ = (self._integer() for _ in range(3))
         if version not in (2, 3):
@@ -92,7 +94,7 @@ class _Parser:
             STRING: lambda flags: new_form("character", [self._string(flags)]),
             _BYTECODE: self._bytecode,
             25: lambda flags: self._finish(new_form("S4", []), flags),
-            238: self._altrep,
+            ALTREP: self._altrep,
             NULL: lambda _: _NOTHING,
             _REFERENCE: self._reference,
         }
@@ -196,7 +198,7 @@ class _Parser:
         count = self._length()
         in_runs = count >= MANY and self._is_binary
         while len(items) < count:
-            if in_runs and (run := self._stream.bare_run(count - len(items))):
+            if in_runs and (run := self._stream.bare_run(count - len(items), self._range_class)):
                 items += run
             else:
                 item = self._start()
@@ -244,6 +246,8 @@ class _Parser:
 
     def _symbol(self, _: int) -> Form:
         name = self._string(self._integer()) or ""
+        if name == "compact_intseq":
+            self._range_class = (len(self._seen) + 1) << 8 | _REFERENCE
         return self._remember(_NOTHING if name == _NULL_SLOT else _opaque(name))
 
     def _primitive(self, flags: int) -> Reading:

@@ -8,7 +8,7 @@ import numpy as np
 
 from statmine._rformat import parse
 from statmine._rformat.form import Form, new_form
-from statmine._rformat.streams import ASCII, CHARACTER, STRING, UTF8, VECTORS
+from statmine._rformat.streams import ASCII, CHARACTER, NULL, STRING, UTF8, VECTORS
 
 _HEADER = b"X\n" + struct.pack(">3i", 2, 0x040500, 0x020300)  # the format, its writer, its oldest R
 _CODES = {kind: code for code, kind in VECTORS.items()}
@@ -24,7 +24,7 @@ def serialize(form: Form) -> Iterator[Any]:
 
 def _item(form: Form) -> Iterator[Any]:
     if form["type"] == "NULL":
-        yield _WORD(parse.NULL)
+        yield _WORD(NULL)
         return
     if form["type"] not in _CODES:  # a list from R may remember a call or an environment
         form = new_form("character", form["values"])
@@ -44,7 +44,7 @@ def _item(form: Form) -> Iterator[Any]:
         yield _TWO_WORDS(parse.PAIRLIST | parse.HAS_TAG, parse.SYMBOL) + _string(name)
         yield from _item(value)
     if attributes:
-        yield _WORD(parse.NULL)
+        yield _WORD(NULL)
 
 
 def _string(text: str | None) -> bytes:

@@ -20,6 +20,8 @@ from statmine._rformat.form import DTYPES, NA_INTEGER, NA_REAL, Form, new_form
 MOST_GIGABYTES = 10
 VECTORS = {10: "logical", 13: "integer", 14: "double", 15: "complex", 24: "raw"}
 CHARACTER, STRING = 16, 9  # the type codes of a vector of text, and of one string in it
+ALTREP, NULL = 238, 254
+_RANGE_LAYOUT = [NULL, 14, 3]  # the class ends, and three doubles follow
 BYTES, LATIN1, UTF8, ASCII = 2 << 12, 4 << 12, 8 << 12, 64 << 12  # its flags
 _MARKED_UTF8 = {STRING | ASCII, STRING | UTF8}
 _CACHE_FLAGS = 33 << 12  # which old versions of R left on strings
@@ -93,7 +95,10 @@ class BinaryStream(Stream):
         super().__init__(file, data)
         self._order, self._unpack = order, struct.Struct(f"{order}i").unpack_from
         self._pair = struct.Struct(f"{order}2i").unpack_from
-        self._bare_flags = {struct.pack(f"{order}i", code) for code in (*VECTORS, CHARACTER)}
+        self._bare_flags = {
+            struct.pack(f"{order}i", code) for code in (*VECTORS, CHARACTER, ALTREP)
+        }
+        self._range = struct.Struct(f"{order}8xi24x3i3di")
         self._stored = {kind: dtype.newbyteorder(order) for kind, dtype in _NATIVE.items()}
 
     def integer(self) -> int:
@@ -113,10 +118,11 @@ class BinaryStream(Stream):
 
     text = Stream.take
 
-    def bare_run(self, most: int) -> list[Form]:
+    def bare_run(self, most: int, range_class: int) -> list[Form]:
         """The next items, as far as they are in the window and are vectors with no attributes.
 
         Their numbers are converted together, which makes a long list three times as quick.
+        `range_class` is the word that refers to the class of ranges such as 1:3.
         """
         data, at, forms, pair = self._data, self._at, [], self._pair
         if data[at : at + 4] not in self._bare_flags:
@@ -132,6 +138,10 @@ class BinaryStream(Stream):
                         break
                     form: Form = {"type": VECTORS[flags], "values": None, "attributes": {}}
                     waiting[flags].append((form, data[at + 8 : end]))
+                elif flags == ALTREP and (whole := self._short_range(at, range_class)):
+                    end = at + self._range.size
+                    form = {"type": "integer", "values": np.arange(*whole, dtype=np.int32)}
+                    form["attributes"] = {}
                 elif flags == CHARACTER and 0 <= count < MANY:
                     strings = []
                     for _ in range(count):
@@ -155,6 +165,14 @@ class BinaryStream(Stream):
             for form, piece in items:
                 form["values"] = values[start : (start := start + len(piece) // width)]
         return forms
+
+    def _short_range(self, at: int, range_class: int) -> tuple[int, int, int] | None:
+        """Its start, stop and step, if such a range with no attributes is here."""
+        about, *layout, count, first, step, attributes = self._range.unpack_from(self._data, at)
+        is_range = about == range_class and layout == _RANGE_LAYOUT and attributes == NULL
+        if is_range and 0 < count < MANY and abs(first) < 2**30 and abs(step) == 1:
+            return int(first), int(first + count * step), int(step)
+        return None
 
     def utf8_run(self, most: int, *, unmarked: bool) -> pa.Array | None:
         """The next strings, as many as a block holds, if they are valid UTF-8; or else None.

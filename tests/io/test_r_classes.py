@@ -59,9 +59,10 @@ def test_numbers_as_text_keep_the_options_that_made_them(saved):
 def test_numbers_as_text_are_spelled_as_in_r(r_session, tmp_path):
     code = """set.seed(1); n <- 5000
     x <- signif(rnorm(n), sample(16, n, TRUE)) * 10^sample(-20:20, n, TRUE)
-    saveRDS(as.character(x), f); paste(x)"""
+    x <- c(x, round(x), NaN, Inf); i <- c(1e5L, -(1:300))
+    saveRDS(list(as.character(x), as.character(i)), f); list(paste(x), paste(i))"""
     expected = r_session(code, f=tmp_path / "x.rds")
-    assert read_rds(tmp_path / "x.rds").tolist() == expected.tolist()
+    assert_matches(read_rds(tmp_path / "x.rds"), expected, EXACT)
 
 
 WORDS = "c('', NA, 'ninebytes', 'é', 'a\\tb', '\\t', strrep('x', 2313), strrep('y', 4105), 'NA')"
@@ -91,7 +92,8 @@ def test_long_vectors_of_text(r_session, tmp_path, odd, xdr):
 def test_long_lists(r_session, tmp_path, xdr):
     code = f"""kinds <- list(1.5, NA_real_, c(NA, NaN), NA, TRUE, c(1L, NA), 3L, 1i, raw(3),
       "é", c("a", NA), NA_character_, iconv("Ã©", "UTF-8", "latin1"), character(), numeric(), NULL,
-      c(a = 1), list(1), sin(1:300), 2147483646:2147483647, -2147483646:-2147483647)
+      c(a = 1), 5:-1, as.double(1:3), as.character(1:2), matrix(1:4, 2), 1:300,
+      list(1), sin(1:300), 2147483646:2147483647, -2147483646:-2147483647)
     set.seed(1); x <- sample(kinds, 4000, TRUE); writeBin(serialize(x, NULL, xdr = {xdr}), f)"""
     r_session(code, f=(path := tmp_path / "x.rds"))
     assert r_session("identical(found, x)", found=read_rds(path))

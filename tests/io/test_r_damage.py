@@ -16,7 +16,7 @@ HEADER = b"X\n" + struct.pack(">3i", 2, 0x040500, 0x020300)
 SAMPLE = """f <- compiler::cmpfun(function(a) g(a + 1)); environment(f) <- globalenv()
 e <- new.env(FALSE, emptyenv()); e$e <- e
 x <- list(
-  items = rep(list(1.5, "a"), 100),
+  items = rep(list(1.5, "a", 2:1), 67),
   d = data.frame(i = 3:1, f = factor(c("a", NA, "é")), t = .POSIXct(1:3, "UTC"),
                  s = c("a", NA, "")),
   m = matrix(1:4 / 2, 2, dimnames = list(NULL, c("a", "b"))), n = as.character(1:2), ts = ts(1:3),
