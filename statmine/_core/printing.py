@@ -36,6 +36,17 @@ def format_number(value: float, digits: int = 7) -> str:
     return format_numbers([value], digits)[0]
 
 
+def readable(value: float, digits: int = 7) -> str:
+    """One number in a column whose values are too far apart to share a notation.
+
+    >>> [readable(value, 9) for value in (6.06, 2e5, 123456789012345678, 1e-12)]
+    ['6.06', '200000', '1.235e+17', '1e-12']
+    """
+    if value == 0 or 1e-4 <= abs(value) < 1e9:
+        return format_numbers([value], digits, scipen=100)[0]
+    return format_numbers([value], min(digits, 4), scipen=-100)[0]
+
+
 def as_character(value: Any) -> str:
     """A label as R's ``as.character`` and ``factor`` spell it.
 
@@ -109,7 +120,10 @@ def _name(labels: pd.Index) -> str:
 
 def _cells(values: pd.Series | pd.Index, digits: int) -> list[str]:
     if values.dtype.kind == "f":
-        return format_numbers(values.to_numpy(float, na_value=math.nan), digits)
+        numbers = values.to_numpy(float, na_value=math.nan)
+        cells = format_numbers(numbers, digits)
+        # One huge or tiny value should not turn 6.06 into 6.06000000e+00.
+        return [readable(x, digits) for x in numbers] if "e" in "".join(cells) else cells
     words = [str(word) for word in values.astype(str)]
     words = [word.upper() for word in words] if values.dtype.kind == "b" else words
     return ["NA" if absent else word for word, absent in zip(words, values.isna(), strict=True)]

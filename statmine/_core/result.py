@@ -1,11 +1,14 @@
 """The shape that every result shares."""
 
 import html
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TypeVar, dataclass_transform
 
 import pandas as pd
+
+from statmine._core.printing import readable
 
 Class = TypeVar("Class")
 
@@ -36,6 +39,10 @@ class Result(ABC):
     def _text(self) -> str:
         """What R would print."""
 
+    def _notes(self) -> list[str]:
+        """Lines of the print-out that Jupyter adds below `_display`, such as the rows left out."""
+        return []
+
     def _display(self) -> list[str | pd.DataFrame]:
         """The lines of text and the tables that Jupyter shows."""
         return [self._text().strip().partition("\n")[0], self.to_frame()]
@@ -44,9 +51,18 @@ class Result(ABC):
         return self._text()
 
     def _repr_html_(self) -> str:
+        parts = self._display()
+        shown = {part for part in parts if isinstance(part, str)}
+        parts = [*parts, *(note for note in self._notes() if note not in shown)]
         return "\n".join(
-            f"<p>{html.escape(part)}</p>"
-            if isinstance(part, str)
-            else part.to_html(max_rows=60, max_cols=40, notebook=True)
-            for part in self._display()
+            f"<p>{html.escape(part)}</p>" if isinstance(part, str) else _table_html(part)
+            for part in parts
         )
+
+
+def _table_html(table: pd.DataFrame) -> str:
+    """pandas would give a whole column the notation of its one huge or tiny value."""
+    sizes = table.select_dtypes("floating").astype(float).abs()
+    extreme = (((sizes > 1e6) & (sizes < math.inf)) | ((sizes > 0) & (sizes < 1e-6))).any()
+    formatters = dict.fromkeys(sizes.columns[extreme], readable)
+    return table.to_html(max_rows=60, max_cols=40, notebook=True, formatters=formatters)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, Table, as_frame
+from statmine._core.columns import Floats, Table
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_flags, check_integer, check_number
 from statmine._core.printing import frame_text
 from statmine._core.repeat import repeat, task_seeds
 from statmine._core.result import Result, frozen
+from statmine._core.shapes import as_variables
 from statmine._core.threads import spans
 from statmine.correlation._columns import declared_ordinal, read_samples, take_rows, usable_rows
 from statmine.correlation._estimate import Summary
@@ -67,7 +68,7 @@ def hetcor_bootstrap(
     """
     check_flags(ml=ml)
     replicates = check_integer(replicates, "replicates", 2)
-    level, frame = check_number(level, "level", 0, 1, strict=True), as_frame(data)
+    level, frame = check_number(level, "level", 0, 1, strict=True), as_variables(data)
     declared = declared_ordinal(ordinal, frame.columns)
     if replicates * frame.shape[1] ** 2 / 2 > _MOST_ESTIMATES:
         raise InputError(f"That makes over {_MOST_ESTIMATES:,} estimates. Lower `replicates`.")

@@ -1,6 +1,7 @@
 """The columns of a table as samples, on the rows that a matrix uses."""
 
 from collections.abc import Hashable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,10 @@ def usable_rows(samples: list[Any], listwise: bool) -> list[Any]:
         for sample in samples:
             dropped |= sample.absent()
     return take_rows(samples, np.flatnonzero(~dropped)) if dropped.any() else samples
+
+
+def count_incomplete(samples: list[Any]) -> int:
+    return int(reduce(np.logical_or, (sample.absent() for sample in samples)).sum())
 
 
 def take_rows(samples: list[Any], rows: Any) -> list[Any]:

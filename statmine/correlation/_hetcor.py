@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas
 
-from statmine._core.columns import Column, Floats, Table, as_frame, is_partitioned
+from statmine._core.columns import Column, Floats, Table, is_partitioned
 from statmine._core.errors import InputError, warn
 from statmine._core.options import (
     check_choice,
@@ -16,7 +16,9 @@ from statmine._core.options import (
     check_number,
     check_use,
 )
+from statmine._core.shapes import as_variables
 from statmine.correlation._columns import (
+    count_incomplete,
     declared_ordinal,
     no_complete_rows,
     read_samples,
@@ -40,6 +42,7 @@ class _Fitted(NamedTuple):
     n_obs: list[float]
     margins: dict[int, tuple[pandas.Index, Floats]]  # of the ordinal columns, by position
     fractional: bool
+    n_incomplete: int
 
 
 def hetcor(
@@ -79,7 +82,7 @@ def hetcor(
     listwise = check_use(use) == "complete"
     check_choice(polyserial, "polyserial", METHODS)
     correct, bins = check_number(correct, "correct", 0), check_integer(bins, "bins", 2, MOST_BINS)
-    table = data if is_partitioned(data) else as_frame(data)
+    table = data if is_partitioned(data) else as_variables(data)
     names = table.columns
     if isinstance(weights, str):
         check_names(weights, "weights", names)
@@ -100,6 +103,7 @@ def hetcor(
             [sample.n_obs for sample in used],
             {i: (labels, used[i].margin[: len(labels)]) for i, labels in levels.items()},
             weights is not None and is_fractional(frequencies),
+            count_incomplete(samples),
         )
 
     pairs: Any = Summary(*fitted.fields)
@@ -115,6 +119,7 @@ def hetcor(
         ordinal=np.isin(range(len(names)), list(fitted.margins)),
         listwise=listwise,
         title=_title(ml, polyserial),
+        n_incomplete=fitted.n_incomplete,
         _pairs=pairs,
         _nearest=nearest_correlation(pairs.rho) if repair else None,
         _margins={labels[i]: margin for i, margin in fitted.margins.items()},
@@ -153,4 +158,5 @@ def _fit_partitions(
         [margin.sum() for margin in margins],
         {i: (pandas.Index(counts.levels[i]), margin) for i, margin in enumerate(margins)},
         is_fractional(counts.table),
+        counts.n_incomplete,
     )

@@ -20,6 +20,7 @@ from statmine._core.columns import (
 )
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
+from statmine._core.interval_labels import are_ascending_intervals, interval_ranks
 from statmine.correlation._sample import Continuous, Ordinal
 
 MOST_LEVELS = 500
@@ -60,8 +61,11 @@ def ordinal_sample(source: Source, weights: Floats, *, declared: bool) -> tuple[
             f"{source.label} has {len(factor.levels):,} levels, and an ordinal variable may have "
             f"{MOST_LEVELS}. Treat it as numeric, group its values, or leave it out."
         )
-    if unstated and len(factor.levels) > 2:
-        raise InputError(_order_request(source, factor.levels))
+    if unstated and not are_ascending_intervals(factor.levels):
+        # Two levels need no order, unless their alphabetical one is plainly backwards.
+        backwards = kind == "text" and interval_ranks(factor.levels) is not None
+        if backwards or len(factor.levels) > 2:
+            raise InputError(_order_request(source, factor.levels))
     return Ordinal(factor.codes, weights, max(len(factor.levels), 1)), factor.levels
 
 
@@ -90,9 +94,10 @@ def _number_codes(source: Source) -> Factor:
 
 def _order_request(source: Source, levels: pd.Index) -> str:
     names: list[Any] = levels.tolist()
-    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
-    if numbers.notna().all():
-        names = [names[position] for position in np.argsort(numbers.to_numpy())]
+    ranks = interval_ranks(levels)
+    numbers = pd.to_numeric(names, errors="coerce") if ranks is None else ranks
+    if not np.isnan(numbers).any():
+        names = [names[position] for position in np.argsort(numbers)]
     shown = ", ".join(map(repr, names[:_MOST_LEVELS_SHOWN]))
     shown += ", ..." if len(names) > _MOST_LEVELS_SHOWN else ""
     return (

@@ -9,6 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import Flags, Floats
 from statmine._core.heat_map import heat_map
+from statmine._core.printing import format_number
 from statmine._core.result import Result, frozen
 from statmine.correlation._estimate import BOUNDARY, INTERIOR
 from statmine.correlation._matrix_text import matrix_sections
@@ -30,6 +31,7 @@ class Hetcor(Result):
     ordinal: Flags
     listwise: bool
     title: str
+    n_incomplete: int  # the rows with a missing value
     _pairs: Any  # a Summary whose fields are matrices
     _nearest: Floats | None
     _margins: dict[Hashable, tuple[pd.Index, Floats]]
@@ -123,9 +125,22 @@ class Hetcor(Result):
         lists = [f"{kind}: {', '.join(map(str, x))}." for kind, x in kinds.items() if len(x)]
         legend = "Numeric pairs are Pearson, mixed pairs Polyserial and ordinal pairs Polychoric."
         table = self.correlations.round(3)
-        return [self.title, table, " ".join([*lists, legend]), *self.notes]
+        return [self.title, table, " ".join([*lists, legend]), self._sample_size()]
+
+    def _sample_size(self) -> str:
+        low, high = (format_number(end(self._pairs.n_obs), 15) for end in (np.min, np.max))
+        return f"n = {low}" if low == high else f"n = {low} to {high}, depending on the pair"
+
+    def _notes(self) -> list[str]:
+        fate = "are left out" if self.listwise else "count for the pairs that they have"
+        incomplete = f"{self.n_incomplete:,} row(s) with missing values {fate}."
+        return [incomplete] * bool(self.n_incomplete) + self.notes
 
     def _text(self) -> str:
         matrices = self.correlations, self.types, self.std_errors, self.n_obs, self.tests
-        sections = [self.title, *matrix_sections(*matrices, self.listwise), "\n".join(self.notes)]
+        sections = [
+            self.title,
+            *matrix_sections(*matrices, self.listwise),
+            "\n".join(self.notes),
+        ]
         return "\n\n".join(filter(None, sections))

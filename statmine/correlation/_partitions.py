@@ -31,6 +31,7 @@ class Counts:
     orders: list[set[tuple[Any, ...]]]  # of each column, as each partition lists its levels
     missing: Integers
     n_rows: int
+    n_incomplete: int
 
     @property
     def offsets(self) -> Integers:
@@ -79,8 +80,9 @@ def _count(
         frequencies = (
             as_weights(column, frame) if (column != 0).fillna(True).any() else 0 * frequencies
         )
-    missing, size = frame.isna().sum().to_numpy(), frame.shape[1]
-    nothing = Counts(np.zeros((0, 0)), [[]] * size, [set()] * size, missing, len(frame))
+    gaps, size = frame.isna().to_numpy(), frame.shape[1]
+    missing, rows = gaps.sum(axis=0), (len(frame), int(gaps.any(axis=1).sum()))
+    nothing = Counts(np.zeros((0, 0)), [[]] * size, [set()] * size, missing, *rows)
     if not len(frame):
         return nothing
     # A column of text with no value in this partition would pass for numbers.
@@ -103,9 +105,7 @@ def _count(
     real = np.concatenate(
         [start + np.arange(len(x)) for start, x in zip(offsets, labels, strict=False)]
     )
-    return Counts(
-        table[np.ix_(real, real)], labels, [{tuple(x)} for x in labels], missing, len(frame)
-    )
+    return Counts(table[np.ix_(real, real)], labels, [{tuple(x)} for x in labels], missing, *rows)
 
 
 def _check_size(n_categories: int) -> None:
@@ -133,7 +133,8 @@ def _relabelled(parts: Sequence[Counts], levels: list[list[Any]]) -> Counts:
         table[np.ix_(at, at)] += part.table
     orders = [set().union(*found) for found in zip(*(part.orders for part in parts), strict=True)]
     missing = np.sum([part.missing for part in parts], axis=0)
-    return Counts(table, levels, orders, missing, sum(part.n_rows for part in parts))
+    rows = sum(part.n_rows for part in parts), sum(part.n_incomplete for part in parts)
+    return Counts(table, levels, orders, missing, *rows)
 
 
 def _in_order(

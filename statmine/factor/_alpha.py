@@ -52,7 +52,7 @@ def ordinal_alpha(data: Table | Hetcor, *, keys: str | Iterable[Hashable] = ()) 
     signs = np.where(flipped, -1, 1)
     matrix, size = correlations.matrix * signs * signs[:, None], len(items)
 
-    first = components(matrix, 1).ravel()
+    first = components(matrix, 1)[0].ravel()
     if (against := first * np.copysign(1, first.sum()) < 0).any():
         warn(f"{listing(items[against])} run(s) against the other items. Check `keys`.")
     total, sums = matrix.sum(), matrix.sum(axis=1)

@@ -3,16 +3,27 @@
 statsmodels' `Factor` has no minres, and its ML starts at random and leaves uniquenesses unbounded.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from statmine._core.columns import Floats
 from statmine._core.result import Convergence
 
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
+
 # The least uniqueness that the search considers, as in psych and factanal.
 LEAST_UNIQUENESS = 0.005
-_CONVERGED = 1e-5
+_CONVERGED = _DISTINCT = 1e-4
+_USUAL_STARTS, _MOST_OTHER_STARTS = 2, 16
+_MOST_EVALUATIONS, _MANY_VARIABLES = 1500, 15
+# In a small unit the first step is short, and so stays in the start's own valley.
+_UNIT = 0.01
+_ROUGH = {"ftol": 1e-10, "gtol": 1e-5 * _UNIT, "maxcor": 5, "maxfun": 400}
+_FINE = {"ftol": 0, "gtol": 1e-9 * _UNIT, "maxcor": 30, "maxls": 10, "maxfun": 1000}
 
 Fit = tuple[float, Floats, Floats]  # the discrepancy, its gradient, and the loadings
 
@@ -22,14 +33,15 @@ def _descending(matrix: Floats) -> tuple[Floats, Floats]:
     return values[::-1], vectors[:, ::-1]
 
 
-def components(matrix: Floats, size: int) -> Floats:
+def components(matrix: Floats, size: int) -> tuple[Floats, Floats]:
+    """The loadings of the first components, and every eigenvalue."""
     values, vectors = _descending(matrix)
-    return vectors[:, :size] * np.sqrt(np.maximum(values[:size], 0))
+    return vectors[:, :size] * np.sqrt(np.maximum(values[:size], 0)), values
 
 
 def _minres(matrix: Floats, size: int, uniquenesses: Floats) -> Fit:
     reduced = matrix - np.diag(uniquenesses)
-    loadings = components(reduced, size)
+    loadings = components(reduced, size)[0]
     residuals = reduced - loadings @ loadings.T
     return float((residuals**2).sum()) / 2, -np.diag(residuals), loadings
 
@@ -50,25 +62,73 @@ METHODS: dict[str, Callable[[Floats, int, Floats], Fit]] = {
 }
 
 
-def common_factors(matrix: Floats, size: int, method: str) -> tuple[Floats, Floats, Convergence]:
-    """The loadings and searched uniquenesses, starting from the squared multiple correlations."""
-    from scipy.optimize import minimize
+class Factors(NamedTuple):
+    loadings: Floats
+    uniquenesses: Floats
+    convergence: Convergence
+    beats_first: bool  # whether another start led to a better optimum than psych's
 
-    def discrepancy(uniquenesses: Floats) -> tuple[float, Floats]:
-        return METHODS[method](matrix, size, uniquenesses)[:2]
 
-    start = np.clip(1 / np.diag(np.linalg.pinv(matrix, hermitian=True)), LEAST_UNIQUENESS, 1)
+def common_factors(matrix: Floats, size: int, method: str) -> Factors:
+    """The loadings and searched uniquenesses at the best optimum that the fixed starts lead to.
+
+    With many factors, or a variable that they explain fully, there are often several optima.
+    """
+    fit = partial(METHODS[method], matrix, size)
+    found: list[OptimizeResult] = []
+    budget = _MOST_EVALUATIONS * min(1, _MANY_VARIABLES / len(matrix))
+    for start in _starts(matrix, size):
+        found.append(_descend(fit, start, rough=True))
+        spent = sum(search.nfev for search in found[_USUAL_STARTS:])
+        if spent > budget or _has_one_optimum(found):
+            break
+    best = _descend(fit, min(found, key=lambda search: search.fun).x, rough=False)
+    _, gradient, loadings = fit(best.x)
+    # In proportion to each uniqueness, since the likelihood is very steep in small ones.
+    moved = np.clip(best.x * (1 - gradient), LEAST_UNIQUENESS, 1)
+    unspent = float(np.abs(moved - best.x).max())
+    iterations = sum(search.nit for search in [*found, best])
+    convergence = Convergence(unspent < _CONVERGED, iterations, unspent)
+    return Factors(loadings, best.x, convergence, found[0].fun - best.fun > _DISTINCT)
+
+
+def _starts(matrix: Floats, size: int) -> Iterator[Floats]:
+    """psych's start, Jöreskog's (1963), and then others scattered around them."""
+    n = len(matrix)
+    unexplained = 1 / np.maximum(np.diag(np.linalg.pinv(matrix, hermitian=True)), 1)
+    yield unexplained
+    yield unexplained * (1 - size / (2 * n))
+    random = np.random.RandomState(0)  # NumPy promises never to change this stream
+    for turn in range(_MOST_OTHER_STARTS):
+        start = unexplained * random.uniform(0.7, 1.3, n)
+        if turn % 4 == 0:  # factors that are tied to single variables
+            start[random.choice(n, random.randint(1, size + 1), replace=False)] /= 20
+        yield start
+
+
+def _has_one_optimum(found: "list[OptimizeResult]") -> bool:
+    """A variable at its bound is the usual sign of several, so then more starts must agree."""
+    needed = _USUAL_STARTS + (1 if (found[0].x > LEAST_UNIQUENESS).all() else 5)
+    return len(found) >= needed and bool(np.ptp([search.fun for search in found]) < 1e-6)
+
+
+def _descend(fit: Callable[[Floats], Fit], start: Floats, *, rough: bool) -> "OptimizeResult":
+    from scipy.optimize import Bounds, minimize
+
+    def discrepancy(point: Floats) -> tuple[float, Floats]:
+        value, gradient, _ = fit(point * _UNIT)
+        return value, gradient * _UNIT
+
     search = minimize(
         discrepancy,
-        start,
+        np.clip(start, LEAST_UNIQUENESS, 1) / _UNIT,
         jac=True,
         method="L-BFGS-B",
-        bounds=[(LEAST_UNIQUENESS, 1)] * len(matrix),
-        options={"ftol": 0, "gtol": 1e-9, "maxiter": 5000},
+        bounds=Bounds(LEAST_UNIQUENESS / _UNIT, 1 / _UNIT),
+        options=_ROUGH if rough else _FINE,
     )
-    _, gradient, loadings = METHODS[method](matrix, size, search.x)
-    unspent = float(np.abs(np.clip(search.x - gradient, LEAST_UNIQUENESS, 1) - search.x).max())
-    return loadings, search.x, Convergence(unspent < _CONVERGED, search.nit, unspent)
+    search.x = search.x * _UNIT
+    return search
 
 
 def likelihood_ratio(matrix: Floats, loadings: Floats) -> float:

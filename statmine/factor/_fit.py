@@ -1,6 +1,7 @@
 """Principal components and common factors."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,27 @@ import pandas as pd
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats, Table
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.options import check_choice, check_integer
 from statmine._core.result import Convergence
 from statmine.correlation import Hetcor
 from statmine.factor import _extract, _rotate
 from statmine.factor._input import Correlations, read_correlations
 from statmine.factor._result import FactorAnalysis
+from statmine.factor._scores import component_weights, regression_weights
 
 _ROUNDING = 1e-10
+_MODEL_WEIGHTS = (
+    "The correlations are too nearly singular to give scores, so `weights` come from the model's."
+)
+
+
+class _Extracted(NamedTuple):
+    loadings: Floats
+    eigenvalues: Floats
+    convergence: Convergence = Convergence(True, 0, 0.0)  # components need no search
+    chisq: float = math.nan
+    problems: tuple[str, ...] = ()
+    beats_first: bool = False
 
 
 def principal(
@@ -30,8 +44,8 @@ def principal(
     check_choice(rotate, "rotate", _rotate.ROTATIONS)
     correlations = read_correlations(data)
     size = check_integer(nfactors, "nfactors", 1, len(correlations.variables))
-    loadings = _extract.components(correlations.matrix, size)
-    return _finish(correlations, loadings, "principal", rotate, Convergence(True, 0, 0.0), None)
+    loadings, eigenvalues = _extract.components(correlations.matrix, size)
+    return _finish(correlations, _Extracted(loadings, eigenvalues), "principal", rotate)
 
 
 def fa(
@@ -44,7 +58,8 @@ def fa(
 ) -> FactorAnalysis:
     """Exploratory factor analysis: R's ``psych::fa``.
 
-    `data` is a table, a `hetcor` result or a matrix of correlations or covariances. A table's
+    `data` is a table, a `hetcor` result or a matrix of correlations or covariances, of which one
+    triangle is enough. A table's
     correlations are those of ``hetcor(data, use="pairwise")``, so ordered categoricals get
     polychoric ones. `fm` is "minres" or "ml", and `rotate` is "oblimin", "promax", "varimax" or
     "none". `n_obs` gives a matrix its test of fit. A uniqueness at its lower limit (a Heywood
@@ -57,7 +72,7 @@ def fa(
     """
     check_choice(fm, "fm", _extract.METHODS)
     check_choice(rotate, "rotate", _rotate.ROTATIONS)
-    correlations = read_correlations(data)
+    correlations = read_correlations(data, n_obs=n_obs)
     matrix, n_variables = correlations.matrix, len(correlations.variables)
     size = check_integer(nfactors, "nfactors", 1)
     if size >= n_variables or (n_variables - size) ** 2 < n_variables + size:
@@ -65,56 +80,67 @@ def fa(
             f"{n_variables} variables cannot identify {size} factor(s). "
             "Lower `nfactors`, or use `principal`."
         )
-    if fm == "ml" and np.linalg.eigvalsh(matrix)[0] < _ROUNDING:
+    eigenvalues = np.linalg.eigvalsh(matrix)[::-1].astype(float)
+    if fm == "ml" and eigenvalues[-1] < _ROUNDING:
         raise InputError('The correlations are not positive definite. Use fm="minres".')
     with serial_blas():
-        loadings, uniquenesses, convergence = _extract.common_factors(matrix, size, fm)
-    n_obs = correlations.n_obs if n_obs is None else check_number(n_obs, "n_obs", 2)
-    result = _finish(correlations, loadings, fm, rotate, convergence, n_obs)
-
-    notes = [] if convergence.converged else ["The search did not converge; try fewer factors."]
+        loadings, uniquenesses, convergence, beats_first = _extract.common_factors(matrix, size, fm)
+    bartlett = (correlations.n_obs or 0) - 1 - (2 * n_variables + 5) / 6 - 2 * size / 3
+    chisq = _extract.likelihood_ratio(matrix, loadings) * bartlett if bartlett > 0 else math.nan
+    problems = [] if convergence.converged else ["The search did not converge; try fewer factors."]
     if (heywood := uniquenesses <= _extract.LEAST_UNIQUENESS).any():
         names = listing(correlations.variables[heywood])
-        notes.append(f"Heywood case: the factors leave {names} no unique variance.")
-    if notes:
-        warn(" ".join(notes))
-    return result
+        problems.append(f"Heywood case: the factors leave {names} no unique variance.")
+    extracted = _Extracted(loadings, eigenvalues, convergence, chisq, tuple(problems), beats_first)
+    return _finish(correlations, extracted, fm, rotate)
 
 
 def _finish(
-    correlations: Correlations,
-    loadings: Floats,
-    method: str,
-    rotate: str,
-    convergence: Convergence,
-    n_obs: float | None,
+    correlations: Correlations, extracted: _Extracted, method: str, rotate: str
 ) -> FactorAnalysis:
     """Rotate, score and label."""
-    matrix, variables, size = correlations.matrix, correlations.variables, loadings.shape[1]
+    loadings, variables = extracted.loadings, correlations.variables
+    size, is_principal = loadings.shape[1], method == "principal"
     if (found := int(((loadings**2).sum(axis=0) > _ROUNDING).sum())) < size:
         raise InputError(f"The correlations hold only {found} factor(s). Lower `nfactors`.")
-    pattern, phi = _rotate.rotate(loadings, rotate, components=method == "principal")
+    with serial_blas():
+        pattern, phi, (_, rotated, beats_first) = _rotate.rotate(
+            loadings, rotate, components=is_principal
+        )
     stem = {"minres": "MR", "ml": "ML"}.get(method, "PC" if rotate == "none" or size == 1 else "RC")
     names = pd.Index([f"{stem}{number}" for number in range(1, size + 1)])
-    weights = np.linalg.pinv(matrix, hermitian=True) @ pattern @ phi
+    weights, from_data = (
+        (component_weights(pattern), True)
+        if is_principal
+        else regression_weights(pattern, phi, correlations.of_scored_values())
+    )
 
-    chisq = math.nan
-    if n_obs is not None:
-        bartlett = n_obs - 1 - (2 * len(variables) + 5) / 6 - 2 * size / 3
-        chisq = _extract.likelihood_ratio(matrix, loadings) * bartlett if bartlett > 0 else chisq
+    problems = list(extracted.problems)
+    if not rotated.converged:
+        problems.append("The rotation did not converge; try fewer factors.")
+    if problems:
+        warn(" ".join(problems))
+    remarks = [] if from_data else [_MODEL_WEIGHTS]
+    if extracted.beats_first or beats_first:
+        remarks.append("R's one start leads to a worse optimum, so its loadings may differ.")
     standard = correlations.standard
     scores = None if standard is None else (standard @ weights).set_axis(names, axis="columns")
     return FactorAnalysis(
         loadings=pd.DataFrame(pattern, variables, names),
         phi=pd.DataFrame(phi, names, names),
         weights=pd.DataFrame(weights, variables, names),
-        correlations=pd.DataFrame(matrix, variables, variables),
-        eigenvalues=np.linalg.eigvalsh(matrix)[::-1].astype(float),
+        correlations=pd.DataFrame(correlations.matrix, variables, variables),
+        eigenvalues=extracted.eigenvalues,
         method=method,
         rotation=rotate if size > 1 else "none",
-        n_obs=n_obs or correlations.n_obs,
-        chisq=chisq,
-        convergence=convergence,
+        n_obs=correlations.n_obs,
+        chisq=extracted.chisq,
+        convergence=Convergence(
+            extracted.convergence.converged and rotated.converged,
+            extracted.convergence.iterations + rotated.iterations,
+            max(extracted.convergence.gradient_norm, rotated.gradient_norm),
+        ),
+        notes=(*correlations.notes, *problems, *remarks),
         _source=correlations.source,
         _scaling=correlations.scaling,
         _scores=scores,

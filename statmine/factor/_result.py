@@ -12,8 +12,10 @@ from statmine._core.errors import InputError
 from statmine._core.heat_map import heat_map
 from statmine._core.printing import format_number, matrix_text
 from statmine._core.result import Convergence, Result, frozen
+from statmine.factor._input import pearson
 from statmine.factor._rotate import explained_variances
 from statmine.factor._scaling import Scaling
+from statmine.factor._scores import regression_weights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,6 +35,7 @@ class FactorAnalysis(Result):
     n_obs: float | None
     chisq: float
     convergence: Convergence
+    notes: tuple[str, ...]
     _source: str
     _scaling: Scaling | None
     _scores: pd.DataFrame | None
@@ -79,7 +82,13 @@ class FactorAnalysis(Result):
         """Scores of any rows, standardised as the fitted data were, or else by themselves."""
         frame = select_columns(as_frame(newdata, "`newdata`"), self.loadings.index, "`newdata`")
         standard = (self._scaling or Scaling.of(frame)).apply(frame)
-        return pd.DataFrame(standard @ self.weights.to_numpy(), frame.index, self.phi.columns)
+        weights = self.weights.to_numpy()
+        is_latent = self._source in {"polychoric", "mixed"}
+        if self._scaling is None and is_latent and self.method != "principal":
+            # The fit has not seen the Pearson correlations of the values that it is to score.
+            observed = pearson(pd.DataFrame(standard))
+            weights = regression_weights(self.loadings.to_numpy(), self.phi.to_numpy(), observed)[0]
+        return pd.DataFrame(standard @ weights, frame.index, self.phi.columns)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per variable: its loadings, communality `h2` and uniqueness `u2`."""
@@ -89,22 +98,30 @@ class FactorAnalysis(Result):
         """A heat map of the loadings."""
         return heat_map(self.loadings, "Loading", ax)
 
-    def _text(self) -> str:
+    def _sections(self) -> list[str | pd.DataFrame]:
         title = f"Factor Analysis using method = {self.method}"
         title = "Principal Components Analysis" if self.method == "principal" else title
         sections = [
-            f"{title} ({self._source} correlations, rotation {self.rotation})\n"
-            f"Standardized loadings (pattern matrix)\n{two_decimals(self.to_frame())}",
-            two_decimals(self.variance),
+            f"{title} ({self._source} correlations, rotation {self.rotation})",
+            "Standardized loadings (pattern matrix)",
+            self.to_frame(),
+            self.variance,
         ]
         if self.rotation in {"promax", "oblimin"}:
-            sections.append(f"With factor correlations of\n{two_decimals(self.phi)}")
+            sections += ["With factor correlations of", self.phi]
         if not np.isnan(self.p_value):
             sections.append(
                 f"Likelihood Chi Square = {self.chisq:.2f} with {self.df} df, "
                 f"p = {format_number(self.p_value, 2)}, n = {self.n_obs:.10g}"
             )
-        return "\n\n".join(sections)
+        return [*sections, *self.notes]
+
+    def _display(self) -> list[str | pd.DataFrame]:
+        return [part if isinstance(part, str) else part.round(2) for part in self._sections()]
+
+    def _text(self) -> str:
+        parts = [x if isinstance(x, str) else f"{two_decimals(x)}\n" for x in self._sections()]
+        return "\n".join(parts).rstrip()
 
 
 def two_decimals(frame: pd.DataFrame) -> str:

@@ -5,49 +5,64 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Floats
+from statmine._core.result import Convergence
+from statmine.factor._rotation_search import Rotation, best_rotation
 
 ROTATIONS = ("none", "varimax", "promax", "oblimin")
 _PROMAX_POWER = 4
-_TOLERANCE = 1e-7
-_MOST_STEPS = 5000
+_MOST_USUAL_STEPS = 300
 
 
-def rotate(loadings: Floats, method: str, *, components: bool) -> tuple[Floats, Floats]:
+def rotate(loadings: Floats, method: str, *, components: bool) -> tuple[Floats, Floats, Rotation]:
     """The pattern and the factors' correlations, by falling variance and with positive sums.
 
     psych treats `components` apart: their promax target is not normalised by row, and their order
     ignores the correlations.
     """
     phi: Any = np.eye(loadings.shape[1])
-    transform = phi
+    found = Rotation(phi, Convergence(True, 0, 0.0), beats_first=False)
     if method != "none" and len(phi) > 1:
-        transform = _transform(loadings, method, components)
-        phi = phi if method == "varimax" else np.linalg.inv(transform.T @ transform)
-    pattern = loadings @ transform
+        found = _search(loadings, method, components)
+        phi = phi if method == "varimax" else np.linalg.inv(found.transform.T @ found.transform)
+    pattern = loadings @ found.transform
     sizes = explained_variances(pattern, np.eye(len(phi)) if components else phi)
     order, signs = np.argsort(-sizes, kind="stable"), np.where(pattern.sum(axis=0) < 0, -1, 1)
-    return (pattern * signs)[:, order], (phi * signs * signs[:, None])[np.ix_(order, order)]
+    phi = (phi * signs * signs[:, None])[np.ix_(order, order)]
+    return (pattern * signs)[:, order], phi, found
 
 
-def _transform(loadings: Floats, method: str, components: bool) -> Any:
+def _search(loadings: Floats, method: str, components: bool) -> Rotation:
     if method == "oblimin":
-        return np.linalg.inv(_gradient_projection(loadings, "quartimin")).T
+        return best_rotation(loadings, _quartimin, np.eye(loadings.shape[1]), oblique=True)
     normalised = loadings / np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-8)
-    varimax = _gradient_projection(normalised, "varimax")
+    found = best_rotation(normalised, _varimax, _usual_varimax(normalised), oblique=False)
     if method == "varimax":
-        return varimax
-    return varimax @ _promax((loadings if components else normalised) @ varimax)
+        return found
+    sharpening = _promax((loadings if components else normalised) @ found.transform)
+    return found._replace(transform=found.transform @ sharpening)
 
 
-def _gradient_projection(loadings: Floats, criterion: str) -> Floats:
-    from statsmodels.multivariate.factor_rotation import rotate_factors
+def _varimax(patterns: Floats) -> tuple[Floats, Floats]:
+    squares = patterns * patterns
+    gradient = patterns * (squares.mean(axis=-2, keepdims=True) - squares)
+    return np.einsum("...ij,...ij", gradient, patterns) / 4, gradient
 
-    # Slightly off the identity: for symmetric loadings that is the worst rotation, with no slope.
-    size = loadings.shape[1]
-    basis, triangle = np.linalg.qr(np.eye(size) + 1e-3 * np.tri(size, k=-1))
-    start = basis * np.sign(np.diag(triangle))
-    options = {"algorithm": "gpa", "T": start, "tol": _TOLERANCE, "max_tries": _MOST_STEPS}
-    return rotate_factors(loadings, criterion, **options)[1]
+
+def _usual_varimax(loadings: Floats) -> Floats:
+    """Horst's (1965) iteration from no rotation. It leads to the optimum that R finds."""
+    axes, value = np.eye(loadings.shape[1]), np.inf
+    for _ in range(_MOST_USUAL_STEPS):
+        before, (value, gradient) = value, _varimax(loadings @ axes)
+        if before - value <= 1e-6 * abs(value):
+            break
+        left, _, right = np.linalg.svd(-loadings.T @ gradient)
+        axes = left @ right
+    return axes
+
+
+def _quartimin(patterns: Floats) -> tuple[Floats, Floats]:
+    gradient = patterns * ((patterns * patterns) @ (1 - np.eye(patterns.shape[-1])))
+    return np.einsum("...ij,...ij", gradient, patterns) / 4, gradient
 
 
 def _promax(varimax: Floats) -> Floats:

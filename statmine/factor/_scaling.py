@@ -10,6 +10,7 @@ import pandas as pd
 from statmine._core.columns import Floats, as_factor, as_floats, column_label, kind_of
 from statmine._core.errors import InputError, listing
 from statmine._core.magnitude import power_of_two
+from statmine._model.encoding import match_levels
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,6 @@ def _as_numbers(frame: pd.DataFrame, levels: dict[Hashable, pd.Index | None]) ->
         if known is None:
             columns.append(as_floats(column, label, allow_missing=True))
             continue
-        factor = as_factor(column, label)
-        positions = np.append(known.get_indexer(factor.levels), np.nan)[factor.codes]
-        if (unknown := positions < 0).any():
-            found = listing(column[unknown].unique().tolist())
-            raise InputError(f"{label} holds {found}, but its levels are {listing(known)}.")
-        columns.append(positions)
+        positions = match_levels(column, known, label)
+        columns.append(np.where(positions < 0, np.nan, positions))
     return np.transpose(columns)

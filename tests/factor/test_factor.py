@@ -57,7 +57,7 @@ def test_oblique_factors_of_similar_size_are_in_psychs_order(r, function):
     data = ITEMS.astype(float)
     code = """fit <- suppressMessages(getExportedValue("psych", f)(d, k, rotate = "oblimin"))
     unname(unclass(fit$loadings))"""
-    for size in (6, 7, 8):
+    for size in (6, 7, 8) if function is fa else (6, 7):  # see test_optima for 8 components
         expected = r(code, f=function.__name__, d=data, k=size)
         assert_matches(
             function(data, size, rotate="oblimin").loadings,
@@ -150,9 +150,10 @@ def test_warnings():
         (lambda: principal(1 - CARS.corr()), "holds no correlations"),
         (lambda: principal([[1, 3], [3, 4]]), "holds no correlations"),
         (lambda: fa(CARS.assign(twin=CARS.mpg), fm="ml"), "not positive definite"),
+        (lambda: fa(CARS.corr()[:-1], n_obs=32), "no symmetric matrix"),
         (lambda: principal(CARS.corr()).scores, "predict"),
         (lambda: principal(CARS).predict(CARS[["mpg"]]), "lacks 'cyl'"),
-        (lambda: fa(ITEMS).predict(ITEMS.astype(float) + 1), "holds 7.0"),
+        (lambda: fa(ITEMS).predict(ITEMS.astype(float) + 1), "has '7'"),
         (lambda: ordinal_alpha(ITEMS, keys="Z"), "`keys` names 'Z'"),
         (lambda: ordinal_alpha(pd.DataFrame({"a": [1, 2]})), "at least 2 columns"),
     ],
@@ -165,3 +166,76 @@ def test_bad_input(call, message):
 def test_eigenvalues_are_those_of_the_correlations():
     flowers = load("iris").iloc[:, :4]
     assert_matches(principal(flowers, 2).eigenvalues, np.linalg.svd(flowers.corr())[1])
+
+
+@pytest.mark.filterwarnings("ignore::statmine.EstimateWarning")  # 40 rows need the repair
+@pytest.mark.parametrize("n_rows", [40, 600])
+def test_polychoric_scores_are_psychs(r, n_rows):
+    items = ITEMS.dropna().head(n_rows)
+    code = """f <- suppressWarnings(suppressMessages(psych::fa(d, 3, cor = "poly", correct = 0)))
+    list(unname(apply(f$scores, 2, sd)),
+         unname(suppressWarnings(psych::factor.scores(d, ours, method = "Thurstone"))$scores))"""
+    fit = fa(items, 3)
+    spread, scores = r(
+        code,
+        d=items.astype(int),
+        ours=fit.structure.to_numpy().round(6),
+    )
+    assert_matches(fit.scores.std(), spread, Tolerance(atol=0.02, why="psych's own polychorics"))
+    assert_matches(fit.scores.to_numpy(), scores, Tolerance(atol=1e-4, why="rounded loadings"))
+    mixed = hetcor(items)
+    assert_matches(fa(mixed, 3).predict(items), fit.scores, Tolerance(atol=1e-6))
+    for function in (fa, principal):
+        assert function(mixed.correlations, 3).predict(items).std().between(0.8, 1.2).all()
+
+
+@pytest.mark.filterwarnings("ignore:Heywood")
+def test_scores_from_pairwise_correlations_that_are_nearly_singular():
+    items = ITEMS.dropna().astype(float).head(60)
+    gaps = np.random.default_rng(0).random(items.shape) < 0.3
+    gaps[:15] = False
+    fit = fa(items.mask(gaps), 3)
+    assert fit.eigenvalues[-1] < 0
+    assert fit.scores.std().between(0.6, 1.4).all()
+    assert "come from the model's" in str(fit)
+
+
+BELOW = np.tri(11, dtype=bool)
+
+
+@pytest.mark.parametrize("matrix", [CARS.corr(), CARS.cov() * 1e-12])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        lambda m: m.where(BELOW),
+        lambda m: m.where(BELOW.T, 0).to_numpy(),
+        lambda m: m.iloc[::-1],
+    ],
+)
+def test_a_triangle_is_a_matrix(matrix, typed):
+    expected = fa(CARS, 2)
+    fit = fa(typed(matrix), 2, n_obs=32)
+    assert_matches([fit.loadings.to_numpy(), fit.chisq], [expected.loadings, expected.chisq], PSYCH)
+
+
+def test_correlations_need_no_diagonal():
+    assert_matches(
+        principal(CARS.corr().mask(BELOW), 2).loadings, principal(CARS, 2).loadings, PSYCH
+    )
+
+
+@pytest.mark.parametrize("matrix", [CARS.corr(), CARS.cov()])
+@pytest.mark.parametrize("slip", [0.01, 8, np.nan])
+@pytest.mark.parametrize("function", [fa, principal, ordinal_alpha])
+def test_an_asymmetric_matrix_is_refused_by_its_cell(matrix, slip, function):
+    matrix = matrix.copy()
+    matrix.loc["wt", "cyl"] += slip
+    with pytest.raises(InputError, match=r"\['wt', 'cyl'\] is"):
+        function(matrix)
+    with pytest.raises(InputError, match=r"\[5, 1\] is"):
+        function(matrix.to_numpy())
+
+
+@pytest.mark.parametrize("table", [CARS.head(11) * 1e-12, ITEMS.dropna().head(25).astype(int)])
+def test_square_raw_data_stay_data(table):
+    assert_matches(principal(table).correlations, table.corr())
