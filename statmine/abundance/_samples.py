@@ -91,6 +91,12 @@ def as_samples(counts: Counts, *, whole: bool = True) -> Samples:
 
 def as_table(counts: Counts, label: str = "`counts`") -> tuple[Any, pd.Index | None, pd.Index]:
     """Numbers as sites × species, with both sets of labels. One column is one sample."""
+    if isinstance(counts, Mapping) and not hasattr(counts, "shape") and is_table(counts):
+        raise InputError(
+            f"{label} is a dictionary, whose keys could be sites or species. Pass "
+            '`pd.DataFrame.from_dict(counts, orient="index").fillna(0)` if they are sites, as in '
+            "R's lists, or `pd.DataFrame(counts)` if they are species."
+        )
     if hasattr(counts, "tocsr"):
         table = counts.reshape(1, -1).tocsr() if counts.ndim == 1 else counts.tocsr()
         sites, species = map(pd.RangeIndex, table.shape)

@@ -33,6 +33,8 @@ def clr_inv(z: Table) -> Any:
     array([0.7311, 0.2689, 0.    ])
     """
     coordinates = _read_coordinates(z)
+    if coordinates.columns.tolist() == _memory_of(z).get("coordinates"):
+        _recall(z, "clr")
     return coordinates.like(from_logs(coordinates.values))
 
 
@@ -53,12 +55,20 @@ def alr(x: Table, *, ivar: Hashable = -1) -> Any:
 def alr_inv(z: Table, *, ivar: Hashable = None, parts: Sequence[Hashable] | None = None) -> Any:
     """The compositions that have these additive log-ratios.
 
-    `parts` and `ivar` are those that `z` remembers; failing that, the denominator comes last.
+    `parts` and `ivar` are those that `z` remembers. Failing that, the denominator is the part that
+    `z` has no column for, or else it comes last.
     """
     coordinates, memory = _read_coordinates(z), _recall(z, "alr")
     size = len(coordinates.columns) + 1
     names = _part_names(parts, memory, size)
     position = memory.get("ivar", size - 1) if ivar is None else _position(ivar, names)
+    if not is_unnamed(coordinates.columns) and coordinates.columns.isin(names).all():
+        absent = int(np.argmin(names.isin(coordinates.columns)))
+        if ivar is not None and position != absent:
+            raise InputError(
+                f"`ivar` is {ivar!r}, but the columns of `z` are ratios to {names[absent]!r}."
+            )
+        position = absent
     if not is_unnamed(names):
         coordinates = _in_order(coordinates, names.delete(position))
     elif not is_unnamed(coordinates.columns) and not memory:
@@ -77,27 +87,31 @@ def ilr(x: Table, *, basis: Table = None) -> Any:
         result = logs.like(helmert_coordinates(logs.values), coordinate_names(len(logs.columns)))
         return _remember(result, "ilr", logs.columns)
     vectors = _read_basis(basis).aligned(logs.columns, "`x`")
-    names = (
-        coordinate_names(len(logs.columns), "balance")
-        if is_unnamed(vectors.index)
-        else vectors.index
-    )
-    result = logs.like(centred(logs.values) @ vectors.values.T, names)
+    result = logs.like(centred(logs.values) @ vectors.values.T, _balance_names(vectors))
     return _remember(result, "ilr", logs.columns, basis=vectors.values.T.tolist())
 
 
 def ilr_inv(z: Table, *, basis: Table = None, parts: Sequence[Hashable] | None = None) -> Any:
     """The compositions that have these isometric log-ratios.
 
-    `parts` and `basis` are those that `z` remembers; failing that, the basis is R's.
+    `parts` and `basis` are those that `z` remembers. Failing that, the basis is R's for a list or
+    an array and for coordinates named ilr1, ilr2, …; any others need `basis`.
     """
     coordinates, memory = _read_coordinates(z), _recall(z, "ilr")
     names = _part_names(parts, memory, len(coordinates.columns) + 1)
     coordinates = _in_order(coordinates, pd.Index(memory.get("coordinates", [])))
+    if basis is None and not memory and coordinates.labelled:
+        if not _has_default_names(coordinates.columns):
+            raise InputError(
+                f"`z` no longer records the basis of {listing(coordinates.columns)}. Pass the one "
+                f"that you gave `ilr` as `basis`, or `basis=ilr_basis({len(names)})` for R's."
+            )
+        coordinates = _in_order(coordinates, coordinate_names(len(names)))
     if basis is None and "basis" not in memory:
         return coordinates.like(from_logs(helmert_logs(coordinates.values)), names)
     vectors = _read_basis(memory["basis"] if basis is None else basis).aligned(names, "the result")
-    coordinates = _in_order(coordinates, vectors.index)
+    for order in (coordinate_names(len(names)), _balance_names(vectors)):
+        coordinates = _in_order(coordinates, order)
     return coordinates.like(from_logs(coordinates.values @ vectors.values), vectors.columns)
 
 
@@ -132,6 +146,17 @@ def balance_basis(signs: Table) -> Any:
 
 def coordinate_names(n_parts: int, stem: str = "ilr") -> pd.Index:
     return pd.Index([f"{stem}{number}" for number in range(1, n_parts)])
+
+
+def _balance_names(vectors: Rows) -> pd.Index:
+    """Never ilr1, ilr2, …: those stand for R's basis, and names are all that a join keeps."""
+    if is_unnamed(vectors.index) or _has_default_names(vectors.index):
+        return coordinate_names(len(vectors.columns), "balance")
+    return vectors.index
+
+
+def _has_default_names(coordinates: pd.Index) -> bool:
+    return set(coordinates) == set(coordinate_names(len(coordinates) + 1))
 
 
 def _read_coordinates(z: Table) -> Rows:
@@ -187,8 +212,12 @@ def _remember(result: Any, transform: str, parts: pd.Index, **details: Any) -> A
     return result
 
 
+def _memory_of(z: Table) -> dict[str, Any]:
+    return z.attrs.get(_MEMORY, {}) if isinstance(z, pd.Series | pd.DataFrame) else {}
+
+
 def _recall(z: Table, transform: str) -> dict[str, Any]:
-    memory = z.attrs.get(_MEMORY, {}) if isinstance(z, pd.Series | pd.DataFrame) else {}
+    memory = _memory_of(z)
     if memory.get("transform", transform) != transform:
         raise InputError(f"`z` came from `{memory['transform']}`; use `{memory['transform']}_inv`.")
     return memory

@@ -12,7 +12,7 @@ from statmine._core.options import check_flags, check_number
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import format_numbers, named_text
 from statmine._core.result import Result, frozen
-from statmine._core.shapes import is_table
+from statmine._core.shapes import is_table, listed_columns
 from statmine.descriptive._groups import split_rows
 from statmine.descriptive._input import numbers, scored_frame, sort_present
 from statmine.descriptive._left_out import sample_text
@@ -84,7 +84,7 @@ def boxplot(
     >>> ax = boxplot(iris["Sepal.Width"], by=iris["Species"])
     """
     check_flags(notch=notch)
-    frame = scored_frame(data, "`data`")
+    frame = scored_frame(listed_columns(data), "`data`")
     groups: list[tuple[Any, Any]] = [((), slice(None))]
     if by is not None:
         frame, levels, rows = split_rows(frame, by)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, Integers, as_factor, as_series, kind_of
 from statmine._core.errors import InputError
+from statmine._core.interval_labels import are_ascending_intervals
 from statmine._core.options import check_integer, check_number
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
@@ -17,7 +18,7 @@ from statmine.descriptive._binned import Binned
 from statmine.descriptive._histogram import sturges
 from statmine.descriptive._input import numbers, sorted_finite
 from statmine.descriptive._left_out import left_out, sample_text
-from statmine.descriptive._pareto import pareto
+from statmine.descriptive._pareto import cumulative_bars, pareto
 from statmine.descriptive._pretty import check_span, pretty_width
 from statmine.descriptive._statistics import weighted_mean
 
@@ -65,13 +66,16 @@ class LevelTable(Result):
 
     counts: pd.Series
     missing: int
+    ordered: bool
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(_frequencies(self.counts.to_numpy()), self.counts.index)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The Pareto chart."""
-        return pareto(self.counts, ax)
+        """Bars under their running total: in the scale's order, or else as a Pareto chart."""
+        if not self.ordered:
+            return pareto(self.counts, ax)
+        return cumulative_bars(self.counts.index, self.counts.to_numpy(float), ax)
 
     def _text(self) -> str:
         sample = sample_text(int(self.counts.sum()), self.missing)
@@ -115,7 +119,8 @@ def frequency_table(
         factor = as_factor(column, "`x`")
         counts = factor.counts()
         missing = len(column) - int(counts.sum())
-        return LevelTable(pd.Series(counts, factor.levels.rename(column.name)), missing)
+        in_order = factor.ordered or _is_scale(factor.levels)
+        return LevelTable(pd.Series(counts, factor.levels.rename(column.name)), missing, in_order)
     values = numbers(column)
     ordered = sorted_finite(values)
     limits, unit = _lower_limits(ordered, classes, width, start, unit)
@@ -123,6 +128,15 @@ def frequency_table(
     counts = np.diff(np.searchsorted(ordered, breaks))
     return FrequencyTable(
         breaks, counts, column.name, *left_out(values, ordered), limits[:-1], upper, unit
+    )
+
+
+def _is_scale(levels: pd.Index) -> bool:
+    """Numbers, dates and ascending intervals have an order without being told."""
+    return (
+        levels.dtype.kind in "iufMm"
+        or levels.inferred_type in {"date", "period", "interval"}
+        or are_ascending_intervals(levels)
     )
 
 

@@ -11,13 +11,12 @@ from statmine._core.columns import (
     Column,
     Floats,
     as_floats,
-    as_frame,
     as_matrix,
     as_series,
 )
 from statmine._core.errors import InputError
 from statmine._core.options import check_flags
-from statmine._core.shapes import is_table
+from statmine._core.shapes import as_variables, is_table
 from statmine._core.threads import map_threads
 
 Outcome = TypeVar("Outcome")
@@ -35,7 +34,7 @@ def scored(column: pd.Series) -> pd.Series:
 
 
 def scored_frame(data: Any, label: str) -> pd.DataFrame:
-    frame = as_frame(data, label) if is_table(data) else as_series(data, label).to_frame()
+    frame = as_variables(data, label) if is_table(data) else as_series(data, label).to_frame()
     if "category" not in (dtype.name for dtype in set(frame.dtypes)):
         return frame
     return pd.concat([scored(column) for _, column in frame.items()], axis="columns", sort=False)

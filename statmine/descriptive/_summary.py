@@ -12,7 +12,6 @@ from statmine._core.columns import (
     Floats,
     Table,
     as_factor,
-    as_frame,
     as_series,
     column_label,
     kind_of,
@@ -20,7 +19,7 @@ from statmine._core.columns import (
 from statmine._core.options import check_integer
 from statmine._core.printing import format_numbers, matrix_text, named_text
 from statmine._core.result import Result, frozen
-from statmine._core.shapes import is_table
+from statmine._core.shapes import as_variables, is_table
 from statmine._model.rounding import round_to
 from statmine.descriptive._input import map_columns, numbers, sort_present
 from statmine.descriptive._moments import mean_of
@@ -150,7 +149,7 @@ def summary(
 
     if not table:
         return summarise(as_series(data, "`data`"))
-    frame = as_frame(data)
+    frame = as_variables(data)
     return TableSummary(dict(zip(frame.columns, map_columns(summarise, frame), strict=True)))
 
 

@@ -2,25 +2,52 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Table
+from statmine._core.columns import Floats, Table
 from statmine._core.errors import InputError
 from statmine.missing._conditional import batches, expect
 from statmine.missing._em import moments, normal_em
 from statmine.missing._input import Incomplete
 from statmine.missing._nipals import nipals
+from statmine.missing._nipals_result import Nipals
+
+_LEAST_NOISE = 0.02
 
 
 def impute_nipals(data: Table, ncomp: int = 2, **options: Any) -> pd.DataFrame:
     """Fill each gap with its value as rebuilt from `ncomp` components; options go to `nipals`.
+
+    A row with too few values to fix its scores gets its expected scores instead, and is kept
+    within the columns' observed ranges.
 
     >>> from statmine.datasets import load
     >>> impute_nipals(load("airquality").iloc[:, :4], 1).iloc[4].round(1).tolist()
     [-23.1, 90.4, 14.3, 56.0]
     """
     table = Incomplete.read(data)
-    return table.filled(nipals(table.frame, ncomp, **options).fitted.to_numpy())
+    fit = nipals(table.frame, ncomp, **options)
+    estimates, rows = np.array(fit.fitted), fit.undetermined.to_numpy()
+    if rows.any():
+        limits = np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)
+        estimates[rows] = np.clip(_expected_rows(fit, table.values[rows]), *limits)
+    return table.filled(estimates)
+
+
+def _expected_rows(fit: Nipals, values: Floats) -> Floats:
+    """Conditional means in the probabilistic model of Tipping and Bishop (1999)."""
+    loadings, center, scale = (x.to_numpy() for x in (fit.loadings, fit.center, fit.scale))
+    # Shares of the total variance. The fit leaves almost none where it has a score for each value.
+    noise = max(1 - fit.r2.sum(), _LEAST_NOISE) / max(len(loadings) - fit.ncomp, 1)
+    precision = np.diag(noise / np.maximum(fit.r2.to_numpy(), noise * _LEAST_NOISE))
+    standard, scores = (values - center) / scale, np.empty((len(values), fit.ncomp))
+    patterns, pattern_of = np.unique(~np.isnan(values), axis=0, return_inverse=True)
+    for number, rows in pd.Series(pattern_of).groupby(pattern_of).indices.items():
+        seen = loadings[patterns[number]]
+        weights = np.linalg.solve(seen.T @ seen + precision, seen.T)
+        scores[rows] = standard[np.ix_(rows, patterns[number])] @ weights.T
+    return center + scale * (scores @ loadings.T)
 
 
 def impute_em(data: Table, **options: Any) -> pd.DataFrame:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix, check_size
+from statmine._core.columns import Flags, Floats, Table, as_matrix, check_size
 from statmine._core.errors import InputError, listing
 from statmine._core.observed import check_observed, check_squarable
+from statmine._core.shapes import as_variables
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Incomplete:
 
     @classmethod
     def read(cls, data: Table) -> "Incomplete":
-        frame = as_frame(data)
+        frame = as_variables(data)
         check_size(frame, rows=2)
         values = np.asfortranarray(as_matrix(frame, allow_missing=True))
         missing = np.isnan(values)

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.blas import serial_blas
-from statmine._core.columns import Table
+from statmine._core.columns import Flags, Floats, Table
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_flags, check_integer, check_number
 from statmine._core.progress import progress
 from statmine.missing._components import Controls, components
 from statmine.missing._input import Incomplete
 from statmine.missing._nipals_result import Nipals
+
+_BARELY_SEEN = 0.1
 
 
 def nipals(
@@ -61,18 +63,28 @@ def nipals(
             advance(1)
 
     names, frame = pd.Index([f"PC{h + 1}" for h in range(len(found))]), table.frame
+    loadings = np.transpose([c.loadings for c in found])
     fit = Nipals(
         eig=pd.Series([c.size for c in found], names),
         scores=pd.DataFrame(np.transpose([c.scores for c in found]), frame.index, names),
-        loadings=pd.DataFrame(np.transpose([c.loadings for c in found]), frame.columns, names),
+        loadings=pd.DataFrame(loadings, frame.columns, names),
         r2=pd.Series([c.explained for c in found], names),
         center=pd.Series(means, frame.columns),
         scale=pd.Series(units, frame.columns),
         convergence=tuple(c.convergence for c in found),
         n_missing=int(table.missing.sum()),
+        undetermined=pd.Series(_undetermined(table.missing, loadings), frame.index),
     )
     _warn_of_problems(fit, ncomp)
     return fit
+
+
+def _undetermined(missing: Flags, loadings: Floats) -> Flags:
+    """Incomplete rows with no value to spare, or whose values barely load on some component."""
+    observed = (~missing).astype(float)
+    counts = observed.sum(axis=1)
+    seen = (observed @ loadings**2).min(axis=1) * len(loadings) / counts  # 1 on average
+    return missing.any(axis=1) & ((counts <= loadings.shape[1]) | (seen < _BARELY_SEEN))
 
 
 def _warn_of_problems(fit: Nipals, ncomp: int | None) -> None:

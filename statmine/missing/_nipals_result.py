@@ -17,7 +17,8 @@ class Nipals(Result):
     """The standardised data are approximately ``scores @ diag(eig) @ loadings.T``.
 
     As in R, `eig` holds singular values, each column of `scores` and `loadings` has length 1, and
-    `r2` is the share of the observed sum of squares that each component adds.
+    `r2` is the share of the observed sum of squares that each component adds. `undetermined` marks
+    the rows with too few values for their scores, whose `fitted` gaps can be far off.
     """
 
     eig: pd.Series
@@ -28,6 +29,7 @@ class Nipals(Result):
     scale: pd.Series
     convergence: tuple[Convergence, ...]
     n_missing: int
+    undetermined: pd.Series
 
     @property
     def ncomp(self) -> int:
@@ -61,12 +63,21 @@ class Nipals(Result):
         shape = f"{len(self.scores):,} rows and {len(self.loadings):,} columns"
         return f"NIPALS components of {shape}, with {self.n_missing:,} missing values"
 
+    def _notes(self) -> list[str]:
+        notes = []
+        if not self.converged.all():
+            notes.append(f"Not converged: {' '.join(self.eig.index[~self.converged])}")
+        if count := int(self.undetermined.sum()):
+            notes.append(f"{count:,} row(s) have too few values for their scores.")
+        return notes
+
     def _display(self) -> list[str | pd.DataFrame]:
         return [self._title(), self.to_frame(), "Loadings", self.loadings]
 
     def _text(self) -> str:
-        components = frame_text(self.to_frame().drop(columns="converged"), 4)
-        if not self.converged.all():
-            components += f"\nNot converged: {' '.join(self.eig.index[~self.converged])}"
-        loadings = frame_text(self.loadings.round(4))
+        table = frame_text(self.to_frame().drop(columns="converged"), 4)
+        components, loadings = (
+            "\n".join([table, *self._notes()]),
+            frame_text(self.loadings.round(4)),
+        )
         return f"{self._title()}\n\n{components}\n\nLoadings:\n{loadings}"

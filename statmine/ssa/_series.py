@@ -13,7 +13,6 @@ from statmine._core.columns import (
     Floats,
     Table,
     as_floats,
-    as_frame,
     as_series,
     column_label,
     kind_of,
@@ -21,7 +20,7 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer
-from statmine._core.shapes import is_table
+from statmine._core.shapes import as_variables, is_table, listed_columns
 from statmine.ssa._dates import following, time_step
 from statmine.ssa._decompose import KINDS
 
@@ -42,7 +41,9 @@ class TimeSeries:
 
     @classmethod
     def checked(cls, x: Column | Table, *, allow_gaps: bool = False) -> Self:
-        data = _dated(as_frame(x, "`x`")) if is_table(x) else as_series(x, "`x`")
+        data = (
+            _dated(as_variables(listed_columns(x), "`x`")) if is_table(x) else as_series(x, "`x`")
+        )
         if len(data) < _SHORTEST or not data.size:
             raise InputError(
                 f"`x` has shape {data.shape}; it needs at least {_SHORTEST} times and one channel."

@@ -1,4 +1,5 @@
 import pickle
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse, stats
 
+from r_compat import assert_matches
 from statmine import EstimateWarning, InputError
 from statmine import abundance as ab
 from statmine.datasets import load
@@ -54,7 +56,6 @@ def test_every_form_of_one_sample(counts):
         lambda d: np.asfortranarray(d, np.float32),
         lambda d: d.astype("Int32"),
         lambda d: d.set_axis(["a"] * len(d)),
-        lambda d: d.to_dict("list"),
         pl.from_pandas,
         sparse.csr_array,
         sparse.csc_matrix,
@@ -172,3 +173,20 @@ def test_plots_show_the_fit():
     assert fit.plot_profile().lines[1].get_ydata()[0] == pytest.approx(fit.loglik - 1.920729)
     steps = ab.plot_rank_abundance([5, 1, 0, 1]).patches[0].get_data()
     assert (steps.values.tolist(), steps.edges.tolist()) == ([5, 1], [0.5, 1.5, 3.5])
+
+
+def test_a_dictionary_could_be_sites_or_species(r):
+    counts = {"siteA": [5, 3, 2, 1], "siteB": [10, 1, 1, 1]}
+    with pytest.raises(InputError, match="sites or species") as refusal:
+        ab.rarefy(counts, 22, extrapolate=True)
+    by_site = eval(str(refusal.value).split("`")[3])
+    code = "iNEXT::estimateD(counts, q = 0, base = 'size', level = 22, nboot = 0)$qD"
+    assert_matches(ab.rarefy(by_site, 22, extrapolate=True).to_numpy(), r(code, counts=counts))
+
+
+def test_compared_models_stay_readable_beside_a_huge_figure():
+    result = ab.compare_models(load("BCI").sum())
+    assert result.table.statistic.max() > 1e6 * result.table.statistic.min()
+    least = result.table.statistic.min()
+    assert f" {least:.2f} " in str(result)
+    assert not re.search(r"e\+0[0-5]|\d{5}e", str(result) + result._repr_html_())

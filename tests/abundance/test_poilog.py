@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.tools.numdiff import approx_hess3
 
 from r_compat import Tolerance, assert_matches
 from statmine import abundance as ab
@@ -142,3 +143,16 @@ def test_bivariate_fit_reports_no_search_bound():
         fit = ab.bipoilog_fit(np.r_[heavy, 0 * heavy], np.r_[0 * heavy, heavy])
     assert fit.diversity == np.inf
     assert fit.params.isna().all()
+
+
+def test_bivariate_standard_errors_are_those_of_the_observed_information():
+    x, y = ab.rbipoilog(400, 0.5, 1.0, 1.2, 1.5, 0.6, seed=3).T
+    fit, seen = ab.bipoilog_fit(x, y), x + y > 0
+
+    def loglik(params):
+        chances = ab.dbipoilog(x[seen], y[seen], *params) / (1 - ab.dbipoilog(0, 0, *params))
+        return np.log(chances).sum()
+
+    information = -approx_hess3(fit.params.to_numpy(), loglik, 1e-3)
+    expected = np.sqrt(np.diag(np.linalg.inv(information)))
+    assert_matches(fit.std_errors, expected, Tolerance(rtol=1e-3, why="finite differences"))

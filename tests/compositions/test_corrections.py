@@ -7,6 +7,7 @@ import pytest
 from r_compat import assert_matches
 from statmine import InputError
 from statmine import compositions as co
+from statmine.datasets import load
 
 X = pd.Series({"a": 1.0, "b": 2.0, "c": 4.0})
 SUM = "library(compositions); as.vector(suppressWarnings(acomp(x) + acomp(y)))"
@@ -42,3 +43,33 @@ def test_a_basis_that_is_not_orthonormal(r):
     assert abs(np.linalg.norm(theirs) - co.norm(X)) > 0.5
     with pytest.raises(InputError, match="orthonormal"):
         co.ilr(X, basis=signs)
+
+
+SEDIMENT = load("ArcticLake")[["sand", "silt", "clay"]]
+SIGNS = pd.DataFrame({"coarse": [1, -1, -1], "silty": [0, 1, -1]}, SEDIMENT.columns)
+
+
+def forgetful(z):
+    """What a join, a regression or a CSV file leaves of labelled coordinates."""
+    return pd.DataFrame(z.to_numpy(), z.index, z.columns)
+
+
+@pytest.mark.parametrize("names", [["coarse", "silty"], ["ilr1", "ilr2"], range(2)])
+def test_coordinates_that_have_lost_their_basis_are_refused(names):
+    basis = co.balance_basis(SIGNS.set_axis(names, axis="columns"))
+    z = forgetful(co.ilr(SEDIMENT, basis=basis))
+    for lost in (z, z.mean(), pd.DataFrame(z.to_numpy())):
+        with pytest.raises(InputError, match="no longer records the basis"):
+            co.ilr_inv(lost)
+    assert_matches(co.ilr_inv(z.iloc[:, ::-1], basis=basis), co.clo(SEDIMENT))
+
+
+def test_names_tell_rs_basis_and_the_denominator():
+    parts, closed = list(SEDIMENT), co.clo(SEDIMENT)
+    assert_matches(co.ilr_inv(forgetful(co.ilr(SEDIMENT)).iloc[:, ::-1], parts=parts), closed)
+    ratios = forgetful(co.alr(SEDIMENT, ivar="sand"))
+    assert_matches(co.alr_inv(ratios, parts=parts), closed)
+    with pytest.raises(InputError, match="ratios to 'sand'"):
+        co.alr_inv(ratios, parts=parts, ivar="clay")
+    with pytest.raises(InputError, match="use `ilr_inv`"):
+        co.clr_inv(co.ilr(SEDIMENT))

@@ -138,3 +138,21 @@ def test_degenerate_data_is_refused_or_answered(name):
             if isinstance(answer, Result):
                 assert repr(answer)
                 assert answer._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "correlation.hetcor",
+        "descriptive.cor",
+        "descriptive.describe",
+        "descriptive.summary",
+        "factor.principal",
+        "missing.nipals",
+    ],
+)
+def test_a_few_long_lists_could_be_rows_or_columns(name):
+    package, function = name.split(".")
+    columns = list(np.random.default_rng(0).normal(size=(3, 40)))
+    with pytest.raises(InputError, match="column_stack"):
+        getattr(import_module(f"statmine.{package}"), function)(columns)

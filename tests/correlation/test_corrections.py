@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from statmine import EstimateWarning, InputError
-from statmine.correlation import polychor, polyserial
+from statmine.correlation import hetcor, polychor, polyserial
 from statmine.datasets import load
+from statmine.descriptive import cut
 
 POLYCHOR = "suppressWarnings(polycor::polychor(counts))"
 
@@ -58,3 +59,15 @@ def test_a_standard_error_does_not_change_the_estimator(r):
     assert abs(without - with_error) > 1e-3
     for std_err in (False, True):
         assert polyserial(data.age, data.A1, std_err=std_err).rho == pytest.approx(without)
+
+
+def test_ascending_intervals_state_an_order(r):
+    cars = load("mtcars")
+    x, y = cut(cars.mpg, 3), cut(cars.hp, [-np.inf, 146, 241, np.inf])
+    expected = r("polycor::polychor(cut(mtcars$mpg, 3), cut(mtcars$hp, 3))")
+    assert polychor(x, y).rho == pytest.approx(expected, abs=5e-5)
+    assert hetcor({"x": x, "y": y}).raw.iloc[0, 1] == pytest.approx(expected, abs=5e-5)
+    with pytest.raises(InputError, match=r"categories=\['\(10.4,18.2\]', '\(18.2"):
+        polychor(x.cat.reorder_categories(x.cat.categories[[1, 0, 2]]), y)
+    with pytest.raises(InputError, match=r"categories=\['\(5,20\]', '\(20,40\]'\]"):
+        polychor(cut(cars.mpg, [5, 20, 40]).astype(str), y)

@@ -30,6 +30,8 @@ POLYSERIAL = {
 }
 SOLVER = Tolerance(atol=2e-6, why="the independent solver sees only function values")
 NUMERICAL_HESSIAN = Tolerance(rtol=1e-4, why="finite differences")
+# By batch, the only generated tables on which polycor's ML search stops too far from the optimum.
+STOPPED_SHORT = {2: 1, 5: 1}
 FIGURES = """
 figures <- function(fit) list(
   rho = unname(fit$rho), cuts = unname(c(fit$row.cuts, fit$col.cuts, fit$cuts)),
@@ -71,7 +73,7 @@ def interior_tables(seed, count):
 
 
 @pytest.mark.parametrize("batch", range(10))
-def test_generated_tables(r, batch, record_property):
+def test_generated_tables(r, batch):
     tables = interior_tables(batch, 20)
     answers = r(
         FIGURES
@@ -95,11 +97,11 @@ def test_generated_tables(r, batch, record_property):
             assert fit.loglik == pytest.approx(loglik(fit.rho, ours["cuts"]), rel=1e-11)
             assert fit.chisq == pytest.approx(oracle.deviance(table, fit.loglik), abs=1e-8)
             excused[method] += is_excused(ours, theirs, tolerances, loglik, start, method == "ml")
-    record_property("excused", excused)
+    assert excused == dict.fromkeys(POLYCHORIC, 0) | {"ml": STOPPED_SHORT.get(batch, 0)}
 
 
 @pytest.mark.parametrize("batch", range(2))
-def test_generated_polyserial_samples(r, batch, record_property):
+def test_generated_polyserial_samples(r, batch):
     rng, samples = np.random.default_rng(100 + batch), []
     for _ in range(30):
         x, latent = oracle.latent_pair(rng, rng.integers(50, 1000), rng.uniform(-0.85, 0.85))
@@ -124,7 +126,7 @@ def test_generated_polyserial_samples(r, batch, record_property):
             assert fit.loglik == pytest.approx(loglik(fit.rho, ours["cuts"]), rel=1e-11)
             assert fit.chisq == pytest.approx(oracle.serial_chisq(x, y, fit.rho, ours["cuts"]))
             excused[method] += is_excused(ours, theirs, tolerances, loglik, start, method == "ml")
-    record_property("excused", excused)
+    assert not any(excused.values())
 
 
 def test_rs_maximum_likelihood_stops_short_on_a_real_table(r):
@@ -171,7 +173,7 @@ def pair_loglik(pair):
 @pytest.mark.parametrize(
     ("name", "use"), [*((name, "complete") for name in REAL_DATA), ("airquality", "pairwise")]
 )
-def test_real_data(r, name, use, record_property):
+def test_real_data(r, name, use):
     data = REAL_DATA[name]()
     theirs = r(
         "suppressWarnings(unclass(polycor::hetcor(d, use = use, pd = FALSE)))",
@@ -201,7 +203,7 @@ def test_real_data(r, name, use, record_property):
                 cuts,
                 ml=False,
             )
-    record_property("excused", {"real": excused})
+    assert not excused
 
 
 def test_maximum_likelihood_matrix(r):

@@ -74,3 +74,23 @@ def test_awkward_tables_are_drawn_on_the_given_axes(chart):
     figure, ax = pyplot.subplots()
     assert chart(data, ax) is ax
     figure.canvas.draw()
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        pd.Categorical(list("bbbccad"), list("dcbae"), ordered=True),
+        pd.Categorical([3, 3, 3, 1, 2, 2]),
+        ds.cut([1, 9, 9, 9, 20, 20], [0, 5, 10, 100]),
+    ],
+)
+def test_a_scale_is_plotted_in_its_own_order(item):
+    item = pd.Series(item)
+    ax = ds.frequency_table(item).plot()
+    assert [bar.get_height() for bar in ax.patches] == item.value_counts(sort=False).tolist()
+    assert [x.get_text() for x in ax.get_xticklabels()] == list(map(str, item.cat.categories))
+
+
+def test_a_list_of_samples_gets_a_box_each():
+    ax = ds.boxplot([np.arange(40), np.arange(20), np.arange(5)])
+    assert len(ax.patches) == 3

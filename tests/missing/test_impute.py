@@ -13,7 +13,7 @@ from scipy.stats import multivariate_normal
 from r_compat import Tolerance, assert_matches
 from statmine import EstimateWarning, InputError
 from statmine.datasets import load
-from statmine.missing import impute_em, impute_nipals, impute_regression, normal_em
+from statmine.missing import impute_em, impute_nipals, impute_regression, nipals, normal_em
 from tests.missing.test_nipals import AIR, SAME_STEPS, with_gaps
 
 LAVAAN = Tolerance(rtol=1e-4, atol=1e-5, why="lavaan's EM stops at 1e-5")
@@ -23,7 +23,28 @@ METHODS = [impute_em, impute_nipals, impute_regression]
 def test_nipals_imputation_is_r_s_reconstruction(r):
     code = """x <- as.matrix(x)
     lapply(1:2, function(h) ifelse(is.na(x), nipals::nipals(x, h, fitted = TRUE)$fitted, x))"""
-    assert_matches([impute_nipals(AIR, 1), impute_nipals(AIR)], r(code, x=AIR), SAME_STEPS)
+    one, two = r(code, x=AIR)
+    assert_matches(impute_nipals(AIR, 1), one, SAME_STEPS)
+    enough = AIR.count(axis=1).to_numpy() > 2
+    assert_matches(impute_nipals(AIR).to_numpy()[enough], np.asarray(two)[enough], SAME_STEPS)
+
+
+@pytest.mark.filterwarnings("ignore:.*did not converge")
+@pytest.mark.parametrize("ncomp", [1, 2, 3])
+def test_nipals_does_not_extrapolate_a_row_with_too_few_values(ncomp):
+    flowers, wild, errors = load("iris").iloc[:, :4], [], []
+    for seed in range(10):
+        gappy = flowers.mask(np.random.default_rng(seed).random(flowers.shape) < 0.2)
+        few = gappy.index[gappy.count(axis=1).between(1, ncomp)]
+        gappy = gappy.dropna(how="all")
+        filled = impute_nipals(gappy, ncomp).loc[few]
+        assert ((filled >= gappy.min()) & (filled <= gappy.max())).all(axis=None)
+        wild.append(nipals(gappy, ncomp).fitted.min(axis=None))
+        guesses = filled, gappy.fillna(gappy.mean()).loc[few]
+        errors.append([((x - flowers.loc[few]) ** 2).to_numpy().sum() for x in guesses])
+    assert min(wild) < 0  # R's fitted values
+    ours, by_means = np.sum(errors, axis=0)
+    assert ours < by_means
 
 
 def test_regression_imputation_is_lm_s_prediction(r):

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from threadpoolctl import threadpool_info
 
+from r_compat import assert_matches
 from statmine import InputError
 from statmine.ssa import gapfill, ssa, tune
 from tests.ssa.cases import assert_close, noisy_series, wave
@@ -189,3 +190,15 @@ FIT = ssa(X, 10)
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("holder", [list, np.array, pd.Series])
+def test_a_list_of_series_is_channels_as_in_rssa(holder):
+    table = np.random.default_rng(0).normal(size=(40, 3))
+    expected = ssa(table, 10).reconstruct(range(2))
+    assert_matches(ssa([holder(x) for x in table.T], 10).reconstruct(range(2)), expected)
+    assert_matches(ssa(table.tolist(), 10).reconstruct(range(2)), expected)
+    with pytest.raises(InputError, match="rows or its columns"):
+        ssa([holder(np.arange(30.0))] * 20)
+    with pytest.raises(InputError, match="missing in row 39"):
+        ssa([holder(table[:, 0]), holder(table[:-1, 1])])
