@@ -44,14 +44,21 @@ def mixed_table(n_rows: int) -> pd.DataFrame:
     )
 
 
-def run(r: RSession) -> None:
+def time_csv(name: str, table: pd.DataFrame) -> None:
+    """The target is at most 2.5 times the time of pandas, which checks nothing."""
+    dates = table.select_dtypes("datetime").columns.tolist()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        csv.write_csv(pa.table(mixed_table(1_000_000)), path)
+        csv.write_csv(pa.table(table), path := Path(folder) / "table.csv")
         ours, found = time_python(lambda: read_table(path))
-        theirs, expected = time_python(lambda: pd.read_csv(path))
-    pd.testing.assert_frame_equal(found, expected)
-    report_ratio("read_table, 1,000,000 × 20 CSV", ours, "pandas.read_csv", theirs, 0.667)
+        theirs, expected = time_python(lambda: pd.read_csv(path, parse_dates=dates))
+    pd.testing.assert_frame_equal(found, expected.astype(dict.fromkeys(dates, "M8[us]")))
+    report_ratio(f"read_table, {name}", ours, "pandas.read_csv", theirs, 1 / 2.5)
+
+
+def run(r: RSession) -> None:
+    time_csv("1,000,000 × 20 CSV", mixed_table(1_000_000))
+    times = pd.date_range("2020-01-01", periods=300_000, freq="61s", unit="s")
+    time_csv("300,000 timestamps", mixed_table(300_000)[["x0"]].assign(time=times))
 
     values = np.random.default_rng(1).normal(size=(10**6, 10))
     frame = pd.DataFrame(values, columns=list("abcdefghij"))

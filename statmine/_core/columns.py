@@ -60,6 +60,39 @@ def rows_where(flags: Flags, index: pd.Index) -> str:
     return f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}"
 
 
+def such_as(column: pd.Series) -> str:
+    """Two distinct values for a message, as " such as 'a' and 'b'"; nothing if it has none."""
+    present = column.dropna()
+    examples = present[~present.astype(str).duplicated().to_numpy()].iloc[:2].tolist()
+    return f" such as {listing(examples)}" if examples else ""
+
+
+def _as_code(column: pd.Series) -> str:
+    return "x" if column.name is None else f"data[{listing([column.name])}]"
+
+
+def numbers_remedy(column: pd.Series) -> str:
+    """The line that turns a column of labels into numbers."""
+    x = _as_code(column)
+    if pd.to_numeric(column.dropna().drop_duplicates().astype(str), errors="coerce").notna().all():
+        return f"For the numbers that it spells, use `{x} = {x}.astype(float)`."
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return f"Leave it out, or score it with `{x} = {x}.map({{label: number, ...}})`."
+    return (
+        f"Leave it out, or score its levels 1, 2, ... with `{x} = {x}.cat.codes.where({x}.notna())"
+        " + 1.0`. For a file's own codes, use `read_table(path, labels=False)`."
+    )
+
+
+def order_remedy(column: pd.Series) -> str:
+    """The line that gives a column of labels an order."""
+    x = _as_code(column)
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return f"Order it with `{x} = pd.Categorical({x}, [lowest, ..., highest], ordered=True)`."
+    levels = listing(column.cat.categories)
+    return f"If its levels {levels} are in order, say so with `{x} = {x}.cat.as_ordered()`."
+
+
 def refuse_missing_rows(
     missing: Any, index: pd.Index, label: str, remedy: str = "Fill or drop those rows."
 ) -> None:
@@ -195,10 +228,10 @@ def as_floats(
     kind = kind_of(column)
     if kind not in {"numeric", "logical"}:
         held = {"text": "text", "date": "dates", "other": "other values"}.get(kind, "categories")
-        raise InputError(
-            f"{label} must be numeric, but it holds {held} such as "
-            f"{listing(column.dropna().iloc[:2].tolist())}. Convert it or leave it out."
+        remedy = (
+            "Convert it or leave it out." if kind in {"date", "other"} else numbers_remedy(column)
         )
+        raise InputError(f"{label} must be numeric, but it holds {held}{such_as(column)}. {remedy}")
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         values = np.ascontiguousarray(column.to_numpy(), np.float64)
     else:

@@ -1,10 +1,14 @@
 """Codes with value labels, as SPSS, Stata, SAS and haven keep them, as one column."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
+
+LARGEST_EXACT_DOUBLE = 2**53
 
 
 def labelled_column(
@@ -47,13 +51,31 @@ def without_codes(
     column: pd.Series, missing: Iterable[Any], ranges: Iterable[tuple[Any, Any]] = ()
 ) -> pd.Series:
     """`column` with these values missing. Among numbers, the text "-9" stands for -9 too."""
-    codes = list(missing)
-    if column.dtype.kind in "iuf":
-        codes = [pd.to_numeric(code, errors="coerce") for code in codes]
-    found = column.isin(codes)
-    for low, high in ranges if len(column) else ():
+    codes, ranges = list(missing), list(ranges)
+    if column.empty or not (codes or ranges):
+        return column
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = column.cat.categories
+        return column.cat.remove_categories(levels[without_codes(levels.to_series(), codes).isna()])
+    found = column.isin(_as_values(codes, column))
+    for low, high in ranges:
         found |= column.between(low, high)
-    return column.mask(found) if found.any() else column
+    if not found.any():
+        return column
+    if column.dtype in (np.int64, np.uint64) and column.abs().max() > LARGEST_EXACT_DOUBLE:
+        column = column.convert_dtypes()
+    return column.mask(found)
+
+
+def _as_values(codes: list[Any], column: pd.Series) -> list[Any]:
+    if column.dtype.kind == "M":
+        days = [code for code in codes if re.match(r"\d{4}-\d\d-\d\d", str(code))]
+        return column[column.astype(str).isin(days) | column.dt.strftime("%F").isin(days)].tolist()
+    if column.dtype.kind not in "iuf":
+        return codes if column.dtype.kind == "O" else []
+    numbers = [x for x in (pd.to_numeric(code, errors="coerce") for code in codes) if pd.notna(x)]
+    # Stata and Parquet may hold -99.9 in single precision.
+    return numbers + [float(np.float32(x)) for x in numbers if abs(x) < 2**24 and x % 1]
 
 
 def _names(codes: list[Any], labels: Mapping[Any, str]) -> list[Any]:

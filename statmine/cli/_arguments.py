@@ -6,7 +6,10 @@ from typing import NoReturn
 from statmine import InputError, __version__
 
 # The options of `read_table`, as its messages name them.
-READING = ("sep", "decimal", "encoding", "header", "skip", "sheet", "dayfirst", "na_values", "text")
+READING = (
+    *("sep", "decimal", "encoding", "header", "skip", "drop_rows", "sheet", "dayfirst"),
+    *("na_values", "keep_default_na", "text", "labels"),
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -16,6 +19,10 @@ class _Parser(argparse.ArgumentParser):
 
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
+
+
+def rows(text: str) -> list[int]:
+    return [int(row) for row in names(text) if row]
 
 
 def _shared() -> _Parser:
@@ -37,10 +44,19 @@ def _shared() -> _Parser:
     reading.add_argument("--encoding")
     reading.add_argument("--header", action=argparse.BooleanOptionalAction)
     reading.add_argument("--skip", type=int, metavar="ROWS")
-    reading.add_argument("--sheet", help="an Excel sheet, or an object of an .RData file")
+    reading.add_argument(
+        "--drop-rows", type=rows, metavar="0,-1", help="rows that are not data; '' keeps all"
+    )
+    reading.add_argument("--sheet", help="a sheet's name or position from 0, or an R object")
     reading.add_argument("--dayfirst", action=argparse.BooleanOptionalAction)
-    reading.add_argument("--na-values", type=names, default=[], metavar="A,B")
-    reading.add_argument("--text", type=names, default=[], metavar="A,B", help="keep as written")
+    reading.add_argument("--na-values", type=names, metavar="A,B")
+    reading.add_argument(
+        "--keep-default-na", action=argparse.BooleanOptionalAction, help="NA in text is missing"
+    )
+    reading.add_argument("--text", type=names, metavar="A,B", help="keep as written")
+    reading.add_argument(
+        "--labels", action=argparse.BooleanOptionalAction, help="value labels, and not their codes"
+    )
     return shared
 
 

@@ -17,10 +17,13 @@ from statmine.io import read_table
 
 def read(arguments: argparse.Namespace) -> pd.DataFrame:
     """A file of that name comes before a bundled data set."""
+    options = {name: value for name in READING if (value := getattr(arguments, name)) is not None}
     if not Path(arguments.file).is_file() and arguments.file in catalogue().index:
+        if options:
+            raise InputError(f"`{next(iter(options))}` cannot apply to a bundled data set.")
         data = pd.DataFrame(load(arguments.file))
     else:
-        data = read_table(arguments.file, **{name: getattr(arguments, name) for name in READING})
+        data = read_table(arguments.file, **options)
     if data.empty:
         raise InputError(f"{arguments.file!r} has no rows of data.")
     for order in arguments.order:

@@ -1,13 +1,24 @@
 """psych's table of descriptive statistics."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_floats, column_label, is_numeric
+from statmine._core.columns import (
+    Column,
+    Floats,
+    Table,
+    as_floats,
+    column_label,
+    is_numeric,
+    kind_of,
+    numbers_remedy,
+)
+from statmine._core.errors import listing, warn
 from statmine._core.options import check_flags, check_integer, check_number
 from statmine.descriptive._groups import split_rows
 from statmine.descriptive._input import map_columns, scored_frame, sort_present
@@ -16,6 +27,8 @@ from statmine.descriptive._order import MAD_CONSTANT, iqr_of, median_distance, q
 from statmine.descriptive._statistics import check_probabilities
 
 _NAMES = ["mean", "sd", "median", "trimmed", "mad", "min", "max", "range", "skew", "kurtosis", "se"]
+_MOST_POINTS = 11  # of a rating scale
+_ROWS_SEEN = 1000
 
 
 def describe(
@@ -35,7 +48,8 @@ def describe(
     groups, or the names of columns, and adds outer levels to the index.
 
     Logicals count as 0 and 1, and ordered categoricals with numeric levels as those numbers. Other
-    categories, text and dates get only `n`, where psych would average their codes.
+    categories, text and dates get only `n`, where psych would average their codes. If they look
+    like ratings, a warning gives the line that scores them.
 
     >>> describe({"x": [1, 2, 3, 4, 10]})[["n", "mean", "mad", "skew"]]
        n  mean     mad      skew
@@ -50,6 +64,7 @@ def describe(
     if by is not None:
         frame, labels, groups = split_rows(frame, by)
         index = _nested_index(labels, frame.columns)
+    _warn_of_ratings(frame)
     if not na_rm:
         complete, positions = frame.notna().all(axis="columns").to_numpy(), np.arange(len(frame))
         groups = [positions[rows][complete[rows]] for rows in groups]
@@ -75,6 +90,27 @@ def describe(
     columns = dict(zip(names, cells.transpose(2, 1, 0).reshape(len(names), -1), strict=True))
     positions = np.tile(np.arange(1, frame.shape[1] + 1), len(groups))
     return pd.DataFrame({"vars": positions, **columns, "n": columns["n"].astype(int)}, index)
+
+
+def _warn_of_ratings(frame: pd.DataFrame) -> None:
+    """Labels that are ordered, that several columns share, or that are all the table has."""
+    labelled = {
+        name: frame[name]
+        for name, dtype in frame.dtypes.items()
+        if dtype.kind == "O" and kind_of(frame[name]) in {"text", "factor", "ordered"}
+    }
+    seen = {name: set(column.iloc[:_ROWS_SEEN].dropna()) for name, column in labelled.items()}
+    uses = Counter(label for labels in seen.values() for label in labels)
+    ratings = [
+        name
+        for name, column in labelled.items()
+        if kind_of(column) == "ordered"
+        or (len(labelled) == frame.shape[1] and seen[name])
+        or (len(seen[name]) <= _MOST_POINTS and sum(uses[x] > 1 for x in seen[name]) > 1)
+    ]
+    if ratings:
+        remedy = numbers_remedy(frame[ratings[0]])
+        warn(f"Only `n` is given for the labels in {listing(ratings)}. {remedy}")
 
 
 def _statistics(ordered: Floats, trim: float, type: int) -> list[float]:

@@ -1,205 +1,193 @@
 """Decide what one column of cells holds."""
 
+import re
 import unicodedata
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections import Counter
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Literal, TypeAlias
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from statmine._core.columns import Flags
+from statmine._core.columns import Flags, column_label
 from statmine._core.errors import InputError, listing
-from statmine.io._dates import DATE, dates
-from statmine.io._numbers import (
-    LARGEST_EXACT_DOUBLE,
-    MARKS,
-    MISSING,
-    MISSING_NUMBER,
-    are_numbers,
-    numbers,
-    plain_numbers,
-)
+from statmine.io._dates import DATE, ISO, TIMESTAMPS, are_seasons, dates
+from statmine.io._numbers import LIMIT, MISSING_VALUE, NUMBER, STORED, cast, first_match, numbers
 from statmine.io._options import Options
 
-# Text, or values that the file's own parser has already typed.
-Cells: TypeAlias = pa.ChunkedArray | np.ndarray
+# What the file says of a column: nothing; that it is text; or that each cell in quotes is.
+Declared = Literal["open", "text", "quoted"]
+# A column's values; or, if they depend on the decimal mark, those for each mark that fits.
+Reading: TypeAlias = pa.Array | pa.ChunkedArray | dict[str, pa.Array]
 
-_TEXT = pd.StringDtype(na_value=np.nan)
-# Up to this share of cells that are unlike the rest are taken for slips, and not for text.
-_SLIPS = 0.1
+MARKED = r"^[^\x00]*[.,]"
+_MISSING_TEXT = ("NA", "N/A", "n/a", "#N/A", "<NA>")
+_SLIPS = 0.1  # up to this share of cells that are unlike the rest are slips, and not text
+_MOST_FLAGS = 3  # so few words, such as "n.d.", stand for numbers however often they occur
 _MOST_CATEGORIES = 100
 _MOST_CODES = 12
-_HEAD = 200
 
 
-@dataclass(frozen=True)
-class Reading:
-    """A column's values; or, if they depend on the decimal mark, those for each mark that fits."""
-
-    values: pd.Series | None = None
-    by_mark: dict[str, pd.Series] = field(default_factory=dict)
-    example: str = ""
+def unquoted(cells: pa.Array) -> pa.Array:
+    """A text file's cells arrive with their quotes on, and with inner ones tripled."""
+    enclosed = pc.and_(pc.starts_with(cells, '"'), pc.ends_with(cells, '"'))
+    inner = pc.if_else(enclosed, pc.utf8_slice_codeunits(cells, 1, -1), cells)
+    return pc.replace_substring(inner, '"""', '"')
 
 
-def are_blank(cells: Cells) -> Flags:
-    if isinstance(cells, np.ndarray):
-        return pd.isna(cells)
-    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).to_numpy()
-
-
-def read_cells(cells: Cells, label: str, options: Options) -> Reading:
-    if isinstance(cells, np.ndarray):
-        return Reading(pd.Series(cells, copy=False))
-    if reading := _plain_numbers(cells, options):
-        return reading
+def read_cells(cells: pa.ChunkedArray, declared: Declared, name: str, options: Options) -> Reading:
+    """`cells` are null where blank. They are text, unless the file stores them all as values."""
+    label, as_written = column_label(name), name in options.text
+    if cells.type != pa.string() and not as_written:
+        return cells
+    if not as_written and (plain := _plain(cells, declared, options)):
+        return plain
 
     # The rules below look at each distinct cell once.
-    encoded = cells.dictionary_encode().combine_chunks()
-    distinct = pc.utf8_trim_whitespace(encoded.dictionary)
+    encoded = cells.cast(pa.string()).dictionary_encode().combine_chunks()
+    distinct, rows = encoded.dictionary, encoded.indices
+    missing = ("", *_MISSING_TEXT[: 1 if as_written else None] * options.keep_default_na)
+    if declared == "quoted":
+        distinct, missing = unquoted(_without(distinct, ("NA",))), ()
+    elif not as_written:
+        distinct = pc.utf8_trim_whitespace(distinct)
     distinct = _without(distinct, options.na_values)
-    codes = encoded.indices.to_numpy()
-    counts = np.bincount(codes, minlength=len(distinct))
-    reading = _distinct_cells(distinct, counts, label, options)
-
-    def spread(values: pd.Series) -> pd.Series:
-        return _narrowed(pd.Series(values.array.take(codes)))
-
-    if reading.values is not None:
-        if reading.values.equals(pd.Series(encoded.dictionary, dtype=_TEXT)):  # nothing to tidy
-            return Reading(pd.Series(cells, dtype=_TEXT))
-        return Reading(spread(reading.values))
-    return Reading(None, {m: spread(v) for m, v in reading.by_mark.items()}, reading.example)
+    text = pc.utf8_ltrim(_without(distinct, missing), STORED)
+    if as_written:
+        return text.take(rows)
+    counts = np.bincount(rows.drop_null(), minlength=len(distinct))
+    if isinstance(values := _values(distinct, counts, declared == "open", label, options), dict):
+        return {mark: figures.take(rows) for mark, figures in values.items()}
+    if values is None:
+        values = _normalized(text, partial(unicodedata.normalize, "NFC"))
+        _refuse_misspellings(values, counts, label)
+    return values.take(rows) if values.null_count < len(values) else pa.nulls(len(rows), "double")
 
 
-def as_written(cells: Cells, options: Options) -> Reading:
-    text = pa.array(cells, from_pandas=True) if isinstance(cells, np.ndarray) else cells
-    kept = _without(text.cast(pa.string()), options.missing)
-    return Reading(pd.Series(kept, dtype=_TEXT))
+def _without(cells: pa.Array, missing: tuple[str, ...]) -> pa.Array:
+    found = reduce(pc.or_, (pc.equal(cells, word) for word in missing), False)
+    return pc.if_else(found, None, cells) if missing and pc.any(found).as_py() else cells
 
 
-def _without(
-    cells: pa.ChunkedArray, missing: tuple[str, ...], *, any_case: bool = False
-) -> pa.ChunkedArray:
-    found = pc.is_in(pc.utf8_lower(cells) if any_case else cells, pa.array(missing, pa.string()))
-    return pc.if_else(found, None, cells) if pc.any(found).as_py() else cells
+def _normalized(cells: pa.Array, normalize: Callable[[str], str]) -> pa.Array:
+    foreign = pc.invert(pc.string_is_ascii(cells)).fill_null(False)
+    changed = pa.array(map(normalize, cells.filter(foreign).to_pylist()), pa.string())
+    return pc.replace_with_mask(cells, foreign, changed)
 
 
-def _plain_numbers(cells: pa.ChunkedArray, options: Options) -> Reading | None:
-    """Most columns of most files, recognised from their first cells and cast in one pass."""
-    head = _without(cells[:_HEAD], options.missing).drop_null()
-    marks = [m for m in _marks(options) if len(head) and pc.all(are_numbers(head, m)).as_py()]
-    if not marks or (values := plain_numbers(_without(cells, options.missing), marks[0])) is None:
+def _narrow(cell: str) -> str:
+    """Full-width characters and fixed spaces as ordinary ones. NFKC alone would make 10² 102."""
+    return re.sub(r"[\s！-～]", lambda found: unicodedata.normalize("NFKC", found[0]), cell)
+
+
+def _match(cells: pa.Array, pattern: str) -> Flags:
+    return np.array(pc.match_substring_regex(cells, pattern).fill_null(False))
+
+
+def _shown(cells: pa.Array, chosen: Flags) -> list[str]:
+    return pc.utf8_ltrim(cells.filter(pa.array(chosen)), STORED).to_pylist()
+
+
+def _present(cells: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING_VALUE)), None, cells)
+
+
+def _plain(cells: pa.ChunkedArray, declared: Declared, options: Options) -> Reading | None:
+    """Most columns of most files, which Arrow converts in one pass to what `_values` would give."""
+    cells = _without(cells, ("NA", *options.na_values))
+    head = [x for x in cells[:100].to_pylist() if x and x.lower() not in MISSING_VALUE] or [""]
+    if re.match(ISO, head[0].strip('"')):
+        cells = _without(unquoted(cells), options.na_values) if declared == "quoted" else cells
+        return cast(cells, *TIMESTAMPS) or cast(_present(cells), *TIMESTAMPS)
+    marks = [m for m in options.decimal or NUMBER if all(re.match(NUMBER[m], x) for x in head)]
+    if declared == "open" and marks == [","] and not pc.any(pc.match_substring(cells, ".")).as_py():
+        cells = pc.replace_substring(cells, ",", ".")
+    elif declared != "open" or marks in ([], [","]):
         return None
-    if pa.types.is_integer(values.type):
-        return Reading(_series(values))
-    return (
-        Reading(None, {marks[0]: _series(values)}, head[0].as_py())
-        if len(marks) == 1 and _has_mark(head)
-        else None
-    )
+    is_marked = len(marks) == 1 and any(marks[0] in cell for cell in head)
+    kind = pa.float64() if is_marked else pa.int64()
+    values = cast(cells, kind) or cast(_present(cells), kind)
+    if not values or pc.any(pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "1"))).as_py():
+        return None  # those bounds hold codes such as 007 and 0x1F
+    if not is_marked:
+        return values
+    return None if pc.any(pc.is_inf(values)).as_py() else {marks[0]: values}
 
 
-def _has_mark(cells: pa.ChunkedArray) -> bool:
-    return pc.any(pc.match_substring_regex(cells, "[.,]")).as_py()
-
-
-def _marks(options: Options) -> tuple[str, ...]:
-    return MARKS if options.decimal is None else (options.decimal,)
-
-
-def _series(values: pa.ChunkedArray) -> pd.Series:
-    nullable = {pa.int64(): pd.Int64Dtype()}
-    return _narrowed(values.to_pandas(types_mapper=nullable.get)).copy()  # Arrow's is read-only
-
-
-def _narrowed(values: pd.Series) -> pd.Series:
-    """NumPy's types, unless they would lose something."""
-    if values.dtype in (pd.Int64Dtype(), pd.BooleanDtype()) and not values.hasnans:
-        return values.astype(values.dtype.numpy_dtype)
-    if values.dtype == pd.Int64Dtype() and not (values.abs() > LARGEST_EXACT_DOUBLE).any():
-        return values.astype(float)
-    return values
-
-
-def _distinct_cells(cells: pa.Array, counts: np.ndarray, label: str, options: Options) -> Reading:
-    values = _without(pc.utf8_normalize(cells, "NFKC"), MISSING_NUMBER, any_case=True)
-    present = values.is_valid().to_numpy(zero_copy_only=False)
-    fits = {mark: _flags(are_numbers(values, mark)) for mark in _marks(options)}
-    marks = [mark for mark, flags in fits.items() if (flags == present).all()]
-    if marks and present.any():
-        return _numeric(values, marks)
-    is_date = _flags(pc.match_substring_regex(values, DATE))
-    if present.any() and (is_date == present).all():
-        return Reading(dates(pd.Series(values, dtype=_TEXT), label, options.dayfirst))
-    words = set(pc.utf8_lower(values).drop_null().to_pylist()) if len(values) < 50 else set()
-    if words and (words <= {"true", "false"} or set(values.drop_null().to_pylist()) == {"T", "F"}):
-        return Reading(pd.Series(pc.starts_with(pc.utf8_lower(values), "t"), dtype="boolean"))
-
-    if present.any() and (np.any(list(fits.values()), axis=0) == present).all():
-        both = [cells[int(np.argmax(present & ~flags))].as_py() for flags in fits.values()]
-        raise InputError(f"{label} mixes decimal marks: {listing(both)}. Mend it, or use `text`.")
-    for kind, flags in [*(("numbers", flags) for flags in fits.values()), ("dates", is_date)]:
-        odd = present & ~flags
-        if _are_codes(values.filter(pa.array(flags)), counts[flags]):
-            break
-        if flags.sum() > max(odd.sum(), 2) and counts[odd].sum() <= max(_SLIPS * counts.sum(), 1):
-            slips = listing(cells.filter(pa.array(odd)).to_pylist())
-            raise InputError(
-                f"{label} holds {kind}, and {slips}. Mend that, "
-                "list it in `na_values`, or name the column in `text`."
-            )
-    text = pd.Series(_without(cells, MISSING, any_case=True), dtype=_TEXT).str.normalize("NFC")
-    _refuse_misspellings(text, counts, label)
-    return Reading(text if text.notna().any() else pd.Series(np.nan, text.index))
-
-
-def _are_codes(numbers: pa.Array, counts: np.ndarray) -> bool:
-    """A few small whole numbers, each used often, can have a level such as "other" too."""
-    if not 0 < len(numbers) <= _MOST_CODES or counts.mean() < 3:
-        return False
-    return pc.all(pc.match_substring_regex(numbers, r"^[0-9]{1,2}$")).as_py()
-
-
-def _flags(matches: pa.Array) -> np.ndarray:
-    return matches.fill_null(False).to_numpy(zero_copy_only=False)
-
-
-def _numeric(cells: pa.Array, marks: list[str]) -> Reading:
-    by_mark = {mark: _series(numbers(cells, mark)) for mark in marks}
-    first = by_mark[marks[0]]
-    if (
-        first.dtype == float
-        and pc.any(pc.match_substring_regex(cells, r"^[0-9]{19,}$")).as_py()
-        and not _has_mark(cells)
+def _values(
+    written: pa.Array, counts: np.ndarray, is_open: bool, label: str, options: Options
+) -> Reading | None:
+    """The numbers, dates or logicals that the distinct cells spell; None if they are text."""
+    cells = _present(_normalized(written, _narrow))
+    if not (present := np.array(cells.is_valid())).any():
+        return cells if is_open and first_match(written, "^(?:NaN|nan|#.*)$") else None
+    if (is_date := _match(cells, DATE.pattern)).any() and are_seasons(
+        cells.filter(pa.array(is_date))
     ):
-        return Reading(pd.Series(cells, dtype=_TEXT))  # identifiers that no number type can hold
-    if not _has_mark(cells):
-        return Reading(first.astype("Int64") if first.dtype.kind == "i" else first)
-    example = cells.filter(pc.match_substring_regex(cells, "[.,]"))[0].as_py()
-    return Reading(
-        None,
-        {m: v.astype("Int64") if v.dtype.kind == "i" else v for m, v in by_mark.items()},
-        example,
-    )
+        return None
+    if (is_date == present).all():
+        return dates(cells, label, options.dayfirst)
+    words = set(cells.drop_null()[:10].to_pylist())
+    if is_open and (words == {"T", "F"} or (_match(cells, "(?i)^(true|false)$") == present).all()):
+        return pc.starts_with(cells, "t", ignore_case=True)
+
+    fits = {mark: _match(cells, NUMBER[mark]) for mark in options.decimal or NUMBER}
+    is_number = np.any(list(fits.values()), axis=0)
+    if is_number.any() and _are_labels(cells, odd := present & ~is_number):
+        return None
+    if is_open and is_number.any() and not odd.any():
+        if not (marks := [mark for mark, flags in fits.items() if (flags == present).all()]):
+            both = listing([_shown(written, present & ~x)[0] for x in fits.values()])
+            raise InputError(f"{label} mixes decimal marks: {both}. Mend it, or use `text`.")
+        by_mark = {mark: numbers(cells, mark, label) for mark in marks}
+        return by_mark if first_match(cells, MARKED) else by_mark[marks[0]]
+    for kind, usual in [("numbers", is_number), ("dates", is_date)]:
+        if usual.any() and _are_slips(cells, usual, present & ~usual, counts, is_open):
+            slips = _shown(written, present & ~usual)
+            raise InputError(
+                f"{label} holds {kind}, and {listing(slips)}. Mend that, list it in `na_values` "
+                "or its row in `drop_rows`, or name the column in `text`."
+            )
+    return None
 
 
-def _refuse_misspellings(text: pd.Series, counts: np.ndarray, label: str) -> None:
+def _are_labels(cells: pa.Array, odd: Flags) -> bool:
+    """Codes such as 01234, grades such as 2-, powers, or more digits than a number type holds."""
+    labels = _match(cells, r"^-?0[0-9]+(?:[.,][0-9]*)?$")
+    if len(cells) <= 2 * _MOST_CODES and not first_match(cells, r"^\(?[0-9.,]{2,}[-)]$"):
+        labels |= _match(cells, r"^(?:\(\d\)|\d[-+]|\d+⁻?\p{No}+)$")
+    long = map(int, _shown(cells, _match(cells, "^-?[0-9]{19,308}$")))
+    lossy = any(abs(x) >= 2**63 and x != float(x) for x in long) and not first_match(cells, MARKED)
+    return lossy or bool(labels.any() and not (odd & ~labels).any())
+
+
+def _are_slips(
+    cells: pa.Array, usual: Flags, odd: Flags, counts: np.ndarray, is_open: bool
+) -> bool:
+    """Whether the `odd` cells are stray words or limits of detection, in a column of values."""
+    # A few small whole numbers, each used often, can have a level such as "other" too.
+    are_codes = usual.sum() <= _MOST_CODES and counts[usual].mean() >= 3
+    are_codes = are_codes and _match(cells, r"^\x00?[0-9]{1,2}$")[usual].all()
+    if are_codes and not first_match(cells, "^[<≤] ?[0-9]"):
+        return False
+    if (limits := _match(cells, LIMIT)).any() and (odd & ~limits).sum() <= _MOST_FLAGS:
+        return True
+    few = odd.sum() <= _MOST_FLAGS or counts[odd].sum() <= _SLIPS * counts.sum()
+    return is_open and few and usual.sum() > max(odd.sum(), 2)
+
+
+def _refuse_misspellings(text: pa.Array, counts: np.ndarray, label: str) -> None:
     """A rare "North" among many "north" would silently become a category of its own."""
-    if len(text) > _MOST_CATEGORIES:
-        return
-    totals = pd.Series(counts).groupby(text).sum().sort_values(ascending=False)
-    commonest: dict[str, str] = {}
-    for level, count in totals.items():
-        key = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+    totals, commonest = Counter[str](), dict[str, str]()
+    for level, count in zip(text, counts, strict=True) if len(text) <= _MOST_CATEGORIES else ():
+        totals[level.as_py() or ""] += count
+    for level, count in totals.most_common():
+        key = _narrow(level).casefold().strip().removesuffix(".")
         usual = commonest.setdefault(key, level)
-        # Short codes, such as the genotypes AA and Aa, differ in case on purpose.
-        if (
-            (len(key) > 2 or key == "no")
-            and count < totals[usual]
-            and count <= max(_SLIPS * totals[usual], 1)
-        ):
+        rare = count < totals[usual] and count <= max(_SLIPS * totals[usual], 1)
+        if rare and (len(key) > 2 or key == "no"):  # genotypes such as AA and Aa differ on purpose
             raise InputError(
                 f"{label} has both {usual!r} and {level!r}. If they are one category, mend the "
                 "file; if they are two, name the column in `text`."

@@ -1,59 +1,68 @@
 """Dates as people write them. An order of day and month that the file leaves open is an error."""
 
 import re
+from functools import cache
 
-import pandas as pd
+import pyarrow as pa
 
 from statmine._core.errors import InputError
+from statmine.io._numbers import cast, first_match
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_TIME = r"(?:[T ]\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d(?::?\d\d)?)?)?"
-_YEAR_FIRST = r"[12]\d{3}(?:[-/.]\d\d?[-/.]\d\d?|-(?:0[1-9]|1[0-2]))"
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {name[:3]: str(i) for i, name in enumerate(_MONTHS.split(), 1)}
+_MONTH = f"(?:sept|{'|'.join([*_MONTHS.split(), *_MONTH_NUMBERS])})"
+ISO = r"\d{4}-(?:0[1-9]|1[0-2])-\d\d"
+_YEAR_FIRST = rf"{ISO}|[12]\d{{3}}(?:[-/.]\d\d?[-/.]\d\d?|-(?:0[1-9]|1[0-2]))"
 _YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
 _MONTH_NAMED = rf"\d\d?[- ]{_MONTH}\.?[- ]\d\d(?:\d\d)?|{_MONTH}\.?[- ](?:\d\d?,? )?\d{{4}}"
-DATE = f"(?i)^(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_MONTH_NAMED}){_TIME}$"
-_DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.]"
-_ZONE = r"(?i):\d\d(?:\.\d+)? ?(?:z|utc|[-+]\d\d(?::?\d\d)?)$"
+_TIME = r"(?:[T ](\d\d?)(:\d\d(?::\d\d(?:\.\d{1,9})?)?) ?([ap]m|z|utc|[-+]\d\d(?::?\d\d)?)?)?"
+DATE = re.compile(f"(?i)^({_YEAR_FIRST}|{_YEAR_LAST}|{_MONTH_NAMED}){_TIME}$")
+TIMESTAMPS = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
+_FIRST_YEAR = 1969  # of the century that two digits stand for, as in R
 
 
-def looks_like_date(cell: str) -> bool:
-    return bool(re.match(DATE, cell))
+def are_seasons(cells: pa.Array) -> bool:
+    """Whether each is like 2008-09, which then is no month."""
+    seasons = (re.fullmatch(r"\d\d(\d\d)-(\d\d)", x.as_py()) for x in cells)
+    return all(x and (int(x[1]) + 1) % 100 == int(x[2]) for x in seasons)
 
 
-def dates(cells: pd.Series, label: str, dayfirst: bool | None) -> pd.Series:
+def dates(cells: pa.Array, label: str, dayfirst: bool | None) -> pa.Array:
     """The moments that cells matching `DATE` name; in UTC if they state a time zone."""
-    codes, distinct = pd.factorize(cells)
-    written = pd.Series(distinct)
-    zoned = written.str.contains(_ZONE)
-    if zoned.any() and not zoned.all():
-        raise InputError(f"{label} has times with and without a time zone. Name it in `text`.")
-    ordered = _month_first(written, label, dayfirst)
-    parsed = pd.to_datetime(ordered, format="ISO8601", errors="coerce", utc=zoned.any())
-    if (rest := parsed.isna()).any():
-        others = pd.to_datetime(ordered[rest], format="mixed", errors="coerce", utc=zoned.any())
-        parsed = parsed.dt.as_unit("us").fillna(others.dt.as_unit("us"))
-    if parsed.isna().any():
-        impossible = written[parsed.isna()].iloc[0]
-        raise InputError(f"{label} holds {impossible!r}, which is no date. Mend it, or use `text`.")
-    return pd.Series(parsed.dt.as_unit("us").array.take(codes, allow_fill=True))
-
-
-def _month_first(written: pd.Series, label: str, dayfirst: bool | None) -> pd.Series:
-    """One order for the whole column, since pandas would choose for each cell."""
-    pairs = written.str.extract(_DAY_AND_MONTH).dropna().astype(int)
-    if pairs.empty:
-        return written
-    first_is_day, second_is_day = pairs[0] > 12, pairs[1] > 12
+    written = cells.to_pylist()
     if dayfirst is None:
-        if not (first_is_day | second_is_day).any() and (open_ := pairs[0] != pairs[1]).any():
-            example = written[open_.idxmax()]
-            raise InputError(
-                f"{example!r} in {label} could start with day or month. Give `dayfirst`."
-            )
-        dayfirst = bool(first_is_day.any())
-    if (against := second_is_day if dayfirst else first_is_day).any():
-        order = "day" if dayfirst else "month"
-        raise InputError(
-            f"{written[against.idxmax()]!r} in {label} does not start with the {order}."
-        )
-    return written.str.replace(_DAY_AND_MONTH, r"\2/\1/" if dayfirst else r"\1/\2/", regex=True)
+        dayfirst = bool(first_match(cells, r"^(?:1[3-9]|[23]\d)[-/.]\d"))
+        if not dayfirst and not first_match(cells, r"^\d\d?[-/.](?:1[3-9]|[23]\d)[-/.]"):
+            pairs = (re.match(r"(\d\d?)[-/.](\d\d?)[-/.].*", x or "") for x in written)
+            if open_ := next((x[0] for x in pairs if x and int(x[1]) != int(x[2])), None):
+                lead = f"{open_!r} in {label}"
+                raise InputError(f"{lead} could start with day or month. Give `dayfirst`.")
+
+    @cache
+    def iso_day(text: str) -> str:
+        a, b, *rest = re.findall(r"[a-z]+|\d+", text.lower())
+        if not rest:
+            year, month, day = (b, a, "1") if a.isalpha() else (a, b, "1")
+        elif a.isdecimal() and len(a) == 4:
+            year, month, day = a, b, rest[0]
+        else:
+            swap = b.isalpha() or (dayfirst and a.isdecimal())
+            year, month, day = (rest[0], b, a) if swap else (rest[0], a, b)
+        year = year if len(year) == 4 else _FIRST_YEAR + (int(year) - _FIRST_YEAR) % 100
+        return f"{year}-{_MONTH_NUMBERS.get(month[:3], month):0>2}-{day:0>2}"
+
+    def iso(day: str, hour: str, minutes: str, suffix: str) -> str:
+        if (suffix := suffix.upper()) in ("AM", "PM"):
+            hour, suffix = str(int(hour) % 12 + 12 * (suffix == "PM")), ""
+        return f"{iso_day(day)}T{hour:0>2}{minutes}{suffix.replace('UTC', 'Z')}"
+
+    spelled = pa.array([x and iso(*DATE.findall(x)[0]) for x in written], pa.string())
+    if (moments := cast(spelled, *TIMESTAMPS)) is not None:
+        return moments
+    wrong = next(
+        (x for i, x in enumerate(written) if not cast(spelled[i : i + 1], *TIMESTAMPS)), ""
+    )
+    fault = f"{wrong!r}, which is no date" if wrong else "times with and without a time zone"
+    if wrong and re.match(r"\d\d?[-/.]\d", wrong):
+        fault += f" or does not start with the {'day' if dayfirst else 'month'}"
+    raise InputError(f"{label} holds {fault}. Mend it, or use `text`.")

@@ -1,188 +1,206 @@
 """Text files: from bytes to columns of cells."""
 
-import csv
-import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
-from pyarrow import csv as arrow_csv
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from statmine._core.errors import InputError
-from statmine.io._dates import looks_like_date
-from statmine.io._layout import SAMPLE_ROWS, Layout, find_layout, is_remark
-from statmine.io._numbers import is_number
+from statmine._core.threads import map_threads
+from statmine.io._cells import Declared, unquoted
+from statmine.io._layout import SAMPLE_ROWS, Row, find_header, is_remark, is_value, names_values
+from statmine.io._numbers import first_match, is_number
 from statmine.io._options import Options
-from statmine.io._plain import plain_columns
 from statmine.io._table import build_table
 
-# In order of preference. Left to its own ranking, charset-normalizer takes ordinary UTF-8 and
-# Windows files for other code pages.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
-_MOST_CHAOS = 0.2
-_SEPARATORS = "\t;,| "  # on a tie the earlier wins, since commas also occur inside values
-_SAMPLE_SIZE = 2**20
-_SIGNATURES = {
-    b"PK\x03\x04": "an Excel workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1": "a Parquet file",
-    b"$FL2": "an SPSS file",
-    b"<stata_dta>": "a Stata file",
-    b"\x1f\x8b": "compressed, as .gz and .rds files are",
-    b"%PDF": "a PDF document",
-    b"\x89PNG": "a picture",
-    b"<!DOCTYPE": "a web page",
-    b"<html": "a web page",
-    b"<?xml": "XML",
-    b'[{"': "JSON",
-    b'{"': "JSON",
+_BYTE_ORDER_MARKS = {
+    (b"\xff\xfe\0\0", b"\0\0\xfe\xff"): "utf-32",
+    (b"\xff\xfe", b"\xfe\xff"): "utf-16",
 }
+_SIGNATURES = {
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook or an archive",
+    (b"PAR1", b"$FL2", b"<stata_dta>", b"\x1f\x8b"): "Parquet, SPSS, Stata or compressed",
+    (b"%PDF", b"\x89PNG", b"<!DOCTYPE", b"<html", b"<?xml", b'[{"', b'{"'): "a document or JSON",
+}
+_SEPARATORS = "\t;,|"  # on a tie the earlier wins, since commas also occur inside values
+_SAMPLE_SIZE = 50_000  # characters, beyond which ten rows must do
+_BLOCK = 2**22
+_LINE_END = re.compile(r"\r\n?|\n|\Z")
 
 
 def read_delimited(path: Path, options: Options) -> pd.DataFrame:
-    with pa.input_stream(str(path)) as stream:  # unpacks .gz and .bz2
-        head = stream.read(_SAMPLE_SIZE)
-        if len(head) == _SAMPLE_SIZE and (frame := _read_plain(path, head, options)) is not None:
-            return frame
-        text = _decoded(head + stream.read(), options.encoding)
-    sep = _separator(text, options)
-    text = _without_padding(text, sep)
-    # write.table escapes quotes with a backslash; write.csv doubles them.
-    escape = "\\" if sep in " \t" and _escapes_quotes(text, sep) else None
-    rows, ends = _first_rows(text, sep, escape, SAMPLE_ROWS + (options.skip or 0))
-    layout = find_layout(rows, options)
-    start = ends[layout.first_row - 1] if layout.first_row else 0
-    columns = _body(text[start:], sep, escape, layout)
-    return build_table(columns, layout, options, points_are_decimal=sep != ";")
+    text, skip = _decoded(path.read_bytes(), options.encoding), options.skip or 0
+    if not re.search(r"[^\s,;]", text):
+        raise InputError("it holds no table.")
+    stated = re.match(r'"?sep=(.)"?[^\w\r\n]*[\r\n]', text)
+    sep = options.sep or (stated[1] if stated else _separator(text, skip))
+    text = _tidied(text, sep)
+    written, starts = _first_rows(text, sep, skip)
+    rows = [list(map(_unquote, row)) for row in written]
+    if all(cell.startswith('"') for cell in written[0]) and (
+        _has_bare_value(written[1:]) or len(written[0]) < len(written[-1])
+    ):  # then "2019" is a name
+        rows[0] = ["" if cell == '""' else cell for cell in written[0]]
+    names, first = find_header(rows, options)
+    columns = _columns(text, starts[first], sep, len(names))
+    quotes_text = _quotes_text(written, first, not names[0], sep)
 
+    def declare(j: int) -> tuple[pa.ChunkedArray, Declared]:
+        if not any(b'"' in bytes(chunk.buffers()[2] or b"") for chunk in columns[j].chunks):
+            return columns[j], "open"
+        cells = pc.utf8_rtrim_whitespace(columns[j])
+        opened = pc.starts_with(cells, '"')
+        if stray := first_match(cells.filter(pc.and_not(opened, pc.ends_with(cells, '"'))), "\n"):
+            raise InputError(f"a quote is not closed in {stray[:60]!r}. Mend that line.")
+        is_text = quotes_text and pc.all(pc.or_(opened, pc.equal(cells, "NA"))).as_py()
+        # pandas quotes a lone missing value too, and R its row numbers.
+        is_text = is_text and pc.any(pc.not_equal(cells, '""')).as_py()
+        if is_text and (names[j] or first_match(cells, '^"(0|.*[^0-9"])')):
+            return cells, "quoted"
+        return unquoted(cells), "open"
 
-def _read_plain(path: Path, head: bytes, options: Options) -> pd.DataFrame | None:
-    """Try the short cut on a large file whose start shows nothing that needs care."""
-    head = head[: head.rfind(b"\n") + 1]
-    if not head or options.encoding or options.text or any(x in head for x in (b"\0", b'\\"')):
-        return None
-    text = _decoded(head, None)
-    sep = _separator(text, options)
-    if sep == " " or _without_padding(text, sep) is not text:
-        return None
-    rows, _ = _first_rows(text, sep, None, SAMPLE_ROWS + (options.skip or 0))
-    layout = find_layout(rows, options)
-    if (found := plain_columns(path, sep, rows, layout, options)) is None:
-        return None
-    columns, mark = found
-    return build_table(columns, layout, options, points_are_decimal=sep != ";", known_mark=mark)
+    cells, declared = map(list, zip(*map_threads(declare, range(len(names))), strict=True))
+    return build_table(cells, declared, list(map(_unquote, names)), options, sep)
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
-    for signature, kind in _SIGNATURES.items():
-        if data.startswith(signature):
+    for signatures, kind in _SIGNATURES.items():
+        if data.startswith(signatures):
             raise InputError(f"it is {kind}, not a table in text. Check its extension.")
-    if encoding is None:
-        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_CHAOS):
-            raise InputError("it is not Unicode or Western European text. Give `encoding`.")
-        text = str(match)
-    else:
-        try:
-            text = data.decode(encoding)
-        except (UnicodeError, LookupError) as error:
-            raise InputError(f"`encoding` does not fit it ({error}).") from None
+    stated = (name for marks, name in _BYTE_ORDER_MARKS.items() if data.startswith(marks))
+    try:
+        text = data.decode(encoding := encoding or next(stated, "utf-8"))
+    except UnicodeDecodeError as error:
+        line, usual = data.count(b"\n", 0, error.start) + 1, "'cp1252' for Western European Windows"
+        raise InputError(f"line {line} is not {encoding}. Give `encoding`: {usual}.") from None
     if text.count("\0", 0, 1000) > len(text[:1000]) / 4:
         raise InputError("it is binary, or UTF-16 with no byte-order mark. Give `encoding`.")
-    return text.removeprefix("\ufeff").replace("\0", "")
+    text = text.removeprefix("\ufeff").replace("\0", "")
+    return text.rstrip().removesuffix("```") if text.startswith("```") else text
 
 
-def _first_rows(
-    text: str, sep: str, escape: str | None, count: int
-) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the position in the text at which each ends."""
-    stream = io.StringIO(text[:_SAMPLE_SIZE], newline="")
-    rows, ends = [], []
-    for row in islice(csv.reader(stream, delimiter=sep, escapechar=escape), count):
-        rows.append([cell.strip() for cell in row])
-        ends.append(stream.tell())
-    return (rows[:-1] or rows, ends) if stream.tell() == _SAMPLE_SIZE else (rows, ends)
+def _separator(text: str, skip: int) -> str:
+    """The separator that splits most of the first lines alike; a tab for a single column."""
+    sample = text[: max(_first_rows(text, "\t", skip)[1][-1], _SAMPLE_SIZE)]
+
+    def split(sep: str) -> list[Row]:
+        rows = _first_rows(_tidied(sample, sep), sep, skip)[0][skip:]
+        return [row for row in rows if any(row) and not is_remark(row)] or [[""]]
+
+    def merit(rows: list[Row]) -> tuple[int, bool]:
+        """The number of rows of the usual width, and whether the last has a whole value."""
+        width, alike = max(Counter(map(len, rows)).items(), key=lambda x: x[::-1])
+        whole = any(_unquote(x) != x or x == "NA" or is_value(x) for x in rows[-1])
+        return (alike, whole) if width > 1 and 2 * alike >= len(rows) else (0, False)
+
+    merits = {sep: merit(split(sep)) for sep in _SEPARATORS if sep in sample}
+    best = max(merits.values(), default=(0, False))
+    # Spaces occur inside values so often that they come last.
+    sep, *rivals = [x for x in merits if merits[x] == best and best[0]] or [" "]
+    if rivals and sep != "\t" and not best[1]:
+        raise InputError(f"its separator could be {sep!r} or {rivals[0]!r}. Give `sep`.")
+    first, *rest = rows = split(sep)
+    are_words = sep == " " and not merit(rows)[1]
+    if are_words and not (len(first) > 2 and merit(rows)[0] == len(rows) > 2):
+        return "\t"
+    # One cell above wider lines is a title, R's name for a column beside its row names, or the
+    # header of a single column of values such as 1,5 and 31 Jan 2024.
+    wide = next(row for row in rows if len(row) > 1)
+    if len(first) == 1 and sep != "\t" and is_value(sep.join(wide)):
+        return "\t"
+    is_table = len(first) > 1 or sep == "\t" or wide[0][:1] == '"' or names_values(wide, rest[1:])
+    if are_words or not is_table:
+        raise InputError(f"it could be one column, or split at {sep!r}. Give `sep`: a tab for one.")
+    return sep
 
 
-def _separator(text: str, options: Options) -> str:
-    """The separator that is stated, or that splits most of the first lines alike."""
-    if not re.search(r"[^\s,;]", text):
-        raise InputError("it holds no table.")
-    stated, skip = re.match(r'"?sep=(.)"?[^\w\r\n]*[\r\n]', text), options.skip or 0
-    if sep := options.sep or (stated and stated[1]):
-        return sep
-    lines = islice(io.StringIO(text[:_SAMPLE_SIZE], newline=""), skip, skip + SAMPLE_ROWS)
-    sample = "".join(lines)
-
-    merits = {sep: _merit(sample, sep) for sep in _SEPARATORS}
-    # Spaces occur inside values so often that they come last. One column needs no separator.
-    best = max(_SEPARATORS.strip(" "), key=merits.__getitem__)
-    return best if merits[best] else " " if merits[" "] else "\t"
-
-
-def _merit(sample: str, sep: str) -> int:
-    """The number of lines that `sep` splits alike; 0 if it seems to be part of the values."""
-    rows, _ = _first_rows(_without_padding(sample, sep), sep, None, SAMPLE_ROWS)
-    rows = [row for row in rows if any(row) and not is_remark(row)]
-    width, alike = max(Counter(map(len, rows)).items(), key=lambda x: x[::-1], default=(0, 0))
-    if width < 2 or 2 * alike < len(rows):
-        return 0
-    last_line = sample.strip().splitlines()[-1]
-    if sep == " " and '"' not in last_line and not any(map(is_number, rows[-1])):
-        return 0
-    # One name above lines such as 1,5 or 31 Jan 2024 heads a single column.
-    if len(rows[0]) == 1 and not any(len(row) == width and not is_number(row[0]) for row in rows):
-        return 0 if is_number(last_line) or looks_like_date(last_line) else alike
-    return alike
-
-
-def _without_padding(text: str, sep: str) -> str:
-    """Drop the spaces that align columns or precede a quote, which Arrow would take as data."""
+def _tidied(text: str, sep: str) -> str:
+    """Without spaces that align columns or precede a quote, and with inner quotes doubled."""
+    if sep in " \t" and '\\"' in text and re.search(rf'\\"[^{sep}\r\n]', text):  # R's write.table
+        text = text.replace('\\"', '""')
     alignment = r"(?<![^\r\n ]) +| +(?=[\r\n]|\Z)"
     padding = alignment if sep == " " else rf'(?<={re.escape(sep)}) +(?=")'
     if not re.search(padding, text[:100_000]):
         return text
-    return re.sub(rf'("(?:[^"\\]|\\.)*")|{padding}', r"\1", text)
+    return re.sub(rf'((?<![^\r\n {re.escape(sep)}])"(?:[^"]|"")*+")|{padding}', r"\1", text)
 
 
-def _escapes_quotes(text: str, sep: str) -> bool:
-    return '\\"' in text and bool(re.search(rf'\\"[^{sep}\r\n]', text))
+def _first_rows(text: str, sep: str, skip: int) -> tuple[list[Row], list[int]]:
+    """The first rows with their quotes on, and where in the text each starts and the last ends."""
+    rows, starts, row = list[Row](), [0], []
+    for field in re.finditer(
+        rf'(?:"(?:[^"]++|"")*+")?[^{re.escape(sep)}\r\n]*(\r\n|.|\n|\Z)', text
+    ):
+        row.append(field[0].removesuffix(sep).strip())
+        if field[1] in "\r\n":
+            rows, starts, row = [*rows, row], [*starts, field.end()], []
+            enough = skip + (SAMPLE_ROWS if field.end() < _SAMPLE_SIZE else 10)
+            if len(rows) >= enough or field.end() == len(text):
+                break
+    return rows, starts
 
 
-def _body(text: str, sep: str, escape: str | None, layout: Layout) -> list[pa.ChunkedArray]:
-    width, ragged = len(layout.names), []
+def _unquote(cell: str) -> str:
+    return cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[1:][-1:] == '"' else cell
+
+
+def _has_bare_value(rows: list[Row]) -> bool:
+    return any(x == "NA" or x.lower() in ("true", "false") or is_value(x) for r in rows for x in r)
+
+
+def _quotes_text(rows: list[Row], first: int, has_row_names: bool, sep: str) -> bool:
+    """Whether quotes mark text: some are not needed, and yet they are not put on numbers too."""
+    needless = re.compile(rf'"[^"\r\n{re.escape(sep)}]+"')
+    if not any(needless.fullmatch(cell) for row in rows[max(first - 1, 0) :] for cell in row):
+        return False
+    cells = (_unquote(cell) for row in rows[first:] for cell in row[has_row_names:])
+    figures = (is_number(cell) or cell.lower() in ("true", "false") for cell in cells)
+    return _has_bare_value(rows[first:]) or not any(figures)
+
+
+def _columns(text: str, start: int, sep: str, width: int) -> list[pa.ChunkedArray]:
+    """Read on all cores in blocks of lines; as one block if a cut fell between quotes."""
+    cuts = [start]
+    while cuts[-1] < len(text):
+        cuts.append(next(_LINE_END.finditer(text, cuts[-1] + _BLOCK)).end())
+    try:
+        tables = map_threads(lambda x: _fields(text[x[0] : x[1]], sep, width), pairwise(cuts))
+    except InputError:
+        tables = [_fields(text[start:], sep, width)]
+    return [
+        pa.chunked_array([c for x in tables for c in x[j].chunks], "string") for j in range(width)
+    ]
+
+
+def _fields(block: str, sep: str, width: int) -> pa.Table:
+    """Every field as text, null where it is empty."""
+    names, faults = list(map(str, range(width))), []
 
     def judge(row: Any) -> str:
-        if row.text.strip(sep + ' \t"') and not is_remark([row.text]):
-            ragged.append(row)
+        is_blank = not row.text.replace('"' * 6, "").strip(sep + " \t")
+        if not is_blank and not (row.actual_columns == 1 and is_remark([row.text])):
+            line = row.text.replace('"""', '"')[:60]
+            faults.append(f"the line {line!r} has {row.actual_columns} field(s), not {width}")
         return "skip"
 
-    if not text or text.isspace():
-        return [pa.chunked_array([], pa.string())] * width
-    names, data = [str(number) for number in range(width)], text.encode()
-    columns = arrow_csv.read_csv(
+    block = block.replace("\r\r\n", "\n") if width == 1 else block  # a doubled line end is no gap
+    # Arrow does not say which fields were quoted. With each quote tripled, they keep theirs.
+    data = block.encode().replace(b'"', b'"""')
+    blanks = {"null_values": [""], "strings_can_be_null": True, "check_utf8": False}
+    table = csv.read_csv(
         pa.py_buffer(data),
-        arrow_csv.ReadOptions(column_names=names, block_size=2**23),
-        arrow_csv.ParseOptions(
-            delimiter=sep,
-            escape_char=escape or False,
-            newlines_in_values=b'"' in data,
-            invalid_row_handler=judge,
-        ),
-        arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
-    ).columns
-    if ragged:
-        row = ragged[0]
-        raise InputError(
-            f"the line {row.text[:60]!r} has {row.actual_columns} field(s), but the table has "
-            f"{width}. Is the file cut short? If not, mend that line, or give `sep` or `skip`."
-        )
-    if len(columns[-1]) and (last := columns[-1][-1].as_py()) and text.endswith(f'{sep}"{last}'):
-        raise InputError("it ends inside a quotation, so it is cut short or a quote is not closed.")
-    return columns
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=min(len(data), 2**30)),
+        csv.ParseOptions(delimiter=sep, ignore_empty_lines=width > 1, invalid_row_handler=judge),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), **blanks),
+    )
+    if "".join(table[-1][-1:].drop_null().to_pylist()).count('"') % 3 == 1:
+        faults.append("it ends inside a quotation")
+    if faults:
+        raise InputError(f"{faults[0]}. Is it cut short? If not, mend it, or give `sep` or `skip`.")
+    return table

@@ -12,13 +12,10 @@ class Options:
     encoding: str | None = None
     header: bool | None = None
     skip: int | None = None
+    drop_rows: tuple[int, ...] | None = None
     sheet: str | int | None = None
     dayfirst: bool | None = None
     na_values: tuple[str, ...] = ()
+    keep_default_na: bool = True
     text: tuple[str, ...] = ()
     labels: bool = True
-
-    @property
-    def missing(self) -> tuple[str, ...]:
-        """The cells that are missing in any column, exactly as written."""
-        return "", "NA", *self.na_values

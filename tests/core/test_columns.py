@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from statmine import InputError
-from statmine._core.columns import as_factor, as_frame, as_series, as_weights
+from statmine._core.columns import as_factor, as_floats, as_frame, as_series, as_weights
 
 
 def test_levels_are_in_rs_order(r):
@@ -40,3 +40,26 @@ def test_whole_numbers_and_logicals_keep_their_values_as_levels(values):
     assert factor.levels.dtype == pd.Series(values).dtype
     assert factor.levels.tolist() == sorted(set(values))
     assert factor.levels[factor.codes].tolist() == values
+
+
+def test_examples_in_a_message_are_distinct():
+    with pytest.raises(InputError, match="such as 'a' and 'b'"):
+        as_floats(pd.Series(["a", None, "a", "b"]), "`x`")
+    with pytest.raises(InputError, match=r"such as 'a'\."):
+        as_floats(pd.Series(["a", "a"]), "`x`")
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (pd.Categorical(["high", None, "low"], ["low", "high"]), [2, np.nan, 1]),
+        (pd.Categorical([10, None, 5]), [10, np.nan, 5]),
+        (["10", None, "2.5"], [10, np.nan, 2.5]),
+    ],
+)
+def test_the_line_in_the_message_turns_labels_into_numbers(values, expected):
+    data = pd.DataFrame({"q": values})
+    with pytest.raises(InputError) as refusal:
+        as_floats(data.q, "column 'q'")
+    exec(str(refusal.value).split("`")[1], {"data": data})
+    np.testing.assert_array_equal(as_floats(data.q, "", allow_missing=True), expected)

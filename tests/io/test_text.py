@@ -1,8 +1,9 @@
 """One table, saved in many ways."""
 
+import bz2
 import gzip
-import warnings
-from concurrent.futures import ThreadPoolExecutor
+import lzma
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -63,9 +64,9 @@ SAME_TABLE = {
     "thousands points": EUROPEAN.replace("1200", "1.200").replace("1234", "1.234"),
     "thousands spaces": EUROPEAN.replace("1200", "1\u202f200").replace("1234", "1\xa0234"),
     "thousands commas": CLEAN.replace("1200", '"1,200"').replace("1234.5", '"$1,234.5"'),
-    "accounting": CLEAN.replace("-1.5", "(1.5)").replace("2.25", "225%"),
+    "accounting": CLEAN.replace("-1.5", "(1.5)"),
     "minus sign": CLEAN.replace("-1.5", "−１.5"),
-    "windows": EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
+    "windows": EUROPEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": CLEAN.replace("\n", "\r"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
@@ -146,27 +147,36 @@ def test_a_slip_far_down_is_named_without_a_stray_warning(read):
         read("a,b\n" + "100,2.5\n200,3\n300,4\n" * 200_000 + "oops,9")
 
 
-def test_another_threads_warning_stays_a_warning_during_a_read(read, monkeypatch):
-    read_csv = pd.read_csv
-
-    def read_while_warning(*arguments, **options):
-        with ThreadPoolExecutor() as pool:
-            assert pool.submit(warnings.warn, "elsewhere").exception() is None
-        return read_csv(*arguments, **options)
-
-    monkeypatch.setattr(pd, "read_csv", read_while_warning)
-    with pytest.warns(UserWarning, match="elsewhere"):
-        read("a,b\n" + "1.5,2\n" * 200_000)
-
-
 def test_a_table_can_be_changed(read):
     for table in (read(CLEAN), read("a,b\n" + "1.5,2\n" * 200_000)):
         table.iloc[0] = table.iloc[1]
         assert table.iloc[0].equals(table.iloc[1])
 
 
-def test_compressed(read):
-    same(read(gzip.compress(CLEAN.encode()), "t.csv.gz"))
+@pytest.mark.parametrize(("module", "suffix"), [(gzip, "gz"), (bz2, "bz2"), (lzma, "XZ")])
+def test_compressed(read, module, suffix):
+    packed = module.compress(CLEAN.encode())
+    same(read(packed, f"t.csv.{suffix}"))
+    with pytest.raises(InputError, match="cut short"):
+        read(packed[:-20], f"t.csv.{suffix}")
+
+
+def test_a_zip_of_one_table_in_any_format(tmp_path):
+    for name, content in [("data/t.csv", CLEAN), ("t.parquet", EXPECTED.to_parquet())]:
+        with zipfile.ZipFile(path := tmp_path / "t.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(name, content)
+            archive.writestr("__MACOSX/._t.csv", "a Mac's own notes")
+        same(read_table(path))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("u.csv", CLEAN)
+    with pytest.raises(InputError, match=r"'t\.parquet' and 'u\.csv', and not one table"):
+        read_table(path)
+
+
+def test_the_limit_of_size_holds_for_what_is_unpacked(read, monkeypatch):
+    monkeypatch.setattr("statmine.io._read.MOST_GIGABYTES", 1e-6)
+    with pytest.raises(InputError, match="Read it in parts"):
+        read(gzip.compress(b"1,1\n" * 1000), "t.csv.gz")
 
 
 @pytest.mark.parametrize(
@@ -218,6 +228,7 @@ def test_row_names_and_time_zones(read):
         ("a,b\n01/02/2024,1\n", "day or month", {"dayfirst": True}, pd.Timestamp("2024-02-01")),
         ("a,b\n<5,1\n7,1\n8,1\n9,1\n", "numbers, and '<5'", {"text": "a"}, "<5"),
         ("a,b\nNorth,1\nnorth,1\nnorth,1\n", "both 'north' and 'North'", {"text": "a"}, "North"),
+        ("a,b\nSão,1\n".encode("cp1252"), "line 2.*cp1252", {"encoding": "cp1252"}, "São"),
         ("north,3\nsouth,4\n", "names or data", {"header": False}, "north"),
         (
             "a,b\nМосква Казань,1\nСамара Пермь,2\n".encode("cp1251"),
