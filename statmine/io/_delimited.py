@@ -135,10 +135,10 @@ def _first_rows(text: str, sep: str, skip: int) -> tuple[list[Row], list[int]]:
     """The first rows with their quotes on, and where in the text each starts and the last ends."""
     rows, starts, row = list[Row](), [0], []
     for field in re.finditer(
-        rf'(?:"(?:[^"]++|"")*+")?[^{re.escape(sep)}\r\n]*(\r\n|.|\n|\Z)', text
+        rf'(?:"(?:[^"]++|"")*+")?[^{re.escape(sep)}\r\n]*(\r*\n|.|\n|\Z)', text
     ):
         row.append(field[0].removesuffix(sep).strip())
-        if field[1] in "\r\n":
+        if field[1] != sep:
             rows, starts, row = [*rows, row], [*starts, field.end()], []
             enough = skip + (SAMPLE_ROWS if field.end() < _SAMPLE_SIZE else 10)
             if len(rows) >= enough or field.end() == len(text):
