@@ -6,7 +6,7 @@ number or a code for each variable, and makes the matrix's rows a block at a tim
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -84,6 +84,7 @@ class Design:
     variables: dict[Expression, Variable]
     memory: Memory
     terms: tuple[tuple[Part, ...], ...]  # the intercept, if any, is first and has no parts
+    absorbs_intercept: bool = False  # the model has its own, as thresholds are
 
     @classmethod
     def of(cls, frame: ModelFrame, contrasts: Any = None, *, keep_unused: bool = False) -> Self:
@@ -111,7 +112,7 @@ class Design:
         A factor has contrasts where the rest of its term lies within an earlier term, and
         otherwise a column for every level. With no intercept, so has the first factor.
         """
-        terms: list[tuple[Part, ...]] = [()] if formula.intercept else []
+        terms: list[tuple[Part, ...]] = [()] * (formula.intercept and not self.absorbs_intercept)
         holders: dict[Expression, set[int]] = {}  # the earlier terms that hold each variable
         has_constant = formula.intercept
         for position, term in enumerate(formula.terms):
@@ -205,39 +206,72 @@ class DesignMatrix:
     design: Design
     values: dict[Expression, Any]
     n_rows: int
+    _sources: list[list[tuple[Any, Any, bool]]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Looked up once: hashing expressions for every block took a fifth of a large fit.
+        variables = self.design.variables
+        sources = [
+            [(variables[item].encode, self.values[item], every) for item, every in term]
+            for term in self.design.terms
+        ]
+        object.__setattr__(self, "_sources", sources)
 
     def with_formula(self, formula: Formula) -> Self:
         return replace(self, design=self.design.with_formula(formula))
 
+    def joined(self, other: "DesignMatrix") -> Self:
+        """With the variables of `other`, which has the same rows, for later formulas to use."""
+        design = replace(
+            self.design,
+            variables=other.design.variables | self.design.variables,
+            memory=other.design.memory | self.design.memory,
+        )
+        return replace(self, design=design, values=other.values | self.values)
+
+    @property
+    def width(self) -> int:
+        return sum(self.design.sizes())
+
     def block(self, start: int, stop: int) -> Floats:
         """The `Reader` of all columns."""
-        variables, blocks = self.design.variables, [np.empty((0, stop - start))]
-        for term in self.design.terms:
-            parts = [
-                variables[item].encode(self.values[item][..., start:stop], every_level)
-                for item, every_level in term
-            ]
+        blocks = [np.empty((0, stop - start))]
+        for term in self._sources:
+            parts = [encode(values[..., start:stop], every) for encode, values, every in term]
             blocks.append(reduce(_crossed, parts) if parts else np.ones((1, stop - start)))
         return np.concatenate(blocks)
 
     def reader(self, columns: Integers) -> Reader:
         """The `Reader` of some columns, for a fit that passes over them many times."""
-        width = sum(self.design.sizes())
-        if self.n_rows * width <= _MOST_KEPT:
+        if self.n_rows * self.width <= _MOST_KEPT:
             whole = self.block(0, self.n_rows)[columns]
             return lambda start, stop: whole[:, start:stop]
-        if np.array_equal(columns, np.arange(width)):
+        if np.array_equal(columns, np.arange(self.width)):
             return self.block
         return lambda start, stop: self.block(start, stop)[columns]
 
     def map_rows(self, function: Callable[[Floats], Any]) -> Any:
         """`function` of each block of rows, with a row for each, and the results joined."""
-        spans = block_spans(self.n_rows, sum(self.design.sizes()))
+        spans = block_spans(self.n_rows, self.width)
         return np.concatenate([function(self.block(*span).T) for span in spans])
 
+    def marginal_rows(self, cells: Mapping[Expression, Integers]) -> Floats:
+        """A row for each cell of some factors, averaged over other levels, at mean numbers."""
+        size, terms = len(next(iter(cells.values()))), []
+        for term in self.design.terms:
+            parts = [np.ones((1, size))]
+            for item, every_level in term:
+                variable = self.design.variables[item]
+                values = np.arange(len(variable.levels)) if variable.levels else self.values[item]
+                part = variable.encode(cells.get(item, values), every_level)
+                parts.append(part if item in cells else part.mean(axis=1, keepdims=True))
+            terms.append(reduce(_crossed, parts))
+        return np.concatenate(terms).T
+
     def to_array(self) -> Floats:
-        width = sum(self.design.sizes())
-        check_room(width, f"The matrix has {self.n_rows:,} rows and {{:,}} columns", self.n_rows)
+        check_room(
+            self.width, f"The matrix has {self.n_rows:,} rows and {{:,}} columns", self.n_rows
+        )
         return self.block(0, self.n_rows).T
 
 

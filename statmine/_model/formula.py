@@ -1,6 +1,8 @@
 """R's algebra of model terms."""
 
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from statmine._core.errors import InputError
@@ -26,14 +28,11 @@ class Formula:
     def predictors(self) -> tuple[Expression, ...]:
         return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
 
-    def right_side(self) -> str:
-        """The terms written out, as R's ``update`` leaves them."""
-        parts = [*map(term_name, self.terms), *(f"offset({deparse(x)})" for x in self.offsets)]
-        return (" + ".join(parts) or "1") + ("" if self.intercept else " - 1")
-
     def __str__(self) -> str:
+        """With the terms written out, as R's ``update`` leaves them."""
+        parts = [*map(term_name, self.terms), *(f"offset({deparse(x)})" for x in self.offsets)]
         left = "" if self.response is None else f"{deparse(self.response)} "
-        return f"{left}~ {self.right_side()}"
+        return f"{left}~ {' + '.join(parts) or '1'}{'' if self.intercept else ' - 1'}"
 
 
 def term_name(term: Term) -> str:
@@ -41,7 +40,11 @@ def term_name(term: Term) -> str:
 
 
 def expand_formula(
-    source: str, columns: list[str], *, one_sided: bool | None = False, dot: str | None = None
+    source: str,
+    columns: list[str],
+    *,
+    one_sided: bool | None = False,
+    dot: Sequence[Term] | None = None,
 ) -> Formula:
     """R's ``terms()``, where a dot stands for the `columns` that the response does not use.
 
@@ -58,9 +61,9 @@ def expand_formula(
             example = "~ a + b" if one_sided else "y ~ a + b"
             raise InputError(f"`formula` is {source!r}; it must be text such as {example!r}.")
     used = set() if response is None else set(names_in(response))
-    if dot is not None:
-        right = _with_dot(right, Call("(", (parse(dot),)))
-    algebra = _Algebra([Name(name) for name in columns if name not in used])
+    if dot is None:
+        dot = [(Name(name),) for name in columns if name not in used]
+    algebra = _Algebra(dot)
     terms = sorted(algebra.expand(right), key=len)
     if response is not None and frozenset([response]) in terms:
         raise InputError(f"The formula has {deparse(response)} on both sides. Remove one.")
@@ -74,15 +77,8 @@ def expand_formula(
     )
 
 
-def _with_dot(expression: Expression, meaning: Expression) -> Expression:
-    if isinstance(expression, Call):
-        arguments = tuple(_with_dot(item, meaning) for item in expression.arguments)
-        return replace(expression, arguments=arguments)
-    return meaning if expression == _DOT else expression
-
-
 class _Algebra:
-    def __init__(self, dot: list[Name]) -> None:
+    def __init__(self, dot: Sequence[Term]) -> None:
         self.dot, self.intercept = dot, True
         self.seen: dict[Expression, int] = {}
         self.offsets: dict[Expression, None] = {}
@@ -138,10 +134,10 @@ class _Algebra:
                     f"{deparse(expression)} is not a term that can stand there in a formula. "
                     "For arithmetic, wrap it in I()."
                 )
-        variables = self.dot if expression == _DOT else [expression]
-        for variable in variables:
+        found = self.dot if expression == _DOT else [(expression,)]
+        for variable in itertools.chain(*found):
             self.seen.setdefault(variable, len(self.seen))
-        return [frozenset([variable]) for variable in variables]
+        return [frozenset(term) for term in found]
 
 
 def _crossed(left: list[_Term], right: list[_Term]) -> list[_Term]:

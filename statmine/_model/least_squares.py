@@ -19,7 +19,7 @@ from statmine._core.threads import map_threads, spans
 
 # As in R's lm, a column is aliased if less than this share of its length is new.
 ALIASED = 1e-7
-_BLOCK_CELLS = 2**18
+_BLOCK_CELLS = 250_000
 _MOST_TASKS = 16
 _WIDE = 500  # from here, BLAS's own threads do better than ours, and need no copies of the triangle
 _FEW_CELLS = 2**14
@@ -28,6 +28,8 @@ _FEW_CELLS = 2**14
 _WELL_CONDITIONED = 1e3
 _WORKING_COPIES = 8
 _ALWAYS_FITS = 2**28
+_MOST_PRODUCTS = 1e13  # several minutes for each pass over the rows
+_REMEDY = "Leave out identifiers, merge rare levels, or use fewer interactions."
 
 
 def check_room(width: int, cause: str, n_rows: int = 0) -> None:
@@ -39,8 +41,7 @@ def check_room(width: int, cause: str, n_rows: int = 0) -> None:
         if needed > (free := psutil.virtual_memory().available):
             raise InputError(
                 f"{cause.format(width)}, which need {needed / 1e9:,.1f} GB, but only "
-                f"{free / 1e9:,.1f} GB is free. Leave out identifiers, merge rare levels, or use "
-                "fewer interactions."
+                f"{free / 1e9:,.1f} GB is free. {_REMEDY}"
             )
 
 
@@ -68,6 +69,11 @@ def sum_blocks(
 
 def triangle_of(block: Callable[[int, int], Floats], n_rows: int, width: int) -> Floats:
     """The square R of a matrix whose rows from start to stop, transposed, `block` gives."""
+    if n_rows * width**2 > _MOST_PRODUCTS:
+        raise InputError(
+            f"A design of {n_rows:,} rows and about {width:,} columns is too large: rows times "
+            f"columns squared may be at most {_MOST_PRODUCTS:.0e}. {_REMEDY}"
+        )
 
     def products(start: int, stop: int) -> Floats:
         columns = block(start, stop)

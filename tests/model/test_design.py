@@ -238,6 +238,8 @@ def test_a_design_too_large_is_refused_at_once():
         design_of("~ factor(id)", ids)
     with pytest.raises(InputError, match="810,001 columns"):
         design_of("~ factor(g):factor(id %% 900)", ids)
+    with pytest.raises(InputError, match="columns squared"):
+        solve(None, 5_000, np.zeros((1_000_000, 1)))
     with pytest.raises(InputError, match="over 20,000 terms"):
         design_of("~ .^20", pd.DataFrame(np.eye(40)))
 
