@@ -54,9 +54,9 @@ def find_runtime() -> Runtime:
             return Runtime(Path(sys.executable), dict(os.environ), origin)
         if not installed:
             raise RUnavailableError(f"To run {origin}, this Python needs rpy2. Install it.")
-        # The managed rpy2 is built against the managed R, but in this mode it loads any other.
+        # The managed rpy2 is built against the managed R, but in this mode it loads others.
         environment = _without(("PYTHON",)) | {"RPY2_CFFI_MODE": "ABI", "PYTHONNOUSERSITE": "1"}
-        return Runtime(python, environment, origin)
+        return Runtime(python, environment, f"{origin}; before 4.5 it needs your own rpy2")
     if installed:
         return Runtime(python, _isolated_environment(prefix), f"the managed R in {prefix}", True)
     if find_spec("rpy2") and (program := shutil.which("R")):
