@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -12,12 +12,13 @@ from numpy.polynomial.polynomial import polyval2d
 
 from statmine._core.adjust import adjusted
 from statmine._core.columns import Column, Floats, Integers, Table
-from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_flags, check_number
+from statmine._core.errors import InputError, warn
+from statmine._core.options import check_choice, check_flags, check_number, check_optional_flags
 from statmine.descriptive._correlation import METHODS, Columns, associations, read_columns
 
 # The largest samples for which R uses each method.
 _ENUMERATED_SPEARMAN, _SERIES_SPEARMAN, _EXACT_KENDALL = 9, 1290, 49
+_MOST_EXACT_KENDALL = 2_000  # a few seconds
 # Best and Roberts's (1975) Edgeworth series: rows are powers of z², and columns of 1 / n.
 _EDGEWORTH = [
     [0.2274, 0.2531, 0.1745],
@@ -36,25 +37,45 @@ def cor_test(
     method: str = "pearson",
     alternative: str = "two.sided",
     conf_level: float = 0.95,
-    exact: bool = True,
+    exact: bool | None = None,
+    continuity: bool = False,
     use: str = "pairwise",
     adjust: str | None = None,
 ) -> pd.DataFrame:
     """R's ``cor.test`` for two columns, every pair in a table, or every pair across two tables.
 
     `statistic` is t for "pearson", which alone has an interval; S for "spearman"; and T or z for
-    "kendall". With `exact`, small samples without ties get R's exact or series p-values. `adjust`
-    names a method of R's ``p.adjust``, and adds `p_adjusted`. A pair with fewer than three rows
-    has no test. `use` is as in `cor`; `n_missing` counts the rows that it dropped.
+    "kendall". A pair with fewer than three rows has no test.
 
+    Parameters
+    ----------
+    x, y, method, use
+        As in `cor`. `n_missing` counts the rows that `use` dropped.
+    alternative
+        "two.sided", "less" or "greater".
+    conf_level
+        The level of Pearson's interval.
+    exact
+        Without ties, Kendall's test is exact by default under 50 rows, and with True up to 2,000.
+        Spearman's is exact under 10 rows and uses R's series up to 1,290, unless this is False.
+        True warns of pairs that get the approximation all the same.
+    continuity
+        Correct the approximations of the rank tests for continuity.
+    adjust
+        A method of `stats.p_adjust`, which adds `p_adjusted`.
+
+    Examples
+    --------
     >>> cor_test([1, 2, 3, 4, 5], [2, 1, 4, 3, 7])[["n_obs", "estimate", "p_value"]].round(4)
        n_obs  estimate  p_value
     0      5    0.8242   0.0861
     """
-    check_flags(exact=exact)
+    check_flags(continuity=continuity)
+    check_optional_flags(exact=exact)
     check_choice(method, "method", METHODS)
     check_choice(alternative, "alternative", ("two.sided", "two-sided", "less", "greater"))
     conf_level = check_number(conf_level, "conf_level", 0, 1, strict=True)
+    _refuse_unused(method, conf_level, exact, continuity)
     columns = read_columns(x, y, use)
     tested = np.ones((len(columns.x_names), len(columns.y_names)), bool)
     i, j = np.nonzero(np.triu(tested, 1) if y is None else tested)
@@ -73,12 +94,19 @@ def cor_test(
         if method == "pearson":
             table |= _fisher_interval(r, n, conf_level, alternative) | {"df": n.astype(int) - 2}
     if method != "pearson":
+        inexact = 0
         for k in np.flatnonzero(~np.isnan(testable)):
-            pair = _present_pair(columns, i[k], j[k])
+            ties = _tie_sizes(columns, i[k], j[k])
+            is_exact = _is_exact(method, int(n[k]), ties, exact)
+            inexact += not is_exact
             if method == "kendall":
-                statistic[k], below[k], above[k] = _kendall(*pair, r[k], exact)
+                found = _kendall(int(n[k]), ties, r[k], is_exact, continuity)
             else:
-                statistic[k], below[k], above[k] = _spearman(*pair, r[k], exact, below[k], above[k])
+                found = _spearman(int(n[k]), r[k], is_exact, continuity, below[k], above[k])
+            statistic[k], below[k], above[k] = found
+        if exact and inexact:
+            cause = "Ties" if method == "kendall" else f"Ties, or over {_SERIES_SPEARMAN:,} rows,"
+            warn(f"{cause} leave only an approximate p-value for {inexact} of {len(r)} pairs.")
     both = np.minimum(2 * np.minimum(below, above), 1)
     table |= {
         "statistic": statistic,
@@ -87,6 +115,30 @@ def cor_test(
     if adjust is not None:
         table["p_adjusted"] = adjusted(table["p_value"], adjust)
     return pd.DataFrame(table, copy=False)
+
+
+def _refuse_unused(method: str, level: float, exact: bool | None, continuity: bool) -> None:
+    if method != "pearson" and level != 0.95:
+        raise InputError(f"The method {method!r} has no interval. Leave `conf_level` out.")
+    # Pearson's t test is exact, so `exact=True` holds.
+    if method == "pearson" and (continuity or not (exact is None or exact)):
+        option = "continuity" if continuity else "exact"
+        raise InputError(
+            f"`{option}` applies to 'kendall' and 'spearman'. Set `method`, or leave it out."
+        )
+
+
+def _is_exact(method: str, n: int, ties: list[Floats], exact: bool | None) -> bool:
+    if min(map(len, ties)) < n or not (exact is None or exact):
+        return False
+    if method == "spearman":
+        return n <= _SERIES_SPEARMAN
+    if exact and n > _MOST_EXACT_KENDALL:
+        raise InputError(
+            f"Kendall's exact test takes up to {_MOST_EXACT_KENDALL:,} rows, not {n:,}. "
+            "Leave `exact` out."
+        )
+    return bool(exact) or n <= _EXACT_KENDALL
 
 
 def _taken(names: Iterable[Any], positions: Integers) -> list[Any]:
@@ -102,13 +154,14 @@ def _shared_rows(columns: Columns) -> Floats:
     return np.full((x.shape[1], y.shape[1]), float(len(x)))
 
 
-def _present_pair(columns: Columns, i: int, j: int) -> tuple[Floats, Floats]:
+def _tie_sizes(columns: Columns, i: int, j: int) -> list[Floats]:
+    """For each column of a pair, how often each value occurs in the rows that both have."""
     x, y = columns.x[:, i], columns.y[:, j]
     both = ~(np.isnan(x) | np.isnan(y))
-    return x[both], y[both]
+    return [np.unique(side[both], return_counts=True)[1].astype(np.float64) for side in (x, y)]
 
 
-def _t_test(r: Floats, n: Floats) -> tuple[Floats, Floats, Floats]:
+def _t_test(r: Any, n: Any) -> tuple[Any, Any, Any]:
     """The statistic, and the chances of a correlation at most and at least as large."""
     from scipy.special import stdtr
 
@@ -129,13 +182,15 @@ def _fisher_interval(r: Floats, n: Floats, level: float, alternative: str) -> di
 
 
 def _spearman(
-    x: Floats, y: Floats, rho: float, exact: bool, below: float, above: float
+    n: int, rho: float, exact: bool, continuity: bool, below: float, above: float
 ) -> tuple[float, float, float]:
     """`below` and `above` are the tails by the t approximation."""
-    n = len(x)
     middle = (n**3 - n) / 6
     s = middle * (1 - rho)
-    if not exact or n > _SERIES_SPEARMAN or min(len(np.unique(x)), len(np.unique(y))) < n:
+    if not exact:
+        if continuity:
+            with np.errstate(divide="ignore"):
+                _, below, above = _t_test(1 - s / (middle + 1), n)
         return s, below, above
     s = round(s)
     # Far in a tail the series turns negative, where R reports a p-value of 0.
@@ -162,10 +217,10 @@ def _spearman_counts(n: int) -> Any:
     return np.bincount(((orders - np.arange(n)) ** 2).sum(axis=1))
 
 
-def _kendall(x: Floats, y: Floats, tau: float, exact: bool) -> tuple[float, float, float]:
-    n = len(x)
-    ties = [np.unique(side, return_counts=True)[1].astype(np.float64) for side in (x, y)]
-    if exact and n <= _EXACT_KENDALL and len(ties[0]) == len(ties[1]) == n:
+def _kendall(
+    n: int, ties: list[Floats], tau: float, exact: bool, continuity: bool
+) -> tuple[float, float, float]:
+    if exact:
         chances = _concordance_chances(n)
         concordant = round((tau + 1) * n * (n - 1) / 4)
         return (
@@ -180,11 +235,19 @@ def _kendall(x: Floats, y: Floats, tau: float, exact: bool) -> tuple[float, floa
     triples = pairs * (n - 2)
     # Kendall's variance of the score with ties, in a form that does not cancel.
     variance = untied / (2 * pairs) + (triples - threes[0]) * (triples - threes[1]) / (9 * triples)
-    z = tau * math.sqrt(untied / variance) / 2
+    score = round(tau * math.sqrt(untied) / 2)
+    z = (score - continuity * np.sign(score)) / math.sqrt(variance)
     return z, math.erfc(-z / math.sqrt(2)) / 2, math.erfc(z / math.sqrt(2)) / 2
 
 
-@cache
+@lru_cache(64)
 def _concordance_chances(n: int) -> Floats:
     """The k-th value is equally likely to exceed 0, 1, ..., k - 1 of the earlier ones."""
-    return np.convolve(_concordance_chances(n - 1), np.full(n, 1 / n)) if n > 1 else np.ones(1)
+    chances = np.full(2, 0.5)
+    for k in range(3, n + 1):
+        size = len(chances) + k - 1
+        # Differences of running sums would cancel in the upper tail, so it mirrors the lower one.
+        sums = np.cumsum(chances[: (size + 1) // 2]) / k
+        sums[k:] = sums[k:] - sums[:-k]
+        chances = np.concatenate([sums, sums[: size // 2][::-1]])
+    return chances

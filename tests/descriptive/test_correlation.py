@@ -6,7 +6,7 @@ import pingouin
 import pytest
 
 from r_compat import Tolerance, assert_matches
-from statmine import EstimateWarning
+from statmine import EstimateWarning, InputError
 from statmine import descriptive as ds
 from statmine.datasets import load
 from tests.descriptive.vectors import CLOSE, NEAR_ZERO_TOO
@@ -77,10 +77,54 @@ def test_tests_match_r(r, method, alternative):
     x, y = np.hstack(pairs)
     n = np.array([pair.shape[1] for pair in pairs])
     theirs = r(code, x=x, y=y, n=n, method=method, alternative=alternative)
-    options = {"method": method, "alternative": alternative, "conf_level": 0.9}
+    options = {"method": method, "alternative": alternative}
+    options |= {"conf_level": 0.9} if method == "pearson" else {}
     ours = pd.concat([ds.cor_test(*pair, **options) for pair in pairs])
     columns = ["estimate", "statistic", "p_value", "conf_low", "conf_high"][: theirs.shape[1]]
     assert_matches(ours[columns].to_numpy(), theirs, NEAR_ZERO_TOO)
+
+
+@pytest.mark.parametrize("method", ["kendall", "spearman"])
+def test_exact_and_continuity_match_r(r, method):
+    random = np.random.default_rng(2)
+    code = """sapply(c("two.sided", "less", "greater"), function(side)
+        cor.test(x, y, side, method, exact, continuity = TRUE)$p.value, USE.NAMES = FALSE)"""
+    for n, exact in [(4, True), (50, True), (51, True), (170, True), (8, False), (60, False)]:
+        x, y = random.random((2, n)) if exact else random.integers(9, size=(2, n))
+        options = {"method": method, "exact": exact}
+        ours = [
+            ds.cor_test(x, y, alternative=side, continuity=True, **options).p_value.item()
+            for side in ("two.sided", "less", "greater")
+        ]
+        assert_matches(ours, r(code, x=x, y=y, **options), CLOSE)
+
+
+def test_kendall_is_exact_where_r_overflows_or_cancels(r):
+    from scipy.stats import kendalltau
+
+    x, y = np.random.default_rng(3).random((2, 300))
+    assert math.isnan(r("cor.test(x, y, method = 'k', exact = TRUE)$p.value", x=x, y=y))
+    ours = ds.cor_test(x, y, method="kendall", exact=True).p_value.item()
+    assert ours == pytest.approx(kendalltau(x, y, method="exact").pvalue, rel=1e-10)
+    assert r("cor.test(1:60, c(2, 1, 3:60), method = 'k', exact = TRUE)$p.value") > 1e-17
+    ours = ds.cor_test(range(60), [1, 0, *range(2, 60)], method="kendall", exact=True)
+    assert ours.p_value.item() * math.factorial(60) == pytest.approx(2 * 60, rel=1e-12)
+
+
+def test_no_option_is_silently_ignored():
+    x, tied, long = [1, 2, 3, 4], [1, 1, 2, 3], np.arange(2001)
+    for method, a, b in [("kendall", x, tied), ("spearman", x, tied), ("spearman", long, long)]:
+        with pytest.warns(EstimateWarning, match="only an approximate p-value for 1 of 1"):
+            ours = ds.cor_test(a, b, method=method, exact=True)
+        assert ours.equals(ds.cor_test(a, b, method=method, exact=False))
+    for options, message in [
+        ({"method": "kendall", "exact": True}, "up to 2,000 rows"),
+        ({"method": "spearman", "conf_level": 0.9}, "has no interval"),
+        ({"exact": False}, "`exact` applies to"),
+        ({"continuity": True}, "`continuity` applies to"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ds.cor_test(long, long, **options)
 
 
 def test_spearman_p_value_is_never_zero(r):
