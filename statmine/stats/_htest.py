@@ -1,17 +1,17 @@
 """The result of every test: R's ``htest``."""
 
-import sys
 import textwrap
 from collections.abc import Mapping
 from dataclasses import field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from statmine._core.printing import format_number, format_numbers, named_text
 from statmine._core.result import Result, frozen
+from statmine.stats._model_text import p_value_texts
 
-SMALLEST_SHOWN = sys.float_info.epsilon
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 _TITLE_WIDTH = 71
 
@@ -103,9 +103,8 @@ class HTest(Result):
             for values in (self.statistics, self.parameters)
             for name, cell in zip(values, format_numbers(values.values(), 5), strict=True)
         ]
-        shown = (
-            "< 2.2e-16" if self.p_value < SMALLEST_SHOWN else f"= {format_number(self.p_value, 4)}"
-        )
+        (shown,) = p_value_texts(np.array([self.p_value]), 4)
+        shown = shown if shown.startswith("<") else f"= {shown}"
         lines = ["", *title, "", f"data:  {self.data_name}"]
         lines += [", ".join([*figures, f"p-value {shown}"]), *self._hypothesis()]
         if len(self.null_values) > 1:

@@ -10,11 +10,12 @@ from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.magnitude import power_of_two
 from statmine._core.options import check_choice, check_flags, check_optional_flags
-from statmine._core.printing import format_numbers, matrix_text
+from statmine._core.printing import matrix_text
 from statmine._core.result import frozen
 from statmine.stats._adjust import METHODS, p_adjust
-from statmine.stats._htest import SMALLEST_SHOWN, HTest
+from statmine.stats._htest import HTest
 from statmine.stats._means import difference_error
+from statmine.stats._model_text import p_value_texts
 from statmine.stats._moments import ROUNDING, group_moments
 from statmine.stats._rank_laws import rank_sum, signed_rank
 from statmine.stats._samples import Groups, Reader, any_numbers, finite_numbers, read_groups
@@ -55,19 +56,13 @@ class PairwiseTests(HTest):
 
     def _text(self) -> str:
         shown = self.p_value.iloc[:_MOST_PRINTED, :_MOST_PRINTED]
-        table = matrix_text(_cells(shown.to_numpy()).T.tolist(), *shown.axes, right=False)
+        p = shown.to_numpy()
+        cells = np.where(np.isnan(p), "-", np.reshape(p_value_texts(p.ravel(), 2), p.shape))
+        table = matrix_text(cells.T.tolist(), *shown.axes, right=False)
         if more := len(self.p_value) - len(shown):
             table += f"\n... and {more:,} more"
         title, data, adjustment = self._lines()
         return "\n".join([f"\n\t{title} \n\n{data} \n\n{table}\n\n{adjustment} ", *self._notes()])
-
-
-def _cells(p: Floats) -> Any:
-    cells = np.full(p.shape, "-", object)
-    for alike in (p >= 1e-4, (p >= SMALLEST_SHOWN) & (p < 1e-4)):
-        cells[alike] = format_numbers(p[alike], 2)
-    cells[p < SMALLEST_SHOWN] = "< 2e-16" if max(map(len, cells.flat)) > 6 else "<2e-16"
-    return cells
 
 
 def pairwise_t_test(
