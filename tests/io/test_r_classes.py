@@ -102,6 +102,7 @@ def test_long_lists(r_session, tmp_path, xdr):
 def test_text_with_no_declared_encoding(saved):
     path = saved(r"data.frame(x = rep('caf\xe9', 300))", "saveRDS(x, f, compress = FALSE)")
     assert set(read_table(path).x) == {r"caf\xe9"}
+    assert set(read_table(path, encoding="cp1252").x) == {"café"}
     path.write_bytes(path.read_bytes().replace(b"\5UTF-8", b"\6CP1251"))
     assert set(read_table(path).x) == {"cafй"}
 
@@ -138,6 +139,24 @@ def test_declared_missing_codes_are_missing(saved):
         assert survey.agree.dtype == pd.CategoricalDtype(["no", "yes"])
         assert survey.agree.cat.codes.tolist() == [1, 0, -1, -1]
     assert survey.attrs["labels"] == {"agree": "Q1"}
+    assert_matches(read_table(path, labels=False).agree, [2, 1, np.nan, np.nan], EXACT)
+    assert read_table(path, na_values=1).agree.count() == 1
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("labels", [True, False])
+@pytest.mark.parametrize("kind", ["sav", "dta"])
+def test_labelled_columns_are_as_from_spss_and_stata(r_session, tmp_path, kind, labels):
+    stata = """data.frame(q = haven::labelled(c(2, 1, haven::tagged_na("a")),
+      c(no = 1, yes = 2, refused = haven::tagged_na("a"))), f = factor(c("b", NA, "a")))"""
+    rds, other = tmp_path / "x.rds", tmp_path / f"x.{kind}"
+    code = f"x <- {SURVEY if kind == 'sav' else stata}; saveRDS(x, a); haven::write_{kind}(x, b); 1"
+    r_session(code, a=rds, b=other)
+    ours, theirs = (read_table(path, labels=labels) for path in (rds, other))
+    assert_matches(ours, theirs, EXACT)
+    assert ours.attrs == theirs.attrs
+    categories = [table.select_dtypes("category") for table in (ours, theirs)]
+    pd.testing.assert_frame_equal(*categories)
 
 
 def test_distances(r, saved):
