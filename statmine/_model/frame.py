@@ -182,8 +182,9 @@ def evaluate(variables: Iterable[Expression], scope: Scope) -> dict[str, pd.Seri
 def offset_of(formula: Formula, scope: Scope) -> Floats | None:
     """The sum of the formula's offsets."""
     offsets = [
-        as_floats(scope.column(item), f"offset({deparse(item)})", allow_missing=True)
+        as_floats(as_series(scope.column(item), label), label, allow_missing=True)
         for item in formula.offsets
+        for label in [f"offset({deparse(item)})"]
     ]
     return np.sum(offsets, axis=0) if offsets else None
 

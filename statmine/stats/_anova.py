@@ -61,6 +61,7 @@ def check_fits(*fits: object) -> None:
     for fit in fits:
         if not isinstance(fit, Regression):
             raise InputError(f"A model from lm, glm or polr is needed, not a {type(fit).__name__}.")
+        fit._sample.check_scale()
 
 
 def chosen_test(fit: Regression, test: str | None, *, wald: bool = False) -> str:

@@ -84,7 +84,9 @@ def aov(
     >>> aov("Sepal.Width ~ Species", load("iris")).anova()["statistic"].round(2).tolist()
     [49.16, nan]
     """
-    return read_and_fit(AnovaModel, formula, data, weights, subset, contrasts)
+    fit = read_and_fit(AnovaModel, formula, data, weights, subset, contrasts)
+    fit._sample.check_scale()
+    return fit
 
 
 @frozen

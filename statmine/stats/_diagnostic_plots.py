@@ -32,8 +32,8 @@ _TITLES = (
 def plot_diagnostics(fit: "LinearFit", which: int | None, id_n: int, ax: "Axes | None") -> "Axes":
     id_n = check_integer(id_n, "id_n", 0)
     which = None if which is None else check_integer(which, "which", 1, 6)
-    if not fit.df_residual or not fit._sigma > 0:
-        raise InputError("The fit is exact, so it has no residuals to plot.")
+    if not (fit.rank and fit.df_residual and fit._sigma > 0):
+        raise InputError("The fit is exact or has no coefficients, so it has nothing to plot.")
     used = fit._sample.weights > 0
     rows = fit.influence().assign(eta=fit._eta[used], pearson=fit._residuals("pearson")[used])
     rows["residual"] = (

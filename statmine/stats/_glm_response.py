@@ -58,6 +58,7 @@ def read_response(
             "needs values from 0 to 1. Write factor(y) for classes, or cbind(successes, failures)",
         )
     sample = Sample.of(frame, y, contrasts)
+    sample.check_scale()
     if trials is not None:
         sample = replace(sample, weights=sample.weights * trials)
         if not sample.weights.any():

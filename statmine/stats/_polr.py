@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.collation import collation_key
-from statmine._core.columns import Column, Floats, Integers, Table, as_factor, kind_of
+from statmine._core.columns import Column, Floats, Integers, Table, as_factor, as_floats, kind_of
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice
 from statmine._core.printing import format_number, format_numbers, matrix_text, named_text
@@ -208,7 +208,7 @@ def _classes(frame: ModelFrame) -> tuple[Floats, pd.Index]:
             f"{label} has no stated order, and {listing(levels)} is only alphabetical. Write "
             "ordered(y, levels = c(...)), or make it an ordered categorical."
         )
-    if kind == "numeric" and (levels % 1 != 0).any():
+    if kind == "numeric" and (as_floats(column, label) % 1).any():
         raise InputError(
             f"{label} is not whole numbers. Write ordered(y) if each value is a class."
         )

@@ -51,6 +51,11 @@ class Sample:
         default = contrasts if isinstance(contrasts, str) else None
         return cls(y.copy(), weights, offset, frame.index, frame.kept, frame.n_missing, default)
 
+    def check_scale(self) -> None:
+        """Deviances hold powers of the response, which must not overflow or vanish."""
+        if (size := np.abs(self.y).max()) and not 1e-60 < size < 1e60:
+            raise InputError(f"The response reaches {size:.0e}, too far from 1. Change its unit.")
+
     def notes(self) -> list[str]:
         counts = {
             "deleted due to missingness": self.n_missing,

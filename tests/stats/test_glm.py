@@ -214,6 +214,22 @@ def test_a_group_with_no_events_is_named(family, copies):
     assert (held.deviance - fit.deviance) / fit.dispersion == pytest.approx(3.8415, abs=5e-3)
 
 
+def test_r_is_silent_about_a_group_with_no_events(r):
+    assert r("glm(y ~ g, binomial, d)$converged", d=GROUPS)  # a warning would fail this test
+    with pytest.warns(EstimateWarning, match="Separation"):
+        assert not stats.glm("y ~ g", GROUPS, family="binomial").converged
+
+
+def test_profile_intervals_cover_and_likelihood_ratios_hold_their_level():
+    rng, hits = np.random.default_rng(8), []
+    x, noise = rng.normal(size=(2, 60))
+    for y in rng.poisson(np.exp(0.5 + 0.4 * x), (200, 60)):
+        fit = stats.glm("y ~ x + z", {"x": x, "z": noise, "y": y}, family="poisson")
+        low, high = fit.confint("x", level=0.8).iloc[0]
+        hits.append([low < 0.4 < high, fit.anova()["p_value"]["z"] > 0.2])
+    assert np.abs(np.mean(hits, axis=0) - 0.8).max() < 0.07
+
+
 def test_a_group_of_zeros_has_no_logarithm_in_any_family():
     with pytest.warns(EstimateWarning, match="no finite estimate of 'gc'"):
         stats.glm("y ~ g", GROUPS, link="log")
@@ -275,7 +291,8 @@ def test_failure_to_converge_and_boundaries_are_reported():
         stats.glm("am ~ wt", CARS, family="binomial", link="log")
 
 
-def test_zero_weights_leave_rows_out():
+def test_zero_weights_leave_rows_out(r):
+    assert r("AIC(glm(mpg ~ wt, gaussian, d, am))", d=CARS) == np.inf
     weighted = stats.glm("mpg ~ wt", CARS, weights="am")
     part = stats.glm("mpg ~ wt", CARS, subset="am == 1")
     assert_close(*([*x.std_errors, x.aic, x.bic, x.null_deviance] for x in (weighted, part)))
@@ -343,6 +360,7 @@ def test_statsmodels_agrees():
         ("am ~ wt", {"start": [1]}, "a value for each"),
         ("am ~ wt", {"family": "poisson", "link": "identity", "start": [-1, 0]}, "outside"),
         ("I(-mpg) ~ wt", {"link": "log"}, "No coefficients were found"),
+        ("I(mpg * 1e200) ~ wt", {}, "Change its unit"),
         ("Surv(mpg, am) ~ wt", {}, "survival model"),
     ],
 )

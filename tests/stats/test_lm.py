@@ -250,6 +250,7 @@ FIT = stats.lm("mpg ~ wt + factor(cyl)", CARS)
         (lambda: stats.lm("mpg ~ factor(cyl)", CARS, subset="cyl == 4"), "only 1 level.*'4'"),
         (lambda: stats.lm("mpg ~ wt", CARS, subset="cyl > 9"), "No row is left"),
         (lambda: stats.lm("mpg ~ wt", CARS.assign(wt=np.nan)), "32 have a missing value"),
+        (lambda: stats.lm("mpg ~ offset(poly(wt, 2))", CARS), "must be one column"),
         (lambda: stats.lm("mpg ~ wt", CARS, subset=CARS.am), "True or False"),
         (lambda: stats.lm("mpg ~ wt", CARS, weights="-wt"), "negative in rows 'Mazda RX4'"),
         (lambda: stats.lm("mpg ~ wt", CARS, weights=[1, 2]), "2 rows"),
