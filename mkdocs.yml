@@ -66,6 +66,7 @@ nav:
   - Tools:
       - r-compat.md
       - io.md
+      - r-files.md
       - datasets.md
       - formulas.md
       - rng.md

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statmine._rformat.labels import label_texts
+
 _MOST_REPORTED = 10
 _LARGEST_EXACT_DOUBLE = 2**53
 # What rounding leaves of a zero made from numbers near 1, unless it leaves exactly nothing.
@@ -88,7 +90,7 @@ class _Comparison:
         if not (hasattr(actual, "keys") and hasattr(expected, "keys")):
             yield _unlike(actual, expected, path)
             return
-        ours, theirs = ({str(key): item for key, item in x.items()} for x in (actual, expected))
+        ours, theirs = map(_by_label, (actual, expected))
         yield from _unshared(list(ours), list(theirs), path)
         for key in filter(ours.__contains__, theirs):
             yield from self.differences(ours[key], theirs[key], f"{path}[{key!r}]")
@@ -157,6 +159,15 @@ class _Comparison:
         )
 
 
+def _texts(labels: Any) -> list[str]:
+    """As the labels would be spelled on their way to R."""
+    return ["NA" if text is None else text for text in label_texts(labels)]
+
+
+def _by_label(items: Any) -> dict[str, Any]:
+    return dict(zip(_texts(items.keys()), (item for _, item in items.items()), strict=True))
+
+
 def _is_nested(value: Any) -> bool:
     if not isinstance(value, list | tuple):
         return False
@@ -172,13 +183,13 @@ def _exact_gap(ours: Any, theirs: Any, sign: int) -> float:
 def _level_orders(actual: Any, expected: Any, path: str) -> Iterator[str]:
     """Values alone do not show a factor's order."""
     if isinstance(actual, pd.DataFrame) and isinstance(expected, pd.DataFrame):
-        ours, theirs = ({str(name): x for name, x in t.items()} for t in (actual, expected))
+        ours, theirs = map(_by_label, (actual, expected))
         for name in filter(ours.__contains__, theirs):
             yield from _level_orders(ours[name], theirs[name], f"{path}[{name!r}]")
         return
     types: list[Any] = [getattr(value, "dtype", None) for value in (actual, expected)]
     if all(isinstance(t, pd.CategoricalDtype) for t in types) and any(t.ordered for t in types):
-        mine, other = ([str(level) for level in t.categories] for t in types)
+        mine, other = (_texts(t.categories) for t in types)
         if mine != other:
             yield f"{path}: the ordered levels are {mine} in Python, {other} in R"
 
@@ -206,8 +217,7 @@ def _axes(value: Any, ndim: int) -> list[list[str] | None]:
         return [None] * ndim
     unlabelled = [isinstance(axis, pd.RangeIndex) and axis.start == 0 for axis in value.axes]
     return [
-        None if plain else [str(label) for label in axis]
-        for axis, plain in zip(value.axes, unlabelled, strict=True)
+        None if plain else _texts(axis) for axis, plain in zip(value.axes, unlabelled, strict=True)
     ]
 
 

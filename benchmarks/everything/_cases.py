@@ -10,6 +10,7 @@ NOT_TIMED = {
     "cli.main": "it only calls the functions below",
     "datasets.catalogue": "it lists the bundled data sets, and has no size",
     "datasets.load": "it reads a small bundled file, and has no size",
+    "io.write_rds": "`benchmarks/r_files.py` times it, and has R check the file",
     "metrics.probability_cost": "it is one formula of three numbers",
 }
 

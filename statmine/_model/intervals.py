@@ -82,7 +82,8 @@ def equal_breaks(values: Floats, count: int) -> Floats:
 
 def interval_labels(edges: Floats, least: int, right: bool, include_lowest: bool) -> list[str]:
     """With the fewest digits, from `least`, that tell the breakpoints apart."""
-    infinite = {math.inf: " Inf", -math.inf: "-Inf"}
+    # R pads Inf to the width of -Inf, if that is there.
+    infinite = {math.inf: " Inf" if edges[0] == -math.inf else "Inf", -math.inf: "-Inf"}
     for digits in range(least, max(least, _MOST_LABEL_DIGITS) + 1):
         texts = [infinite.get(edge) or f"{edge + 0.0:.{digits}g}" for edge in edges.tolist()]
         if len(set(texts)) == len(texts):

@@ -93,3 +93,9 @@ def test_large_integers_are_compared_exactly(holder):
 def test_a_large_integer_is_not_the_double_nearest_to_it():
     with pytest.raises(AssertionError):
         assert_matches(2**53 + 1, 2.0**53, EXACT)
+
+
+def test_labels_match_as_r_spells_them():
+    ours = pd.DataFrame({2.0: pd.Categorical([1.0], ordered=True)}, pd.to_datetime(["2020-01-02"]))
+    theirs = pd.DataFrame({"2": pd.Categorical([1], ordered=True)}, ["2020-01-02"])
+    assert_matches({True: ours}, {"TRUE": theirs})

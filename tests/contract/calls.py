@@ -23,6 +23,7 @@ TAKES_NO_DATA = {
     "datasets.load",
     "io.read_rds",
     "io.read_table",
+    "io.write_rds",
     "metrics.probability_cost",
     "rng.Seed",
     "rng.as_random",

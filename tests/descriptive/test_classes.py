@@ -134,3 +134,8 @@ def test_decimal_limits_and_levels():
     levels = ds.frequency_table(["b", "A", "a", None, "b"])
     assert levels.to_frame().cumulative.to_dict() == {"a": 1, "A": 2, "b": 4}
     assert "1 missing" in repr(levels)
+
+
+def test_cut_pads_infinity_only_beside_minus_infinity():
+    assert list(ds.cut([1], [0, np.inf]).cat.categories) == ["(0,Inf]"]
+    assert list(ds.cut([1], [-np.inf, 0, np.inf]).cat.categories) == ["(-Inf,0]", "(0, Inf]"]
