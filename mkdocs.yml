@@ -54,6 +54,8 @@ nav:
       - aitchison-tree.md
       - descriptive.md
   - More methods:
+      - tests.md
+      - components.md
       - factor.md
       - missing.md
       - cluster.md

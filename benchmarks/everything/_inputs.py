@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist
 
 from benchmarks.everything._case import Inputs
 from statmine.cluster import cluster_variables
@@ -45,6 +46,11 @@ def _vectors(n, random):
 def _table(n, random):
     d = _latent(n, 10, random)
     return {"d": d, "positive": np.exp(d), "gappy": d.mask(random.random(d.shape) < 0.05)}
+
+
+def _distances(n, random):
+    d = _latent(n, 10, random)
+    return {"d": d, "pairs": pdist(d)}
 
 
 def _survey(n, random):
@@ -157,6 +163,7 @@ _WRITE = "write.csv(d, csv, row.names = FALSE); saveRDS(d, rds)"
 VECTORS = Inputs(_vectors, "{} values", 100, 10_000)
 TABLE = Inputs(_table, "{} × 10", 100, 10_000, f"{_MATRIX}; gaps <- as.matrix(gappy)")
 SHORT_TABLE = replace(TABLE, usual=1000)
+DISTANCES = Inputs(_distances, "{} objects", 30, 300, "pairs <- dist(d)", ("pairs",))
 GLYPHS = replace(TABLE, small=5, usual=30)
 SURVEY = Inputs(_survey, "{} × 10 items", 200, 1000)
 MIXED = Inputs(_cases, "{} × 10, mixed", 100, 10_000)

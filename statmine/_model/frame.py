@@ -127,7 +127,6 @@ def model_frame(
     if weights is not None:
         column = _given_column(weights, "`weights`", data, scope)
         frame = replace(frame, weights=as_floats(column, "`weights`", allow_missing=True))
-    undecided = 0
     if subset is not None:
         column = _given_column(subset, "`subset`", data, scope)
         if kind_of(column) != "logical":
@@ -135,10 +134,10 @@ def model_frame(
                 "`subset` must be True or False for each row, or text such as 'x > 0'."
             )
         chosen = as_floats(column, "`subset`", allow_missing=True)
-        frame, undecided = frame.subset(chosen == 1), int(np.isnan(chosen).sum())
+        frame = replace(frame.subset(chosen == 1), n_missing=int(np.isnan(chosen).sum()))
     if missing == "drop":
         gaps = frame.incomplete()
-        frame = replace(frame.subset(~gaps), n_missing=undecided + int(gaps.sum()))
+        frame = replace(frame.subset(~gaps), n_missing=frame.n_missing + int(gaps.sum()))
     if frame.weights is not None:
         as_weights(pd.Series(frame.weights, frame.index), frame.index)
     return frame

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.polynomial import polyval2d
 
-from statmine._core.adjust import adjusted
 from statmine._core.columns import Column, Floats, Integers, Table
 from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_flags, check_number, check_optional_flags
@@ -113,7 +112,9 @@ def cor_test(
         "p_value": {"less": below, "greater": above}.get(alternative, both),
     }
     if adjust is not None:
-        table["p_adjusted"] = adjusted(table["p_value"], adjust)
+        from statmine.stats import p_adjust
+
+        table["p_adjusted"] = p_adjust(table["p_value"], adjust)
     return pd.DataFrame(table, copy=False)
 
 

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from statmine._core.adjust import adjusted
 from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.errors import InputError
 from statmine._core.options import (
     as_list,
     check_choice,
@@ -171,11 +169,11 @@ class Rules(_Associations):
         """
         from scipy.special import chdtrc
 
-        if adjust == "hommel":
-            raise InputError("Hommel's method is too slow for sets of rules. Use 'hochberg'.")
+        from statmine.stats import p_adjust
+
         if check_choice(method, "method", ("fisher", "chisq")) == "fisher":
-            return adjusted(self._measure("fishers_exact_test"), adjust)
-        return adjusted(chdtrc(1, self._measure("chi_squared")), adjust)
+            return p_adjust(self._measure("fishers_exact_test"), adjust)
+        return p_adjust(chdtrc(1, self._measure("chi_squared")), adjust)
 
     def is_significant(
         self, *, method: str = "fisher", alpha: float = 0.01, adjust: str = "none"

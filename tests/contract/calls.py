@@ -11,6 +11,7 @@ from importlib import import_module
 from matplotlib.figure import Figure
 
 from statmine import classify, cluster
+from statmine.compositions import ilr_basis
 from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
 
 # These take no table or column; their own packages' tests give them bad input.
@@ -155,7 +156,8 @@ add("cluster.stability k-means", "numbers", whole, "kmeans", 2, b=2, seed=1)
 add("cluster.validate", "classes", supervised)
 
 add("compositions.aitchison_tree", "numbers", model("cbind({0}, {1}, {2}) ~ {3}"), xval=2, seed=1)
-add("compositions.alr,alr_inv,clo,clr,clr_inv,dist,ilr,ilr_inv,mean", "numbers", whole)
+add("compositions.alr,alr_inv,clo,clr,clr_inv,dist,ilr,mean", "numbers", whole)
+add("compositions.ilr_inv", "numbers", lambda f, t: f(t, basis=ilr_basis(t.shape[1] + 1)))
 add("compositions.msd,mvar,norm,princomp,var,variation", "numbers", whole)
 add("compositions.balance_basis", "signs", whole)
 add("compositions.inner,perturb", "numbers", twice)
@@ -230,6 +232,24 @@ add("ssa.ssa forecast", "numbers", lambda f, table: one(f, table).forecast(2, [0
 add("ssa.ssa roots", "numbers", lambda f, table: one(f, table).esprit([0, 1]))
 add("ssa.gapfill", "gaps", one, n_components=1)
 add("ssa.tune", "numbers", one, 2, windows=[6], ranks=[1, 2], origins=2)
+
+add("stats.t_test,var_test,wilcox_test,ks_test", "numbers", two)
+add("stats.t_test,wilcox_test formula", "classes", model("{0} ~ {y}"))
+add("stats.wilcox_test interval", "numbers", two, paired=True, conf_int=True)
+add("stats.bartlett_test,kruskal_test,oneway_test", "mixed", model("{0} ~ {1}"))
+add("stats.pairwise_t_test,pairwise_wilcox_test", "mixed", model("{0} ~ {1}"))
+add("stats.shapiro_test,qqnorm", "numbers", one)
+add("stats.chisq_test,fisher_test,mcnemar_test", "votes", two)
+add("stats.fisher_test larger", "grades", two)
+add("stats.chisq_test simulated", "counts", whole, simulate_p_value=True, b=20, seed=1)
+add("stats.binom_test", "sites", one)
+add("stats.prop_test", "trials", whole)
+add("stats.p_adjust", "votes", one)
+add("stats.table", "mixed", lambda f, t: f(column(t, 1), column(t, -1), use_na="ifany"))
+add("stats.friedman_test,prcomp,princomp", "numbers", whole)
+add("stats.prcomp predict", "numbers", predicted(whole))
+add("stats.prcomp summary", "numbers", lambda f, table: f(table).summary())
+add("stats.cmdscale", "numbers", lambda f, table: f(cluster.daisy(table)), eig=True)
 
 add("tree.RPartClassifier", "mixed", fitted("predict_proba"))
 add("tree.RPartRegressor", "numbers", fitted("predict"))

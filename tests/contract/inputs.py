@@ -35,6 +35,7 @@ def _samples():
         "few": numbers.iloc[:4, :2],
         "gaps": with_gaps(numbers),
         "pairs": pd.DataFrame({"a": [1, 2, 30, 8, 1, 15, 4], "b": [9, 1, 20, 1, 2, 40, 14]}),
+        "trials": pd.DataFrame({"a": [15, 25, 12], "b": [35, 25, 30]}),
         "tally": pd.DataFrame({"a": [1, 2, 3, 7], "b": [9, 4, 2, 1]}),
         "signs": pd.DataFrame({"a": [1, -1, -1], "b": [0, 1, -1]}),
     }

@@ -30,7 +30,7 @@ OUT_OF_TIME_ORDER = {"duplicate index", "reversed numbers", "reversed dates"}
 NEEDS_NO_VALUES = re.compile(
     r"abundance\.(dbipoilog|dpoilog|ppoilog|frequency_counts)|correlation\.hetcor items"
     r"|compositions\.(.lr(_inv)?|clo|dist|inner|norm|perturb|power|replace_zeros|ternary)"
-    r"|prepare\.(BinSmoother|DecimalScaler)|(descriptive|rules)\..*"
+    r"|prepare\.(BinSmoother|DecimalScaler)|stats\.(p_adjust|table)|(descriptive|rules)\..*"
 )
 
 

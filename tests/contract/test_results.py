@@ -67,6 +67,14 @@ RESULTS = [
     "ssa.ssa forecast",
     "ssa.ssa roots",
     "ssa.tune",
+    "stats.cmdscale",
+    "stats.pairwise_t_test",
+    "stats.prcomp",
+    "stats.prcomp summary",
+    "stats.princomp",
+    "stats.qqnorm",
+    "stats.t_test",
+    "stats.table",
     "tree.rpart classes",
 ]
 every_result = pytest.mark.parametrize("name", RESULTS)

@@ -20,6 +20,7 @@ GAPS = pd.DataFrame({"y": [1, 2, None, None, 5, 7], "g": list("aabbcc")})
         (lambda: stats.t_test("Ozone ~ Month", data=AIR, subset=AIR.Month < 7), 35, 26),
         (lambda: stats.kruskal_test("Wind ~ I(Ozone > 50)", AIR), 116, 37),
         (lambda: stats.friedman_test(AIR[["Ozone", "Temp", "Wind"]]), 116, 37),
+        (lambda: stats.t_test("Wind ~ 1", AIR, subset="Ozone > 0"), 116, 37),
         (lambda: stats.shapiro_test(AIR.Ozone), 116, 37),
         (lambda: stats.fisher_test(AIR.Ozone // 100, AIR.Month), 116, 37),
         (lambda: stats.fisher_test(stats.table(AIR.Ozone // 100, AIR.Month)), 116, 37),

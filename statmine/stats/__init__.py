@@ -1,0 +1,51 @@
+"""R's linear models, tests, tables and principal components."""
+
+from statmine.stats._adjust import p_adjust
+from statmine.stats._chisq import chisq_test, mcnemar_test
+from statmine.stats._cmdscale import Scaling, cmdscale
+from statmine.stats._components import Importance, PrincipalComponents, Princomp
+from statmine.stats._distributions import ks_test, shapiro_test
+from statmine.stats._fisher import fisher_test
+from statmine.stats._htest import HTest
+from statmine.stats._means import oneway_test, t_test
+from statmine.stats._pairwise import PairwiseTests, pairwise_t_test, pairwise_wilcox_test
+from statmine.stats._prcomp import prcomp, princomp
+from statmine.stats._proportions import binom_test, prop_test
+from statmine.stats._qq import NormalQQ, qqnorm
+from statmine.stats._rank_tests import friedman_test, kruskal_test
+from statmine.stats._table import CrossTable, table
+from statmine.stats._variances import bartlett_test, var_test
+from statmine.stats._wilcoxon import wilcox_test
+
+__all__ = [
+    "CrossTable",
+    "HTest",
+    "Importance",
+    "NormalQQ",
+    "PairwiseTests",
+    "PrincipalComponents",
+    "Princomp",
+    "Scaling",
+    "bartlett_test",
+    "binom_test",
+    "chisq_test",
+    "cmdscale",
+    "fisher_test",
+    "friedman_test",
+    "kruskal_test",
+    "ks_test",
+    "mcnemar_test",
+    "oneway_test",
+    "p_adjust",
+    "pairwise_t_test",
+    "pairwise_wilcox_test",
+    "prcomp",
+    "princomp",
+    "prop_test",
+    "qqnorm",
+    "shapiro_test",
+    "t_test",
+    "table",
+    "var_test",
+    "wilcox_test",
+]
