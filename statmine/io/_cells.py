@@ -48,7 +48,8 @@ def read_cells(cells: pa.ChunkedArray, declared: Declared, name: str, options: O
     # The rules below look at each distinct cell once.
     encoded = cells.cast(pa.string()).dictionary_encode().combine_chunks()
     distinct, rows = encoded.dictionary, encoded.indices
-    missing = ("", *_MISSING_TEXT[: 1 if as_written else None] * options.keep_default_na)
+    words = ("NA",) if as_written else _MISSING_TEXT
+    missing = ("", *words) if options.keep_default_na else ("",)
     if declared == "quoted":
         distinct, missing = unquoted(_without(distinct, ("NA",))), ()
     elif not as_written:
@@ -123,9 +124,8 @@ def _values(
     cells = _present(_normalized(written, _narrow))
     if not (present := np.array(cells.is_valid())).any():
         return cells if is_open and first_match(written, "^(?:NaN|nan|#.*)$") else None
-    if (is_date := _match(cells, DATE.pattern)).any() and are_seasons(
-        cells.filter(pa.array(is_date))
-    ):
+    is_date = _match(cells, DATE.pattern)
+    if is_date.any() and are_seasons(cells.filter(pa.array(is_date))):
         return None
     if (is_date == present).all():
         return dates(cells, label, options.dayfirst)
@@ -144,7 +144,7 @@ def _values(
         by_mark = {mark: numbers(cells, mark, label) for mark in marks}
         return by_mark if first_match(cells, MARKED) else by_mark[marks[0]]
     for kind, usual in [("numbers", is_number), ("dates", is_date)]:
-        if usual.any() and _are_slips(cells, usual, present & ~usual, counts, is_open):
+        if usual.any() and _are_slips(cells, usual, counts, is_open):
             slips = _shown(written, present & ~usual)
             raise InputError(
                 f"{label} holds {kind}, and {listing(slips)}. Mend that, list it in `na_values` "
@@ -163,10 +163,9 @@ def _are_labels(cells: pa.Array, odd: Flags) -> bool:
     return lossy or bool(labels.any() and not (odd & ~labels).any())
 
 
-def _are_slips(
-    cells: pa.Array, usual: Flags, odd: Flags, counts: np.ndarray, is_open: bool
-) -> bool:
-    """Whether the `odd` cells are stray words or limits of detection, in a column of values."""
+def _are_slips(cells: pa.Array, usual: Flags, counts: np.ndarray, is_open: bool) -> bool:
+    """Whether the other cells are stray words or limits of detection among the `usual` values."""
+    odd = np.array(cells.is_valid()) & ~usual
     # A few small whole numbers, each used often, can have a level such as "other" too.
     are_codes = usual.sum() <= _MOST_CODES and counts[usual].mean() >= 3
     are_codes = are_codes and _match(cells, r"^\x00?[0-9]{1,2}$")[usual].all()

@@ -43,9 +43,8 @@ def read_delimited(path: Path, options: Options) -> pd.DataFrame:
     text = _tidied(text, sep)
     written, starts = _first_rows(text, sep, skip)
     rows = [list(map(_unquote, row)) for row in written]
-    if all(cell.startswith('"') for cell in written[0]) and (
-        _has_bare_value(written[1:]) or len(written[0]) < len(written[-1])
-    ):  # then "2019" is a name
+    stands_out = _has_bare_value(written[1:]) or len(written[0]) < len(written[-1])
+    if stands_out and all(cell.startswith('"') for cell in written[0]):  # then "2019" is a name
         rows[0] = ["" if cell == '""' else cell for cell in written[0]]
     names, first = find_header(rows, options)
     columns = _columns(text, starts[first], sep, len(names))
@@ -102,7 +101,7 @@ def _separator(text: str, skip: int) -> str:
     merits = {sep: merit(split(sep)) for sep in _SEPARATORS if sep in sample}
     best = max(merits.values(), default=(0, False))
     # Spaces occur inside values so often that they come last.
-    sep, *rivals = [x for x in merits if merits[x] == best and best[0]] or [" "]
+    sep, *rivals = [x for x in merits if merits[x] == best] if best[0] else [" "]
     if rivals and sep != "\t" and not best[1]:
         raise InputError(f"its separator could be {sep!r} or {rivals[0]!r}. Give `sep`.")
     first, *rest = rows = split(sep)
@@ -133,16 +132,15 @@ def _tidied(text: str, sep: str) -> str:
 
 def _first_rows(text: str, sep: str, skip: int) -> tuple[list[Row], list[int]]:
     """The first rows with their quotes on, and where in the text each starts and the last ends."""
-    rows, starts, row = list[Row](), [0], []
-    for field in re.finditer(
-        rf'(?:"(?:[^"]++|"")*+")?[^{re.escape(sep)}\r\n]*(\r*\n|.|\n|\Z)', text
-    ):
-        row.append(field[0].removesuffix(sep).strip())
-        if field[1] != sep:
-            rows, starts, row = [*rows, row], [*starts, field.end()], []
-            enough = skip + (SAMPLE_ROWS if field.end() < _SAMPLE_SIZE else 10)
-            if len(rows) >= enough or field.end() == len(text):
+    fields = re.finditer(rf'(?:"(?:[^"]++|"")*+")?[^{re.escape(sep)}\r\n]*(\r*\n|.|\Z)', text)
+    rows, starts = list[Row](), [end := 0]
+    while end < len(text) and len(rows) < skip + (SAMPLE_ROWS if end < _SAMPLE_SIZE else 10):
+        rows.append([])
+        for field in fields:
+            rows[-1].append(field[0].removesuffix(sep).strip())
+            if field[1] != sep:
                 break
+        starts.append(end := field.end())
     return rows, starts
 
 
@@ -173,9 +171,8 @@ def _columns(text: str, start: int, sep: str, width: int) -> list[pa.ChunkedArra
         tables = map_threads(lambda x: _fields(text[x[0] : x[1]], sep, width), pairwise(cuts))
     except InputError:
         tables = [_fields(text[start:], sep, width)]
-    return [
-        pa.chunked_array([c for x in tables for c in x[j].chunks], "string") for j in range(width)
-    ]
+    no_rows = pa.table(dict.fromkeys(map(str, range(width)), pa.array([], pa.string())))
+    return pa.concat_tables(tables or [no_rows]).columns
 
 
 def _fields(block: str, sep: str, width: int) -> pa.Table:

@@ -54,11 +54,8 @@ def _array(values: pa.Array) -> Any:
         return values.to_pandas().array.copy()
     chunks = getattr(values, "chunks", [values]) or [pa.array([], values.type)]
     plain = np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in chunks])
-    if (
-        values.null_count
-        and values.type == pa.int64()
-        and (abs(plain) >= LARGEST_EXACT_DOUBLE).any()
-    ):
+    has_gaps = values.type == pa.int64() and values.null_count
+    if has_gaps and (abs(plain) >= LARGEST_EXACT_DOUBLE).any():
         return pd.Int64Dtype().__from_arrow__(values).copy()
     return pd.array(plain, "boolean") if plain.dtype == object else plain
 
