@@ -60,20 +60,16 @@ def rows_where(flags: Flags, index: pd.Index) -> str:
     return f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}"
 
 
-def such_as(column: pd.Series) -> str:
+def _such_as(column: pd.Series) -> str:
     """Two distinct values for a message, as " such as 'a' and 'b'"; nothing if it has none."""
     present = column.dropna()
     examples = present[~present.astype(str).duplicated().to_numpy()].iloc[:2].tolist()
     return f" such as {listing(examples)}" if examples else ""
 
 
-def _as_code(column: pd.Series) -> str:
-    return "x" if column.name is None else f"data[{listing([column.name])}]"
-
-
 def numbers_remedy(column: pd.Series) -> str:
     """The line that turns a column of labels into numbers."""
-    x = _as_code(column)
+    x = "x" if column.name is None else f"data[{listing([column.name])}]"
     if pd.to_numeric(column.dropna().drop_duplicates().astype(str), errors="coerce").notna().all():
         return f"For the numbers that it spells, use `{x} = {x}.astype(float)`."
     if not isinstance(column.dtype, pd.CategoricalDtype):
@@ -82,15 +78,6 @@ def numbers_remedy(column: pd.Series) -> str:
         f"Leave it out, or score its levels 1, 2, ... with `{x} = {x}.cat.codes.where({x}.notna())"
         " + 1.0`. For a file's own codes, use `read_table(path, labels=False)`."
     )
-
-
-def order_remedy(column: pd.Series) -> str:
-    """The line that gives a column of labels an order."""
-    x = _as_code(column)
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return f"Order it with `{x} = pd.Categorical({x}, [lowest, ..., highest], ordered=True)`."
-    levels = listing(column.cat.categories)
-    return f"If its levels {levels} are in order, say so with `{x} = {x}.cat.as_ordered()`."
 
 
 def refuse_missing_rows(
@@ -231,7 +218,9 @@ def as_floats(
         remedy = (
             "Convert it or leave it out." if kind in {"date", "other"} else numbers_remedy(column)
         )
-        raise InputError(f"{label} must be numeric, but it holds {held}{such_as(column)}. {remedy}")
+        raise InputError(
+            f"{label} must be numeric, but it holds {held}{_such_as(column)}. {remedy}"
+        )
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         values = np.ascontiguousarray(column.to_numpy(), np.float64)
     else:

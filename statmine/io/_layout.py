@@ -17,7 +17,7 @@ Row = list[str]
 
 def is_remark(row: Row) -> bool:
     """A comment, a code fence, or Excel's line that states the separator, alone in its row."""
-    return bool(re.match("(# |##|sep=).|```", row[0])) and not any(row[1:])
+    return bool(re.match("(# |##).|sep=|```", row[0])) and not any(row[1:])
 
 
 def is_value(cell: str) -> bool:

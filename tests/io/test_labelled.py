@@ -6,13 +6,14 @@ import pyreadstat
 import pytest
 
 from statmine import InputError
-from statmine.io import read_table
+from statmine.io import read_table, write_rds
 
 WORDS = {1: "low", 2: "mid", 3: "high"}
 WRITERS = {
     "csv": lambda frame, path: frame.to_csv(path, index=False),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "parquet": pd.DataFrame.to_parquet,
+    "rds": write_rds,
     "sav": pyreadstat.write_sav,
     "dta": pyreadstat.write_dta,
     "xpt": pyreadstat.write_xport,
@@ -77,6 +78,7 @@ def test_na_values_keep_parquets_types(saved):
         ("xlsx", {"sep": ";"}),
         ("xlsx", {"encoding": "cp1252"}),
         ("parquet", {"skip": 0}),
+        ("rds", {"decimal": ","}),
         ("sav", {"header": False}),
         ("dta", {"text": "x"}),
         ("xpt", {"dayfirst": True}),

@@ -210,7 +210,7 @@ def test_gaps_in_one_column_are_missing_values(read, book):
 
 
 @pytest.mark.parametrize(
-    "text", ["Title\n\nx\n1\n2\n", "x\r\r\n1\r\r\n2\r\r\n", "```\nx\n1\n2\n```"]
+    "text", ["Title\n\nx\n1\n2\n", "sep=,\nx\n1\n2\n", "x\r\r\n1\r\r\n2\r\r\n", "```\nx\n1\n2\n```"]
 )
 def test_one_untidy_column(read, text):
     assert read(text).to_dict("list") == {"x": [1, 2]}
