@@ -93,7 +93,7 @@ def describe(
 
 
 def _warn_of_ratings(frame: pd.DataFrame) -> None:
-    """Labels that are ordered, that several columns share, or that are all the table has."""
+    """Several columns with ordered or shared labels, or a table of nothing but labels."""
     labelled = {
         name: frame[name]
         for name, dtype in frame.dtypes.items()
@@ -101,10 +101,11 @@ def _warn_of_ratings(frame: pd.DataFrame) -> None:
     }
     seen = {name: set(column.iloc[:_ROWS_SEEN].dropna()) for name, column in labelled.items()}
     uses = Counter(label for labels in seen.values() for label in labels)
+    ordered = {name for name, column in labelled.items() if kind_of(column) == "ordered"}
     ratings = [
         name
-        for name, column in labelled.items()
-        if kind_of(column) == "ordered"
+        for name in labelled
+        if (name in ordered and len(ordered) > 1)
         or (len(labelled) == frame.shape[1] and seen[name])
         or (len(seen[name]) <= _MOST_POINTS and sum(uses[x] > 1 for x in seen[name]) > 1)
     ]

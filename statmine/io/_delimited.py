@@ -59,7 +59,7 @@ def read_delimited(path: Path, options: Options) -> pd.DataFrame:
             raise InputError(f"a quote is not closed in {stray[:60]!r}. Mend that line.")
         is_text = quotes_text and pc.all(pc.or_(opened, pc.equal(cells, "NA"))).as_py()
         # pandas quotes a lone missing value too, and R its row numbers.
-        is_text = is_text and pc.any(pc.not_equal(cells, '""')).as_py()
+        is_text = is_text and (len(names) > 1 or pc.any(pc.not_equal(cells, '""')).as_py())
         if is_text and (names[j] or first_match(cells, '^"(0|.*[^0-9"])')):
             return cells, "quoted"
         return unquoted(cells), "open"

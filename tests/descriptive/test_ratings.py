@@ -24,6 +24,12 @@ def test_labelled_items_are_named_with_a_line_that_scores_them(ordered):
     np.testing.assert_array_equal(data.q1, [3, np.nan, 1, 3])
 
 
+def test_ordered_items_need_not_share_their_labels():
+    scales = {name: pd.Categorical([f"{name}1", f"{name}2"], ordered=True) for name in "ab"}
+    with pytest.warns(EstimateWarning, match="'a' and 'b'"):
+        describe(scales | {"age": [30, 40]})
+
+
 def test_items_in_text_are_named_too():
     with pytest.warns(EstimateWarning, match=r"'a' and 'b'.*\.map\("):
         describe({"id": list("wxyz"), "a": ANSWERS, "b": ANSWERS, "age": range(4)})

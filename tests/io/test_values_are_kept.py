@@ -142,6 +142,7 @@ def test_quotes_mark_text_unless_numbers_have_them_too(read):
     found = read('"a","b","n"\n' + "NA,NA,1\n" * 300 + '"12","NA",2\n"13"," ",3\n')
     assert found[-2:].to_dict("list") == {"a": ["12", "13"], "b": ["NA", " "], "n": [2, 3]}
     assert read('"a","n"\n"x","1"\n"y","2"\n').n.tolist() == [1, 2]
+    assert read('"a","n"\n"",1\n').a.tolist() == [""]
     assert read('"day","n"\n"2020-01-01",1\n').day[0] == T("2020-01-01")
 
 
