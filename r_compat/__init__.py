@@ -20,6 +20,13 @@ __all__ = [
 ]
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """``%load_ext r_compat`` adds the magics ``%%R`` and ``%R``."""
+    from r_compat._magic import RMagics
+
+    shell.register_magics(RMagics)
+
+
 def __getattr__(name: str) -> Any:
     # Lazy, because every pytest run imports the plugin and the child process has no pandas.
     if name in __all__:

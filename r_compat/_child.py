@@ -10,7 +10,9 @@ import sys
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO, Any, cast
 
 from r_compat._errors import RError, RUnavailableError
 from r_compat._runtime import find_runtime
@@ -26,6 +28,10 @@ from r_compat._worker import serve
 serve(sys.argv[2])
 """
 _LOG_TAIL = 2000
+_SECONDS_TO_STOP = 2
+_STILL_BUSY = "R has not stopped yet. Interrupt again to end it, which loses its variables.\n"
+
+Show = Callable[[Message], None]
 
 
 class Child:
@@ -65,12 +71,18 @@ class Child:
                 for pipe in filter(None, (self._process.stdin, self._process.stdout)):
                     os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
 
-    def exchange(self, request: Message | None, timeout: float | None) -> Message:
-        """Send the request, if any, and wait for the next message."""
+    def exchange(
+        self, request: Message | None, timeout: float | None, show: Show | None = None
+    ) -> Message:
+        """Send the request, if any, and wait for the reply.
+
+        With `show`, which gets the output that comes before it, Ctrl-C first asks R to stop.
+        """
         process = self._process
         assert process.stdin is not None
         assert process.stdout is not None
-        expired = threading.Event()
+        expired, interrupted = threading.Event(), threading.Event()
+        incoming = cast(IO[bytes], _Unbuffered(process.stdout))
 
         def expire() -> None:
             expired.set()
@@ -82,10 +94,11 @@ class Child:
                 timer.start()
             if request is not None:
                 send(process.stdin, request)
-            if sys.platform != "win32":
-                # A read would restart after Ctrl-C once polars has installed its signal handler.
-                select.select([process.stdout], [], [])
-            return receive(process.stdout)
+            if show is None:
+                return receive(incoming)
+            with _asking_to_stop(process.stdin, interrupted, show):
+                while "output" in (reply := receive(incoming)):
+                    show(reply)
         except (EOFError, BrokenPipeError):
             log = self._log.read_text(encoding="utf-8", errors="replace")[-_LOG_TAIL:]
             _kill(process)
@@ -99,6 +112,52 @@ class Child:
             raise
         finally:
             timer.cancel()
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        return reply
+
+
+class _Unbuffered:
+    """A pipe that reads no further than it is asked, so that `select` knows of all that waits."""
+
+    def __init__(self, pipe: Any) -> None:
+        self._raw = pipe.raw
+
+    def readinto(self, buffer: Any) -> int:
+        view, filled = memoryview(buffer), 0
+        while filled < len(view):
+            if sys.platform != "win32":
+                # A read would restart after Ctrl-C once polars has installed its signal handler.
+                select.select([self._raw], [], [])
+            if not (count := self._raw.readinto(view[filled:])):
+                break
+            filled += count
+        return filled
+
+
+@contextlib.contextmanager
+def _asking_to_stop(pipe: IO[bytes], interrupted: threading.Event, show: Show) -> Iterator[None]:
+    """The first Ctrl-C goes to R, and raises nothing that could cut a message in two."""
+    if threading.current_thread() is not threading.main_thread():  # only it gets signals
+        yield
+        return
+    advice = threading.Timer(
+        _SECONDS_TO_STOP, show, [{"output": "messages", "content": _STILL_BUSY}]
+    )
+
+    def interrupt(*_: object) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+        send(pipe, {"interrupt": True})
+        advice.start()
+
+    usual = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        advice.cancel()
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

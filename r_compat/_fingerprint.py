@@ -7,6 +7,7 @@ values would flip whenever one of them lay beside a rounding boundary.
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,17 @@ Fingerprint = dict[str, Any]
 
 _PROJECTIONS = 3
 _RELATIVE_NOISE = 1e-12
+_OF_CODE = "code:"
+# Quoted text and %operators% are matched only so that a # inside one is passed over.
+_QUOTED_OR_LINE_END = re.compile(
+    rb"""(?P<kept>
+          [rR](?P<quote>["'])(?P<dashes>-*)(?:\(.*?\)|\[.*?\]|\{.*?\})(?P=dashes)(?P=quote)
+        | (?P<mark>["'`])(?:\\.|[^\\])*?(?P=mark)
+        | %[^%\n]*%
+        | [ \t]++(?![\#\n])
+    ) | (?:[ \t]*+(?:\#[^\n]*+)?\n[ \t]*+)++""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def fingerprint(form: Form) -> Fingerprint:
@@ -50,11 +62,28 @@ def fingerprint(form: Form) -> Fingerprint:
     return found
 
 
-def file_digest(path: Path) -> str | None:
-    """Of the lines, whose endings git may change between platforms; None if there is no file."""
+def source_digest(path: Path) -> str | None:
+    """Of an R file without its comments, blank lines and indentation; None if there is no file."""
     if not path.is_file():
         return None
-    return hashlib.sha256(b"\n".join(path.read_bytes().splitlines())).hexdigest()[:32]
+    code = _QUOTED_OR_LINE_END.sub(lambda found: found["kept"] or b"\n", b"\n%b\n" % _lines(path))
+    return _OF_CODE + _digest(code)
+
+
+def same_source(path: Path, digest: str | None) -> bool:
+    """References of format 1 know a file by its whole text."""
+    if digest and not digest.startswith(_OF_CODE) and path.is_file():
+        return _digest(_lines(path)) == digest
+    return source_digest(path) == digest
+
+
+def _lines(path: Path) -> bytes:
+    """With one kind of line ending, since git may change them between platforms."""
+    return b"\n".join(path.read_bytes().splitlines())
+
+
+def _digest(text: bytes) -> str:
+    return hashlib.sha256(text).hexdigest()[:32]
 
 
 def same_input(one: Fingerprint, other: Fingerprint) -> bool:

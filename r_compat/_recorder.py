@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from r_compat._compare import Tolerance, assert_matches
-from r_compat._fingerprint import file_digest, fingerprint, same_input
+from r_compat._fingerprint import fingerprint, same_input, same_source, source_digest
 from r_compat._session import SOURCE, RSession, deliver
 from r_compat._store import ReferenceFileError, read_calls, write_calls
 from r_compat._wire import Message
@@ -41,7 +41,7 @@ class Recorder:
         return deliver(self._reply(code, forms, forms))
 
     def source(self, path: str | os.PathLike[str]) -> None:
-        """Run an R file. Any change to it makes the reference stale."""
+        """Run an R file. A change to its code makes the reference stale."""
         __tracebackhide__ = True
         forms = encode_inputs({".path": os.path.abspath(path)})
         deliver(self._reply(SOURCE, forms, encode_inputs({".path": self._relative(path)})))
@@ -61,7 +61,7 @@ class Recorder:
                 stored, reply = reply, self._ask_r(code, forms)
                 self._check_drift(stored, reply)
         if files := [Path(file) for file in reply.get("sourced", [])]:
-            call["sources"] = {self._relative(file): file_digest(file) for file in files}
+            call["sources"] = {self._relative(file): source_digest(file) for file in files}
         kept = {key: reply[key] for key in ("versions", "warnings", "error") if reply.get(key)}
         self._calls.append(call | kept | ({} if "error" in reply else {"value": reply["value"]}))
         return reply
@@ -102,7 +102,7 @@ class Recorder:
                     f"{self._path} is stale: the input `{name}` has changed. {_REMEDY}"
                 )
         for name, digest in stored.get("sources", {}).items():
-            if file_digest(self._root / name) != digest:
+            if not same_source(self._root / name, digest):
                 raise ReferenceFileError(f"{self._path} is stale: {name} has changed. {_REMEDY}")
         return stored
 

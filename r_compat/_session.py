@@ -7,7 +7,7 @@ import threading
 import warnings
 from typing import Any, Self
 
-from r_compat._child import Child
+from r_compat._child import Child, Show
 from r_compat._errors import RError, RWarning
 from r_compat._wire import Message
 from statmine._rformat.encode import encode_inputs
@@ -41,12 +41,23 @@ class RSession:
         """Run an R file."""
         deliver(self.ask(SOURCE, encode_inputs({".path": os.path.abspath(path)})))
 
-    def ask(self, code: str, inputs: dict[str, Form], *, stamp: bool = False) -> Message:
-        """R's reply in typed form; with `stamp`, also the packages and the files that it used."""
+    def ask(
+        self,
+        code: str,
+        inputs: dict[str, Form],
+        *,
+        stamp: bool = False,
+        cell: tuple[Message, Show] | None = None,
+    ) -> Message:
+        """R's reply in typed form; with `stamp`, also the packages and the files that it used.
+
+        A notebook's `cell` has its settings, and a function that shows output as it comes.
+        """
+        settings, show = cell or (None, None)
         # A lock for each process: a fork may copy one that another thread holds.
         with self._turns.setdefault(os.getpid(), threading.Lock()):
             request = {"code": code, "inputs": inputs, "stamp": stamp, "folder": os.getcwd()}
-            return self._running_child().exchange(request, self.timeout)
+            return self._running_child().exchange(request | {"cell": settings}, self.timeout, show)
 
     def close(self) -> None:
         """Have R quit, which completes its plots and files. The next call starts a new R."""

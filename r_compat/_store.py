@@ -11,7 +11,7 @@ from r_compat._wire import Message
 from statmine._core.files import replacing
 from statmine._rformat.form import DTYPES, NA_INTEGER, NA_REAL, Form, has_payload
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LINE_WIDTH = 160
 
 
@@ -22,7 +22,7 @@ class ReferenceFileError(Exception):
 def read_calls(path: Path) -> list[Message]:
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
-        if stored["format"] != FORMAT_VERSION:
+        if stored["format"] not in range(1, FORMAT_VERSION + 1):
             raise ReferenceFileError(
                 f"{path} has format {stored['format']}, and this r_compat reads up to "
                 f"{FORMAT_VERSION}. Upgrade statmine."
@@ -34,7 +34,9 @@ def read_calls(path: Path) -> list[Message]:
 
 def write_calls(path: Path, test: str, calls: list[Message]) -> None:
     stored = [_convert(call, lambda code: code.splitlines(True), _form_to_json) for call in calls]
-    text = _layout({"format": FORMAT_VERSION, "test": test, "calls": stored}, "")
+    # The formats differ only in the digests of sources, so a file with none suits every reader.
+    version = FORMAT_VERSION if any("sources" in call for call in calls) else 1
+    text = _layout({"format": version, "test": test, "calls": stored}, "")
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8", newline="\n")

@@ -1,7 +1,7 @@
 # The R half of the child process. Evaluated in an environment whose parent is base, so that
 # nothing a user defines can change it.
 
-evaluate <- function(code, inputs) {
+evaluate <- function(code, inputs, work = run) {
   list2env(inputs, globalenv())
   warnings <- character()
   keep_warning <- function(condition) {
@@ -9,7 +9,7 @@ evaluate <- function(code, inputs) {
     tryInvokeRestart("muffleWarning")
   }
   outcome <- tryCatch(
-    withCallingHandlers(list(value = run(code)), warning = keep_warning),
+    withCallingHandlers(list(value = work(code)), warning = keep_warning),
     error = function(condition) list(error = conditionMessage(condition))
   )
   list(outcome$value, as.character(outcome$error), warnings)
@@ -21,6 +21,56 @@ run <- function(code) {
   value <- eval(statements, globalenv())
   last <- statements[[length(statements)]]
   if (is.call(last) && deparse(last[[1]])[1] %in% c("<-", "<<-", "=")) NULL else value
+}
+
+# As R's console would: print what is visible, say warnings at once, and draw. The value is a list
+# of the code's own value and the `outputs`.
+evaluate_cell <- function(code, inputs, echo, outputs, folder, width, height, res) {
+  usual <- options(device = function(...) {
+    watch$devices <- sum(watch$devices, 1)
+    pages <- sprintf("page-%09d-%%06d.png", watch$devices)
+    grDevices::png(file.path(gsub("%", "%%", folder), pages), width, height, res = res)
+  })
+  on.exit(suspendInterrupts({
+    options(usual)
+    close_devices_in(folder)
+  }))
+  work <- function(code) {
+    value <- withCallingHandlers(if (echo) run_aloud(code) else run(code), warning = say_warning)
+    c(list(value), lapply(outputs, global_variable))
+  }
+  tryCatch(
+    evaluate(code, inputs, work),
+    interrupt = function(condition) list(NULL, "Interrupted.", character())
+  )
+}
+
+run_aloud <- function(code) {
+  for (statement in as.list(parse(text = code, keep.source = FALSE, encoding = "UTF-8"))) {
+    shown <- withVisible(eval(statement, globalenv()))
+    # From the global environment, where the user's own print methods are.
+    if (shown$visible) eval(quote(base::print(value)), shown, globalenv())
+  }
+}
+
+say_warning <- function(condition) {
+  level <- getOption("warn")
+  if (level >= 2) stop("(converted from warning) ", conditionMessage(condition), call. = FALSE)
+  if (level >= 0) cat("Warning: ", conditionMessage(condition), "\n", sep = "", file = stderr())
+  tryInvokeRestart("muffleWarning")
+}
+
+global_variable <- function(name) {
+  if (!exists(name, globalenv(), inherits = FALSE)) stop("-o: R has no variable `", name, "`.")
+  get(name, globalenv())
+}
+
+# A device that the user opened on a file stays open for the next cell.
+close_devices_in <- function(folder) {
+  for (device in grDevices::dev.list()) {
+    path <- attr(.Devices[[device]], "filepath")
+    if (!is.null(path) && startsWith(path, file.path(folder, "page-"))) grDevices::dev.off(device)
+  }
 }
 
 # R closes devices when it ends, but would leave a compressed file without its last block.
@@ -60,6 +110,8 @@ sourced_files <- function() {
 
 plain <- function(x) {
   if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
+  if (identical(x, as.name("\001NULL\001"))) return(NULL)  # how a slot holds NULL
+  if (typeof(x) %in% c("S4", "object")) return(as.list(attributes(x)))
   if (is.pairlist(x) && !is.null(x)) as.list(x) else x
 }
 

@@ -1,6 +1,8 @@
 """The child process: the only code that imports rpy2. It may run under another Python."""
 
+import ctypes
 import os
+import platform
 import queue
 import shutil
 import signal
@@ -11,12 +13,14 @@ from pathlib import Path
 from typing import IO, Any
 
 # rpy2 comes first: a C++ runtime loaded by another library can keep libR from loading.
+import rpy2.situation
 from rpy2 import rinterface
 from rpy2.rinterface_lib import callbacks
 
 # isort: split
 import numpy as np
 
+from r_compat._console import Console
 from r_compat._wire import SECONDS_TO_QUIT, Message, receive, send
 from statmine._rformat.form import DTYPES, Form, new_form
 
@@ -35,17 +39,18 @@ _TYPE_NAMES = {
 class EmbeddedR:
     """Moves forms into and out of the R that lives in this process."""
 
-    def __init__(self) -> None:
-        self._printed: list[str] = []
-        self._messages: list[str] = []
-        callbacks.consolewrite_print = self._printed.append
-        callbacks.consolewrite_warnerror = self._messages.append
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        callbacks.consolewrite_print = lambda text: console.written.append(("printed", text))
+        callbacks.consolewrite_warnerror = lambda text: console.written.append(("messages", text))
         self._folder = os.getcwd()
         rinterface.initr()
         self._base = rinterface.baseenv
         self._helpers = self._base["new.env"](parent=self._base)
         self._base["sys.source"](str(Path(__file__).with_suffix(".R")), self._helpers)
         self._helpers["finish_files_at_exit"]()
+        if sys.platform != "win32":
+            _r_integer("R_wait_usec").value = 100_000  # or Sys.sleep would not see an interrupt
 
     def answer(self, request: Message) -> Message:
         code = self._strings_to_r([request["code"]])
@@ -56,7 +61,7 @@ class EmbeddedR:
             self._helpers["watch_sources"]()
         try:
             inputs = self._named_list(request["inputs"])
-            value, error, warnings = self._helpers["evaluate"](code, inputs)
+            value, error, warnings = self._evaluate(code, inputs, request["cell"])
             reply: Message = {"warnings": self._strings_from_r(warnings)}
             if len(error):
                 reply["error"] = self._strings_from_r(error)[0]
@@ -68,10 +73,19 @@ class EmbeddedR:
             versions = self._helpers["versions"](code)
             reply["versions"] = dict(zip(versions.names, versions, strict=True))
             reply["sourced"] = self._strings_from_r(self._helpers["sourced_files"]())
-        reply |= {"printed": "".join(self._printed), "messages": "".join(self._messages)}
-        self._printed.clear()
-        self._messages.clear()
+        for stream, text in self._console.take():
+            reply[stream] = reply.get(stream, "") + text
         return reply
+
+    def _evaluate(self, code: Any, inputs: Any, cell: Message | None) -> Any:
+        if cell is None:
+            return self._helpers["evaluate"](code, inputs)
+        settings = cell | {
+            "outputs": self._strings_to_r(cell["outputs"]),
+            "folder": str(self._console.folder),
+        }
+        with self._console.streaming():
+            return self._helpers["evaluate_cell"](code, inputs, **settings)
 
     def quit(self) -> None:
         """As at the end of a script: run `.Last` and finalizers, and close files and devices."""
@@ -140,6 +154,12 @@ class EmbeddedR:
         return new_form(kind, values, attributes)
 
 
+def _r_integer(name: str) -> ctypes.c_int:
+    """One of the variables of R's C interface."""
+    library = rpy2.situation.get_rlib_path(rinterface.openrlib.R_HOME, platform.system())
+    return ctypes.c_int.in_dll(ctypes.CDLL(library), name)
+
+
 def _memory_of(vector: Any, kind: str) -> Any:
     """R's own storage of an atomic vector, as a flat array."""
     dtype = np.dtype(DTYPES[kind])
@@ -158,10 +178,13 @@ def _listen(
 ) -> None:
     """Pass requests on. When the parent has gone, an idle R quits, and a busy one ends at once."""
     try:
+        stop = _r_integer("UserBreak" if sys.platform == "win32" else "R_interrupts_pending")
         while True:
             request = receive(pipe)
-            busy.set()
-            requests.put(request)
+            stop.value = "interrupt" in request  # one that came too late must not stop the next
+            if "interrupt" not in request:
+                busy.set()
+                requests.put(request)
     finally:
         if not busy.is_set():
             requests.put(None)
@@ -185,7 +208,7 @@ def serve(scratch: str) -> None:
     requests: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
     busy = threading.Event()
     threading.Thread(target=_listen, args=(incoming, requests, busy, scratch), daemon=True).start()
-    r = EmbeddedR()
+    r = EmbeddedR(Console(outgoing, Path(scratch)))
     send(outgoing, {})
     for request in iter(requests.get, None):
         reply = r.answer(request)

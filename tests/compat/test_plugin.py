@@ -76,6 +76,8 @@ def test_sourced_files_orphans_and_parallel_workers(project, pytester):
     assert project("--r=record", "-n2", with_r=True)[0] == 0
     status, output = project()
     assert (status, "orphaned" in output) == (0, False)
+    pytester.makefile(".R", inner="# Doubles.\n\ntwice <- function(x) 2 * x  # it's exact")
+    assert project()[0] == 0
     pytester.makefile(".R", inner="twice <- function(x) x + x")
     assert fails_with(project(), "inner.R has changed")
     (pytester.path / "test_more.py").write_text("def test_nothing_of_r(): assert 1 + 1 == 2")

@@ -1,0 +1,2 @@
+# Helpers of the analysis.
+twice <- function(x) 2 * x  # exact
