@@ -49,7 +49,7 @@ class RMagics(Magics):
 
     @no_var_expand
     @needs_local_scope
-    @line_cell_magic("R")
+    @line_cell_magic("R")  # type: ignore[arg-type]
     def run(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
         """Run R. ``%%R`` prints and plots as R's console does; ``%R code`` returns the value.
 

@@ -105,10 +105,14 @@ class PamFit(Result):
     @cached_property
     def aic(self) -> float:
         """PAM's AIC, from the multinomial law of the species seen. Smaller is better."""
-        conditional = replace(self._likelihood, full=False)
         orderings = math.lgamma(self.observed + 1) - self._likelihood.log_factorials
-        loglik = conditional.at(self._peak.u, self._peak.v)[0] + orderings
-        return 2 * len(conditional.model.names) - 2 * loglik
+        return self.conditional_aic - 2 * orderings
+
+    @cached_property
+    def conditional_aic(self) -> float:
+        """The AIC without the multinomial constant: for a conditional fit, that of R's sads."""
+        conditional = replace(self._likelihood, full=False)
+        return 2 * len(conditional.model.names) - 2 * conditional.at(self._peak.u, self._peak.v)[0]
 
     def diversity_interval(self, level: float = 0.95) -> Interval:
         """The least and greatest diversity that a likelihood-ratio test would accept.

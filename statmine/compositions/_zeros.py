@@ -1,11 +1,12 @@
-"""Replace zeros, so that log-ratios exist. No row or part is ever dropped."""
+"""Replace zeros, so that log-ratios exist. No row or part is dropped unless that is asked for."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from statmine._core.columns import Floats, Table, rows_where
-from statmine._core.errors import InputError, listing
+from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_flags, check_number
 from statmine.compositions._parts import Rows, parts_with_zeros
 
@@ -22,6 +23,8 @@ def replace_zeros(
     threshold: float = 0.5,
     adjust: bool = True,
     output: str = "prop",
+    z_delete: bool = False,
+    z_warning: float | None = None,
 ) -> Any:
     """Replace each zero with a small share, keeping the ratios of the other parts.
 
@@ -35,26 +38,35 @@ def replace_zeros(
     `adjust`, a replacement above the part's least observed share becomes `frac` of that share.
     `output` is "prop" for shares or "p-counts" for pseudo-counts.
 
+    `z_delete` first drops, with a warning, the parts and then the rows in which more than the
+    share `z_warning` (0.8) of the values are 0. zCompositions does that by default.
+
     >>> replace_zeros([[60, 0, 40], [50, 10, 40]], dl=2)
     array([[59.22,  1.3 , 39.48],
            [50.  , 10.  , 40.  ]])
     """
-    check_flags(adjust=adjust)
+    check_flags(adjust=adjust, z_delete=z_delete)
     check_choice(method, "method", _METHODS)
     check_choice(output, "output", ("prop", "p-counts"))
     frac = check_number(frac, "frac", 0, 1)
     if frac == 0:
         raise InputError("`frac` is 0, which would leave the zeros as they are.")
     parts = parts_with_zeros(x)
+    if method != "multiplicative" and dl is not None:
+        raise InputError(f'`dl` is for method="multiplicative"; {method} replaces counts.')
+    if z_warning is not None and not z_delete:
+        raise InputError("`z_warning` says what `z_delete=True` drops. Add that, or leave it out.")
+    limits = _given_limits(parts, dl)
+    if z_delete:
+        most = check_number(0.8 if z_warning is None else z_warning, "z_warning", 0, 1)
+        parts, limits = _without_sparse(parts, limits, most)
     values, zero = parts.values, parts.values == 0
     largest = values.max(axis=1, keepdims=True)
     totals = (values / largest).sum(axis=1, keepdims=True)  # in units of the largest part
     shares = values / largest / totals
 
     if method == "multiplicative":
-        small = frac * _limits(parts, dl) / largest / totals
-    elif dl is not None:
-        raise InputError(f'`dl` is for method="multiplicative"; {method} replaces counts.')
+        small = frac * _limits(parts, limits) / largest / totals
     else:
         small = _count_shares(
             parts, method, frac * check_number(threshold, "threshold", 0, strict=True)
@@ -76,12 +88,26 @@ def replace_zeros(
     return parts.like(replaced * remaining if common_total else replaced)
 
 
-def _limits(parts: Rows, dl: Any) -> Floats:
-    """The detection limit of every value."""
+def _without_sparse(parts: Rows, limits: Floats | None, most: float) -> tuple[Rows, Floats | None]:
     zero = parts.values == 0
+    columns = zero.sum(axis=0) / max(len(zero), 1) <= most
+    if columns.sum() < 2:
+        raise InputError("`z_delete` would leave fewer than 2 parts. Raise `z_warning`.")
+    rows = zero[:, columns].mean(axis=1) <= most
+    dropped = [] if columns.all() else [f"part(s) {listing(parts.columns[~columns])}"]
+    dropped += [] if rows.all() else [rows_where(~rows, parts.index)]
+    if dropped:
+        warn(f"Dropped for having over {100 * most:g}% zeros: {'; '.join(dropped)}.")
+    kept = np.ix_(rows, columns)
+    return replace(
+        parts, values=parts.values[kept], index=parts.index[rows], columns=parts.columns[columns]
+    ), None if limits is None else limits[kept]
+
+
+def _given_limits(parts: Rows, dl: Any) -> Floats | None:
     if dl is None:
-        limits = np.min(parts.values, axis=0, where=~zero, initial=np.inf)
-    elif np.isscalar(dl):
+        return None
+    if np.isscalar(dl):
         limits = np.array(check_number(dl, "dl", 0, strict=True))
     else:
         given = Rows.read(dl, "`dl`").aligned(parts.columns, "`x`")
@@ -90,6 +116,13 @@ def _limits(parts: Rows, dl: Any) -> Floats:
                 f"`dl` has {len(given.index):,} rows, but `x` has {len(parts.index):,}."
             )
         limits = given.values
+    return np.broadcast_to(limits, parts.values.shape)
+
+
+def _limits(parts: Rows, given: Floats | None) -> Floats:
+    """The detection limit of every zero."""
+    zero = parts.values == 0
+    limits = np.min(parts.values, axis=0, where=~zero, initial=np.inf) if given is None else given
     if (unknown := zero & ~(np.isfinite(limits) & (limits > 0))).any():
         raise InputError(
             f"In `x`, {parts.places(unknown, '0')}, with no positive limit. Give `dl`."

@@ -1,8 +1,9 @@
 """Descriptive statistics and charts that agree with R."""
 
+from statmine.descriptive._bandwidth import bandwidth
 from statmine.descriptive._boxplot import BoxplotStats, boxplot, boxplot_stats
 from statmine.descriptive._cor_test import cor_test
-from statmine.descriptive._correlation import cor, cov
+from statmine.descriptive._correlation import cor, cov, var
 from statmine.descriptive._cut import cut
 from statmine.descriptive._density import Density, density
 from statmine.descriptive._describe import describe
@@ -13,6 +14,7 @@ from statmine.descriptive._pairs import pairs
 from statmine.descriptive._pareto import pareto
 from statmine.descriptive._pretty import pretty
 from statmine.descriptive._rounding import round, signif
+from statmine.descriptive._scale import scale
 from statmine.descriptive._stars import stars
 from statmine.descriptive._statistics import (
     coefficient_of_variation,
@@ -21,10 +23,10 @@ from statmine.descriptive._statistics import (
     kurtosis,
     mad,
     mean,
+    median,
     midrange,
     modes,
     quantile,
-    scale,
     sd,
     skewness,
     weighted_mean,
@@ -39,6 +41,7 @@ __all__ = [
     "LevelTable",
     "Summary",
     "TableSummary",
+    "bandwidth",
     "boxplot",
     "boxplot_stats",
     "coefficient_of_variation",
@@ -56,6 +59,7 @@ __all__ = [
     "kurtosis",
     "mad",
     "mean",
+    "median",
     "midrange",
     "modes",
     "pairs",
@@ -69,5 +73,6 @@ __all__ = [
     "skewness",
     "stars",
     "summary",
+    "var",
     "weighted_mean",
 ]

@@ -27,6 +27,19 @@ def complete(x: Floats, y: Floats, measure: str) -> Floats:
     return (sums / np.sqrt(np.multiply.outer(*squares))).clip(-1, 1)
 
 
+def rank_covariances(x: Floats, y: Floats, method: str) -> Floats:
+    """Of ranks; or for "kendall", concordant less discordant pairs, counted in both orders."""
+    if method == "spearman" or len(x) < 2:
+        return complete(_centred_ranks(x)[0], _centred_ranks(y)[0], "covariance")
+    untied = np.multiply.outer(_untied_pairs(x), _untied_pairs(y))
+    return np.rint(np.where(untied == 0, 0, _kendall(x, y) * np.sqrt(untied)))
+
+
+def _untied_pairs(columns: Floats) -> Floats:
+    ties = [np.sum(np.unique(column, return_counts=True)[1] ** 2.0) for column in columns.T]
+    return np.where(np.isnan(columns).any(axis=0), np.nan, len(columns) ** 2 - np.array(ties))
+
+
 def pairwise(x: Floats, y: Floats, measure: str) -> Floats:
     """As `complete`, with each pair on the rows where both are present."""
     if measure in {"covariance", "pearson"}:

@@ -19,9 +19,9 @@ from statmine._core.columns import (
     rows_of,
 )
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice, check_use
+from statmine._core.options import check_choice, check_flags, check_use
 from statmine._core.shapes import is_table
-from statmine.descriptive._association import complete, pairwise
+from statmine.descriptive._association import complete, pairwise, rank_covariances
 from statmine.descriptive._input import scored, scored_frame
 
 METHODS = "pearson", "spearman", "kendall"
@@ -38,14 +38,58 @@ class Columns(NamedTuple):
     by_pair: bool
 
 
-def cov(x: Table | Column, y: Table | Column | None = None, *, use: str = "everything") -> Any:
+def cov(
+    x: Table | Column,
+    y: Table | Column | None = None,
+    *,
+    use: str = "everything",
+    method: str = "pearson",
+) -> Any:
     """Covariances, with divisor n - 1: R's ``cov``. The arguments are those of `cor`.
+
+    "spearman" gives the covariance of ranks, and "kendall" the concordant less the discordant
+    pairs of rows, each counted in both orders. Neither can be had pair by pair.
 
     >>> cov([1, 2, 3], [2, 4, 9])
     3.5
     """
     columns = read_columns(x, y, use)
-    return _labelled(associations(columns, "covariance"), columns, x, y)
+    if check_choice(method, "method", METHODS) == "pearson":
+        return _labelled(associations(columns, "covariance"), columns, x, y)
+    if columns.by_pair:
+        raise InputError(f"{method!r} covariances need common rows. Give `use='complete'`.")
+    return _labelled(rank_covariances(columns.x, columns.y, method), columns, x, y)
+
+
+def var(
+    x: Table | Column,
+    y: Table | Column | None = None,
+    *,
+    na_rm: bool = False,
+    use: str | None = None,
+) -> Any:
+    """The variance of a column, with divisor n - 1, or else covariances: R's ``var``.
+
+    Parameters
+    ----------
+    x, y
+        Columns or tables, as for `cov`.
+    na_rm
+        Whether to drop the rows with a missing value, which otherwise makes the answer NaN.
+    use
+        Another of `cor`'s rules for missing values, in place of `na_rm`.
+
+    Examples
+    --------
+    >>> var([1, None, 3], na_rm=True)
+    2.0
+    """
+    check_flags(na_rm=na_rm)
+    if na_rm and use == "everything":
+        raise InputError("`na_rm` drops missing values, but `use` keeps them. Give one of the two.")
+    if y is None and not is_table(x):
+        x = y = as_series(x, "`x`")
+    return cov(x, y, use=("na.or.complete" if na_rm else "everything") if use is None else use)
 
 
 def cor(

@@ -59,11 +59,14 @@ def iqr_of(ordered: Floats, type: int = 7) -> float:
     return quantile_of(ordered, 0.75, type) - quantile_of(ordered, 0.25, type)
 
 
-def median_distance(ordered: Floats, centre: float) -> float:
+def median_distance(
+    ordered: Floats, centre: float, *, low: bool = False, high: bool = False
+) -> float:
     n = len(ordered)
     if not n or not math.isfinite(centre):
         return math.nan
-    return halfway(_distance(ordered, centre, (n - 1) // 2), _distance(ordered, centre, n // 2))
+    lower, upper = (_distance(ordered, centre, rank) for rank in ((n - 1) // 2, n // 2))
+    return lower if low else upper if high else halfway(lower, upper)
 
 
 def _distance(ordered: Floats, centre: float, rank: int) -> float:

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, as_factor, as_series, as_weights
+from statmine._core.columns import Column, Floats, as_factor, as_series, as_weights
 from statmine._core.errors import InputError
 from statmine._core.magnitude import power_of_two
 from statmine._core.options import check_flags, check_integer, check_number
 from statmine.descriptive._input import (
-    map_numbers,
     numbers,
     present_or_nothing,
     refuse_missing,
@@ -84,16 +83,50 @@ def iqr(x: Column, *, type: int = 7, na_rm: bool = False) -> float:
 
 
 def mad(
-    x: Column, *, center: float | None = None, constant: float = MAD_CONSTANT, na_rm: bool = False
+    x: Column,
+    *,
+    center: float | None = None,
+    constant: float = MAD_CONSTANT,
+    na_rm: bool = False,
+    low: bool = False,
+    high: bool = False,
 ) -> float:
     """`constant` times the median distance from `center`, which is the median unless given.
 
-    >>> mad([1, 2, 3, 4, 10])
-    1.4826
+    Of two middle distances, `low` takes the smaller and `high` the larger, in place of their mean.
+
+    >>> mad([1, 2, 3, 4, 10]), mad([1, 2, 4, 10], constant=1, high=True)
+    (1.4826, 2.0)
     """
+    check_flags(low=low, high=high)
+    if low and high:
+        raise InputError("`low` and `high` are both True. Choose one.")
     ordered = np.sort(present_or_nothing(x, na_rm))
     center = quantile_of(ordered, 0.5) if center is None else check_number(center, "center")
-    return check_number(constant, "constant") * median_distance(ordered, center)
+    return check_number(constant, "constant") * median_distance(ordered, center, low=low, high=high)
+
+
+def median(x: Column, *, na_rm: bool = False) -> float:
+    """The middle value, or halfway between the two middle ones.
+
+    Parameters
+    ----------
+    x
+        Numbers.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
+    >>> median([1, 2, 4, 10])
+    3.0
+    """
+    values = present_or_nothing(x, na_rm)
+    if not (n := len(values)):
+        return math.nan
+    parted = np.partition(values, n // 2)
+    upper = parted.item(n // 2)
+    return upper if n % 2 else halfway(parted[: n // 2].max().item(), upper)
 
 
 def mean(x: Column, *, trim: float = 0.0, na_rm: bool = False) -> float:
@@ -180,25 +213,3 @@ def kurtosis(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
     -1.21568
     """
     return moments_of(present_or_nothing(x, na_rm)).kurtosis(check_integer(type, "type", 1, 3))
-
-
-def scale(x: Column | Table) -> Any:
-    """z-scores of a column, or of each column of a table: R's ``scale``.
-
-    Missing values stay missing and are left out of the mean and the standard deviation. A constant
-    column becomes NaN.
-
-    >>> scale([1, 2, None, 3]).tolist()
-    [-1.0, 0.0, nan, 1.0]
-    """
-    return map_numbers(
-        x, lambda values: np.apply_along_axis(_z_scores, 0, values) if values.size else values
-    )
-
-
-def _z_scores(values: Floats) -> Floats:
-    moments = moments_of(values[~np.isnan(values)])
-    if not moments.sd > 0:
-        return np.full(len(values), np.nan)
-    unit = power_of_two(moments.sd)
-    return (values / unit - moments.mean / unit) / (moments.sd / unit)

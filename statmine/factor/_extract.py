@@ -65,6 +65,7 @@ METHODS: dict[str, Callable[[Floats, int, Floats], Fit]] = {
 class Factors(NamedTuple):
     loadings: Floats
     uniquenesses: Floats
+    discrepancy: float
     convergence: Convergence
     beats_first: bool  # whether another start led to a better optimum than psych's
 
@@ -89,7 +90,7 @@ def common_factors(matrix: Floats, size: int, method: str) -> Factors:
     unspent = float(np.abs(moved - best.x).max())
     iterations = sum(search.nit for search in [*found, best])
     convergence = Convergence(unspent < _CONVERGED, iterations, unspent)
-    return Factors(loadings, best.x, convergence, found[0].fun - best.fun > _DISTINCT)
+    return Factors(loadings, best.x, best.fun, convergence, found[0].fun - best.fun > _DISTINCT)
 
 
 def _starts(matrix: Floats, size: int) -> Iterator[Floats]:

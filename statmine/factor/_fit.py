@@ -30,6 +30,7 @@ class _Extracted(NamedTuple):
     chisq: float = math.nan
     problems: tuple[str, ...] = ()
     beats_first: bool = False
+    uniquenesses: Floats | None = None
 
 
 def principal(
@@ -73,26 +74,69 @@ def fa(
     check_choice(fm, "fm", _extract.METHODS)
     check_choice(rotate, "rotate", _rotate.ROTATIONS)
     correlations = read_correlations(data, n_obs=n_obs)
+    extracted = _common_factors(correlations, nfactors, "nfactors", fm)
+    return _finish(correlations, extracted, fm, rotate)
+
+
+def factanal(
+    data: Table | Hetcor, factors: int, *, rotation: str = "varimax", n_obs: float | None = None
+) -> FactorAnalysis:
+    """Maximum-likelihood factor analysis by the conventions of R's ``factanal``.
+
+    The factors are those of ``fa(fm="ml")``. Here promax sharpens loadings that are not normalised,
+    factors are ordered by their squared loadings, and in a Heywood case `uniquenesses` and `chisq`
+    are those at the limit of 0.005.
+
+    Parameters
+    ----------
+    data
+        A table, a `hetcor` result, or a matrix of correlations or covariances (R's ``covmat``).
+    factors
+        How many to extract.
+    rotation
+        "varimax", "promax", "oblimin" or "none".
+    n_obs
+        The number of rows behind a matrix, for the test of fit.
+
+    Examples
+    --------
+    >>> from statmine.datasets import load
+    >>> round(factanal(load("mtcars"), 2).chisq, 2)
+    68.57
+    """
+    check_choice(rotation, "rotation", _rotate.ROTATIONS)
+    correlations = read_correlations(data, n_obs=n_obs)
+    extracted = _common_factors(correlations, factors, "factors", "ml", as_searched=True)
+    return _finish(correlations, extracted, "ml", rotation)
+
+
+def _common_factors(
+    correlations: Correlations, number: int, argument: str, fm: str, *, as_searched: bool = False
+) -> _Extracted:
+    """psych's model has uniquenesses of 1 - communality; factanal's keeps them `as_searched`."""
     matrix, n_variables = correlations.matrix, len(correlations.variables)
-    size = check_integer(nfactors, "nfactors", 1)
+    size = check_integer(number, argument, 1)
     if size >= n_variables or (n_variables - size) ** 2 < n_variables + size:
         raise InputError(
             f"{n_variables} variables cannot identify {size} factor(s). "
-            "Lower `nfactors`, or use `principal`."
+            f"Lower `{argument}`, or use `principal`."
         )
     eigenvalues = np.linalg.eigvalsh(matrix)[::-1].astype(float)
     if fm == "ml" and eigenvalues[-1] < _ROUNDING:
-        raise InputError('The correlations are not positive definite. Use fm="minres".')
+        raise InputError('The correlations are not positive definite. Use `fa` with fm="minres".')
     with serial_blas():
-        loadings, uniquenesses, convergence, beats_first = _extract.common_factors(matrix, size, fm)
+        found = _extract.common_factors(matrix, size, fm)
+    loadings, uniquenesses, discrepancy, convergence, beats_first = found
+    if not as_searched:
+        discrepancy = _extract.likelihood_ratio(matrix, loadings)
     bartlett = (correlations.n_obs or 0) - 1 - (2 * n_variables + 5) / 6 - 2 * size / 3
-    chisq = _extract.likelihood_ratio(matrix, loadings) * bartlett if bartlett > 0 else math.nan
+    chisq = max(discrepancy, 0) * bartlett if bartlett > 0 else math.nan
     problems = [] if convergence.converged else ["The search did not converge; try fewer factors."]
     if (heywood := uniquenesses <= _extract.LEAST_UNIQUENESS).any():
         names = listing(correlations.variables[heywood])
         problems.append(f"Heywood case: the factors leave {names} no unique variance.")
-    extracted = _Extracted(loadings, eigenvalues, convergence, chisq, tuple(problems), beats_first)
-    return _finish(correlations, extracted, fm, rotate)
+    kept = uniquenesses if as_searched else None
+    return _Extracted(loadings, eigenvalues, convergence, chisq, tuple(problems), beats_first, kept)
 
 
 def _finish(
@@ -101,13 +145,15 @@ def _finish(
     """Rotate, score and label."""
     loadings, variables = extracted.loadings, correlations.variables
     size, is_principal = loadings.shape[1], method == "principal"
+    is_factanal = extracted.uniquenesses is not None
     if (found := int(((loadings**2).sum(axis=0) > _ROUNDING).sum())) < size:
         raise InputError(f"The correlations hold only {found} factor(s). Lower `nfactors`.")
     with serial_blas():
         pattern, phi, (_, rotated, beats_first) = _rotate.rotate(
-            loadings, rotate, components=is_principal
+            loadings, rotate, components=is_principal or is_factanal
         )
     stem = {"minres": "MR", "ml": "ML"}.get(method, "PC" if rotate == "none" or size == 1 else "RC")
+    stem = "Factor" if is_factanal else stem
     names = pd.Index([f"{stem}{number}" for number in range(1, size + 1)])
     weights, from_data = (
         (component_weights(pattern), True)
@@ -144,4 +190,5 @@ def _finish(
         _source=correlations.source,
         _scaling=correlations.scaling,
         _scores=scores,
+        _uniquenesses=extracted.uniquenesses,
     )

@@ -24,6 +24,7 @@ class Correlations:
     notes: tuple[str, ...] = ()
     scaling: Scaling | None = None
     standard: pd.DataFrame | None = None  # the data as standard scores
+    deviations: Floats | None = None  # of a matrix that was given
 
     def of_scored_values(self) -> Floats:
         """Scores are sums of the levels' positions, not of the latent values behind them."""
@@ -42,8 +43,9 @@ def read_correlations(
         return replace(found, n_obs=n_obs or found.n_obs)
     data = as_variables(given)
     check_size(data, columns=2)
-    if (matrix := correlations_in(data)) is not None:
-        return Correlations(matrix, data.columns, n_obs, "given")
+    if (given_matrix := correlations_in(data)) is not None:
+        matrix, deviations = given_matrix
+        return Correlations(matrix, data.columns, n_obs, "given", deviations=deviations)
     if n_obs not in {None, len(data)}:
         raise InputError(
             f"`n_obs` is {n_obs:.10g}, but `data` is no symmetric matrix, and as raw data it has "

@@ -39,6 +39,7 @@ class FactorAnalysis(Result):
     _source: str
     _scaling: Scaling | None
     _scores: pd.DataFrame | None
+    _uniquenesses: Floats | None = None  # as searched, where `factanal` reports those
 
     @property
     def structure(self) -> pd.DataFrame:
@@ -51,7 +52,17 @@ class FactorAnalysis(Result):
 
     @property
     def uniquenesses(self) -> pd.Series:
+        if self._uniquenesses is not None:
+            return pd.Series(self._uniquenesses, self.loadings.index)
         return 1 - self.communalities
+
+    @property
+    def values(self) -> Floats:
+        """psych's ``$values``: for factors, the eigenvalues with communalities on the diagonal."""
+        if self.method == "principal":
+            return self.eigenvalues
+        reduced = self.correlations.to_numpy() - np.diag(1 - self.communalities)
+        return np.linalg.eigvalsh(reduced)[::-1].astype(float)
 
     @property
     def variance(self) -> pd.DataFrame:

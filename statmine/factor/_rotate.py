@@ -17,7 +17,7 @@ def rotate(loadings: Floats, method: str, *, components: bool) -> tuple[Floats, 
     """The pattern and the factors' correlations, by falling variance and with positive sums.
 
     psych treats `components` apart: their promax target is not normalised by row, and their order
-    ignores the correlations.
+    ignores the correlations. factanal treats its factors in that way.
     """
     phi: Any = np.eye(loadings.shape[1])
     found = Rotation(phi, Convergence(True, 0, 0.0), beats_first=False)

@@ -9,8 +9,8 @@ from statmine._core.errors import InputError
 _ROUNDING = 1e-5
 
 
-def correlations_in(frame: pd.DataFrame) -> Floats | None:
-    """The correlations of a symmetric or triangular table, and None for raw data."""
+def correlations_in(frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
+    """The correlations and standard deviations of a symmetric or triangular table, or else None."""
     if len(frame) != frame.shape[1] or any(kind_of(c) != "numeric" for _, c in frame.items()):
         return None
     names = frame.columns
@@ -21,7 +21,7 @@ def correlations_in(frame: pd.DataFrame) -> Floats | None:
     with np.errstate(over="ignore"):
         unequal = ~(np.abs(values - values.T) <= allowed)
     if not unequal.any():
-        return _standardised(values)
+        return _standardised(values), scale
     if same_names or _is_nearly_symmetric(values, unequal):
         i, j = np.argwhere(unequal)[0]
         row, column = names[[i, j]].tolist()

@@ -21,6 +21,16 @@ class Tables(NamedTuple):
     n: float
     length: Integers
 
+    def smoothed(self, count: float) -> "Tables":
+        """With `count` added to each of the four cells."""
+        both, left, right, n, length = self
+        return Tables(both + count, left + 2 * count, right + 2 * count, n + 4 * count, length)
+
+    def cells(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Both sides, only the left, only the right, and neither."""
+        both, left, right, n, _ = self
+        return both, left - both, right - both, n - left - right + both
+
 
 def _phi(t: Tables) -> Floats:
     spread = np.sqrt(t.left * t.right * (t.n - t.left) * (t.n - t.right))
@@ -28,8 +38,8 @@ def _phi(t: Tables) -> Floats:
 
 
 def _odds_ratio(t: Tables) -> Floats:
-    neither = t.n - t.left - t.right + t.both
-    return t.both * neither / ((t.left - t.both) * (t.right - t.both))
+    both, only_left, only_right, neither = t.cells()
+    return both * neither / (only_left * only_right)
 
 
 def _fisher(t: Tables) -> Floats:
@@ -56,4 +66,32 @@ MEASURES: dict[str, Callable[[Tables], Floats | Integers]] = {
     "phi": _phi,
     "chi_squared": lambda t: t.n * _phi(t) ** 2,
     "fishers_exact_test": _fisher,
+}
+
+
+def _odds_ratio_interval(t: Tables, z: float) -> tuple[Floats, Floats]:
+    """Woolf's (1955)."""
+    estimate, factor = _odds_ratio(t), np.exp(z * np.sqrt(np.reciprocal(t.cells()).sum(axis=0)))
+    return estimate / factor, estimate * factor
+
+
+def _confidence_interval(t: Tables, z: float) -> tuple[Floats, Floats]:
+    share = t.both / t.left
+    margin = z * np.sqrt(share * (1 - share) / t.left)
+    return share - margin, share + margin
+
+
+def _lift_interval(t: Tables, z: float) -> tuple[Floats, Floats]:
+    """By the delta method."""
+    lift = MEASURES["lift"](t)
+    variance = 1 / t.both - 1 / t.left - 1 / t.right + (2 * lift - 1) / t.n
+    margin = z * lift * np.sqrt(np.maximum(variance, 0))
+    return lift - margin, lift + margin
+
+
+# The bounds that lie `z` standard errors from each measure.
+INTERVALS = {
+    "confidence": _confidence_interval,
+    "lift": _lift_interval,
+    "odds_ratio": _odds_ratio_interval,
 }

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.errors import InputError
 from statmine._core.options import (
     as_list,
     check_choice,
@@ -22,13 +23,14 @@ from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.result import Result, frozen
 from statmine._model.encoding import level_name
 from statmine.rules._lattice import Lattice
-from statmine.rules._measures import MEASURES, Tables
+from statmine.rules._measures import INTERVALS, MEASURES, Tables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN = 20
 _QUALITY = ["support", "confidence", "coverage", "lift", "count"]
+_UNSMOOTHED = [*_QUALITY, "improvement"]
 
 
 def named_items(names: Any, items: pd.Index, argument: str) -> Flags:
@@ -157,10 +159,48 @@ class Rules(_Associations):
         names = [*MEASURES, "improvement"] if measure is None else measure
         return pd.DataFrame({name: self._measure(name) for name in names})
 
-    def is_redundant(self, measure: str = "confidence") -> Flags:
-        """Whether another of these rules has the same rhs, part of the lhs, and does as well."""
-        values = self._measure(measure)
-        return self._best_general(values) >= values
+    def is_redundant(
+        self,
+        measure: str = "confidence",
+        *,
+        confint: bool = False,
+        level: float | None = None,
+        smooth_counts: float | None = None,
+    ) -> Flags:
+        """Whether another of these rules has the same rhs, part of the lhs, and does as well.
+
+        Parameters
+        ----------
+        measure
+            What the rules are compared by.
+        confint, level
+            With `confint`, a rule must have its whole interval above those of the more general
+            ones. It is for "confidence", "lift" and "odds_ratio", and `level` is 0.95 unless given.
+        smooth_counts
+            What is added to each cell of a rule's 2 × 2 table, by default 1. As in arules, the
+            measures of `to_frame` and "improvement" are smoothed only for `confint`.
+        """
+        from scipy.special import ndtri
+
+        check_flags(confint=confint)
+        smooths = confint or measure not in _UNSMOOTHED
+        count = check_number(
+            int(smooths) if smooth_counts is None else smooth_counts, "smooth_counts", 0
+        )
+        if count and not smooths:
+            raise InputError(f"{measure!r} is not smoothed. Leave out `smooth_counts`.")
+        if count % 1 and measure == "fishers_exact_test":
+            raise InputError("Fisher's test needs counts. Give a whole number as `smooth_counts`.")
+        if not confint:
+            if level is not None:
+                raise InputError("`level` is for intervals. Add `confint=True`, or leave it out.")
+            values = self._measure(measure, count)
+            return self._best_general(values) >= values
+        interval = INTERVALS[check_choice(measure, "measure", INTERVALS)]
+        level = check_number(0.95 if level is None else level, "level", 0, 1, strict=True)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            low, high = interval(self._tables().smoothed(count), ndtri((1 + level) / 2))
+        return self._best_general(high) >= low
 
     def p_values(self, *, method: str = "fisher", adjust: str = "none") -> Floats:
         """Of the independence of each rule's sides, adjusted for the number of these rules.
@@ -197,10 +237,14 @@ class Rules(_Associations):
     def _best_general(self, values: Floats) -> Floats:
         return self._lattice.best_general(self._rows[:, 0], self._rows[:, 2], values)
 
-    def _measure(self, name: str) -> NDArray[Any]:
+    def _tables(self) -> Tables:
+        both, left, right = (self._lattice.counts[x].astype(float) for x in self._sets())
+        return Tables(both, left, right, float(self.n_obs), self.size())
+
+    def _measure(self, name: str, smooth_counts: float = 0) -> NDArray[Any]:
         if check_choice(name, "measure", (*MEASURES, "improvement")) == "improvement":
             confidence = self._measure("confidence")
             return confidence - np.maximum(self._best_general(confidence), 0)
-        both, left, right = (self._lattice.counts[x].astype(float) for x in self._sets())
+        tables = self._tables().smoothed(smooth_counts) if smooth_counts else self._tables()
         with np.errstate(divide="ignore", invalid="ignore"):
-            return MEASURES[name](Tables(both, left, right, float(self.n_obs), self.size()))
+            return MEASURES[name](tables)

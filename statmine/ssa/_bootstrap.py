@@ -53,8 +53,8 @@ class Bootstrap:
             as_random(seed),
         )
 
-    def bounds(self, refit: Refit, values: Floats, signal: Floats) -> Floats:
-        """The lower and the upper bounds, as (2, channel, step)."""
+    def summarise(self, refit: Refit, values: Floats, signal: Floats) -> Floats:
+        """The replicates' mean, and the lower and the upper bounds, as (3, channel, step)."""
         residuals = values - signal
         forecasts = repeat(
             refit, zip(self._resampled(signal, residuals)), self.replicates, "bootstrap"
@@ -62,9 +62,10 @@ class Bootstrap:
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]
         with np.errstate(over="ignore", invalid="ignore"):
             bounds = np.quantile(forecasts, tails, axis=0)
+            mean = np.mean(forecasts, axis=0)
         if self.interval == "prediction":
             bounds += np.quantile(residuals, tails, axis=1)[:, :, None]
-        return bounds
+        return np.stack([mean, *bounds])
 
     def _resampled(self, signal: Floats, residuals: Floats) -> Iterator[Floats]:
         """Drawn in order from one stream, so the results do not depend on who refits them.

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class Forecast(Result):
     """`mean`, `lower` and `upper` are Series, or DataFrames with a column for each channel.
 
-    The bounds are None unless a `level` was asked for. `coefficients` is the recurrence by lag, and
-    None for a row forecast, which mixes the channels. `observed` is the series that is continued.
+    The bounds are None unless a `level` was asked for, and so is `bootstrap_mean`, the point
+    forecast of Rssa's bforecast. `coefficients` is the recurrence by lag, and None for a row
+    forecast, which mixes the channels. `observed` is the series that is continued.
     """
 
     mean: Any
@@ -29,6 +30,7 @@ class Forecast(Result):
     method: str
     coefficients: pd.Series | None
     observed: Any
+    bootstrap_mean: Any = None
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each time, or for each channel and time."""

@@ -255,14 +255,17 @@ class SSA(Result):
             return series.labelled(_finite(path), future)
 
         with serial_blas():
-            mean, lower, upper = labelled(continuation(matrix, vectors)), None, None
+            mean = labelled(continuation(matrix, vectors))
+            average = lower = upper = None
             if bootstrap is not None:
                 refit = Refit(self.window, self.kind, chosen, continuation)
-                bounds = bootstrap.bounds(refit, series.values, matrix.reconstruct(vectors))
-                lower, upper = map(labelled, bounds)
+                paths = bootstrap.summarise(refit, series.values, matrix.reconstruct(vectors))
+                average, lower, upper = map(labelled, paths)
         coefficients = self.lrr(chosen) if continuation.direction == "column" else None
         observed = series.labelled(series.values.copy())
-        return Forecast(mean, lower, upper, level, interval, method, coefficients, observed)
+        return Forecast(
+            mean, lower, upper, level, interval, method, coefficients, observed, average
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each component."""

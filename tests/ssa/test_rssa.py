@@ -129,6 +129,17 @@ def test_bootstrap_repeats_rssa_for_the_same_seed():
         assert_close(fit.forecast(12, range(13), level=0.9, **options).to_frame(), table)
 
 
+def test_bootstrap_mean_is_that_of_the_replicates():
+    air, stream = load("AirPassengers").to_numpy(float), RRandom(7)
+    fit = ssa(air, 36)
+    signal = np.asarray(fit.reconstruct(range(13)))
+    series = [signal + (air - signal)[stream.sample(144, replace=True)] for _ in range(5)]
+    paths = [ssa(values, 36).forecast(3, range(13)).mean for values in series]
+    forecast = fit.forecast(3, range(13), level=0.9, replicates=5, seed=7)
+    assert_close(forecast.bootstrap_mean, np.mean(paths, axis=0))
+    assert fit.forecast(3, range(13)).bootstrap_mean is None
+
+
 def test_automatic_grouping():
     _, expected = rssa_case("co2_grouping")
     fit = ssa(load("co2"), 120, n_components=20)
