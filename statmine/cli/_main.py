@@ -56,4 +56,9 @@ def _say(kind: str, message: object, arguments: argparse.Namespace) -> None:
         lambda match: f"as in --order {match[1]}={match[2].replace(', ', ',')}",
         text,
     )
+    text = re.sub(
+        r"Leave it out, or score its levels .*labels=False\)`",
+        "Leave it out, or give --no-labels for the file's own codes",
+        text,
+    )
     print(f"statmine: {kind}: {text}", file=sys.stderr)

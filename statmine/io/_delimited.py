@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from charset_normalizer import from_bytes
 from pyarrow import csv
 
 from statmine._core.errors import InputError
@@ -19,10 +20,10 @@ from statmine.io._numbers import first_match, is_number
 from statmine.io._options import Options
 from statmine.io._table import build_table
 
-_BYTE_ORDER_MARKS = {
-    (b"\xff\xfe\0\0", b"\0\0\xfe\xff"): "utf-32",
-    (b"\xff\xfe", b"\xfe\xff"): "utf-16",
-}
+# In order of preference. Left to its own ranking, charset-normalizer takes ordinary UTF-8 and
+# Windows files for other code pages.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.2
 _SIGNATURES = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook or an archive",
     (b"PAR1", b"$FL2", b"<stata_dta>", b"\x1f\x8b"): "Parquet, SPSS, Stata or compressed",
@@ -72,12 +73,16 @@ def _decoded(data: bytes, encoding: str | None) -> str:
     for signatures, kind in _SIGNATURES.items():
         if data.startswith(signatures):
             raise InputError(f"it is {kind}, not a table in text. Check its extension.")
-    stated = (name for marks, name in _BYTE_ORDER_MARKS.items() if data.startswith(marks))
+    if encoding is None:
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+        if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_CHAOS):
+            raise InputError("it is not Unicode or Western European text. Give `encoding`.")
     try:
-        text = data.decode(encoding := encoding or next(stated, "utf-8"))
+        text = data.decode(encoding) if encoding else str(match)
     except UnicodeDecodeError as error:
-        line, usual = data.count(b"\n", 0, error.start) + 1, "'cp1252' for Western European Windows"
-        raise InputError(f"line {line} is not {encoding}. Give `encoding`: {usual}.") from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not {encoding}. Give another `encoding`.") from None
     if text.count("\0", 0, 1000) > len(text[:1000]) / 4:
         raise InputError("it is binary, or UTF-16 with no byte-order mark. Give `encoding`.")
     text = text.removeprefix("\ufeff").replace("\0", "")

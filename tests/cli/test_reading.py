@@ -37,3 +37,10 @@ def test_codes_and_rows(mean, tmp_path):
 def test_a_bundled_data_set_takes_no_reading_option(capsys):
     assert main(["describe", "iris", "--na-values", "5"]) == 2
     assert "--na-values cannot apply" in capsys.readouterr().err
+
+
+def test_labels_are_answered_with_the_commands_own_option(capsys, tmp_path):
+    path, labels = str(tmp_path / "t.dta"), {"q": {1: "no", 5: "yes"}}
+    pyreadstat.write_dta(pd.DataFrame({"q": [1, 5]}), path, variable_value_labels=labels)
+    main(["describe", path])
+    assert "give --no-labels" in capsys.readouterr().err

@@ -66,7 +66,7 @@ SAME_TABLE = {
     "thousands commas": CLEAN.replace("1200", '"1,200"').replace("1234.5", '"$1,234.5"'),
     "accounting": CLEAN.replace("-1.5", "(1.5)"),
     "minus sign": CLEAN.replace("-1.5", "−１.5"),
-    "windows": EUROPEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "windows": EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
     "old mac": CLEAN.replace("\n", "\r"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
@@ -228,7 +228,6 @@ def test_row_names_and_time_zones(read):
         ("a,b\n01/02/2024,1\n", "day or month", {"dayfirst": True}, pd.Timestamp("2024-02-01")),
         ("a,b\n<5,1\n7,1\n8,1\n9,1\n", "numbers, and '<5'", {"text": "a"}, "<5"),
         ("a,b\nNorth,1\nnorth,1\nnorth,1\n", "both 'north' and 'North'", {"text": "a"}, "North"),
-        ("a,b\nSão,1\n".encode("cp1252"), "line 2.*cp1252", {"encoding": "cp1252"}, "São"),
         ("north,3\nsouth,4\n", "names or data", {"header": False}, "north"),
         (
             "a,b\nМосква Казань,1\nСамара Пермь,2\n".encode("cp1251"),
