@@ -67,6 +67,13 @@ def sum_blocks(
         return reduce(add, map_threads(run, parts))
 
 
+def padded_block(width: int, n_rows: int) -> Floats:
+    """Room for a block of `triangle_of`. With zeros up to a multiple of 4, BLAS is 25% faster."""
+    block = np.empty((width + -width % 4, n_rows))
+    block[width:] = 0
+    return block
+
+
 def triangle_of(block: Callable[[int, int], Floats], n_rows: int, width: int) -> Floats:
     """The square R of a matrix whose rows from start to stop, transposed, `block` gives."""
     if n_rows * width**2 > _MOST_PRODUCTS:
@@ -77,14 +84,14 @@ def triangle_of(block: Callable[[int, int], Floats], n_rows: int, width: int) ->
 
     def products(start: int, stop: int) -> Floats:
         columns = block(start, stop)
-        return columns @ columns.T
+        return (columns @ columns.T)[:width, :width]
 
     if n_rows * width > _FEW_CELLS and n_rows > width:
         triangle = _safe_root(sum_blocks(products, n_rows, width))
         if triangle is not None:
             return triangle
     triangle = sum_blocks(
-        lambda start, stop: upper(block(start, stop).T),
+        lambda start, stop: upper(block(start, stop)[:width].T),
         n_rows,
         width,
         lambda above, below: upper(np.vstack([above, below])),

@@ -142,6 +142,8 @@ class Family:
         self, y: Floats, mean: Mean, weights: Floats, trials: Floats, deviance: float
     ) -> float:
         """R's log-likelihood, whose dispersion is the mean deviance. Quasi families have none."""
+        if self.name == "binomial" and (trials == 1).all() and (y * (1 - y) == 0).all():
+            return -deviance / 2  # the saturated model of single trials has a likelihood of 1
         used = weights > 0
         y, mu, rest, weights, trials = (x[used] for x in (y, mean.mu, mean.rest, weights, trials))
         total = weights.sum()

@@ -263,7 +263,7 @@ def _nested(problem: Problem, control: Control) -> Nested:
     family, y, weights = problem.family, problem.y, problem.weights
     level = problem.matrix.design.formula.intercept and problem.columns.tolist() == [0]
     if level and not problem.offset.any():
-        mu = np.full(len(y), np.average(y, weights=weights))
+        mu = np.array([weights @ y / weights.sum()])
         mean = Mean(mu, mu, 1 - mu)
     elif not len(problem.columns):
         mean = family.mean(problem.offset)

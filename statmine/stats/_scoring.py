@@ -10,7 +10,15 @@ from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.errors import InputError
 from statmine._core.result import Convergence
 from statmine._model.design import DesignMatrix, Reader
-from statmine._model.least_squares import Solution, lengths_of, solve, triangle_of
+from statmine._model.least_squares import (
+    Solution,
+    back_solve,
+    lengths_of,
+    padded_block,
+    solve,
+    sum_blocks,
+    triangle_of,
+)
 from statmine.stats._families import BINOMIAL, Family
 from statmine.stats._links import Mean
 
@@ -75,7 +83,7 @@ class Problem:
         scale = np.sqrt(self.weights[rows]) / self.family.spread(mean)
         return scale * mean.slope, scale * self.family.error(self.y[rows], mean)
 
-    def _curvature(self, eta: Floats, rows: slice) -> Floats:
+    def curvature(self, eta: Floats, rows: slice) -> Floats:
         """Each row's observed information, by a central difference of its score."""
         half = 1e-5 * (np.abs(eta) if self.family.is_power else 1)
         below, above = (
@@ -89,34 +97,64 @@ class Problem:
 
         With a `guess` at the linear predictor, the point's step leads to the fit nearest to it.
         """
-        eta, deviances, width = np.empty(len(self.y)), {}, len(beta)
-        read = self.read
+        sweep, width = _Sweep(self, beta, guess), len(beta)
 
         def block(start: int, stop: int) -> Floats:
-            rows, columns = slice(start, stop), read(start, stop)
-            linear = beta @ columns + self.offset[rows]
-            eta[rows] = linear if guess is None else guess[rows]
-            mean = self.family.functions.inverse(eta[rows])
-            total = self.weights[rows] @ self.family.deviances(self.y[rows], mean)
-            deviances[start] = total if self.family.allows(mean) else np.nan
-            roots, residuals = self.weighted(mean, rows)
-            if self.observed and not self.family.is_canonical:
-                ratio = np.sqrt(self._curvature(eta[rows], rows) / roots**2).clip(_LEAST_RATIO)
-                ratio[~np.isfinite(ratio)] = _LEAST_RATIO
-                roots, residuals = roots * ratio, residuals / ratio
-            if self.family.variance == BINOMIAL and np.abs(residuals).max() > _LARGEST_RESIDUAL:
-                # A wild miss has a huge residual and no weight. Only their product matters.
-                excess = np.maximum(np.abs(residuals) / _LARGEST_RESIDUAL, 1)
-                roots, residuals = roots * excess, residuals / excess
-            weighted = np.empty((width + 1, stop - start))
-            np.multiply(columns, roots, out=weighted[:-1])
-            weighted[-1] = residuals if guess is None else residuals + roots * (eta[rows] - linear)
+            columns, roots, residuals = sweep.rows(start, stop)
+            weighted = padded_block(width + 1, stop - start)
+            np.multiply(columns, roots, out=weighted[:width])
+            weighted[width] = residuals
             return weighted
 
-        triangle = triangle_of(block, len(eta), width + 1)
-        deviance = sum(deviances[start] for start in sorted(deviances))
+        return sweep.point(triangle_of(block, len(self.y), width + 1))
+
+    def glance(self, beta: Floats, near: Point) -> Point | None:
+        """`look` in half the time, with the information of a point that is very `near`."""
+        sweep, triangle = _Sweep(self, beta, None), near.triangle.copy()
+
+        def slopes(start: int, stop: int) -> Floats:
+            columns, roots, residuals = sweep.rows(start, stop)
+            return columns @ (roots * residuals)
+
+        gradient = sum_blocks(slopes, len(self.y), len(triangle))
+        triangle[:-1, -1] = back_solve(triangle[:-1, :-1], gradient, transposed=True)
+        return sweep.point(triangle)
+
+
+class _Sweep:
+    """One pass over the rows, which notes their linear predictors and deviances on the way."""
+
+    def __init__(self, problem: Problem, beta: Floats, guess: Floats | None) -> None:
+        self.problem, self.beta, self.guess, self.read = problem, beta, guess, problem.read
+        self.eta = np.empty(len(problem.y))
+        self.deviances: dict[int, float] = {}
+
+    def rows(self, start: int, stop: int) -> tuple[Floats, Floats, Floats]:
+        """The block's columns, the roots of its weights, and its weighted working residuals."""
+        problem, family = self.problem, self.problem.family
+        rows, columns = slice(start, stop), self.read(start, stop)
+        linear = self.beta @ columns + problem.offset[rows]
+        self.eta[rows] = eta = linear if self.guess is None else self.guess[rows]
+        mean = family.functions.inverse(eta)
+        total = problem.weights[rows] @ family.deviances(problem.y[rows], mean)
+        self.deviances[start] = float(total) if family.allows(mean) else np.nan
+        roots, residuals = problem.weighted(mean, rows)
+        if problem.observed and not family.is_canonical:
+            ratio = np.sqrt(problem.curvature(eta, rows) / roots**2).clip(_LEAST_RATIO)
+            ratio[~np.isfinite(ratio)] = _LEAST_RATIO
+            roots, residuals = roots * ratio, residuals / ratio
+        if family.variance == BINOMIAL and np.abs(residuals).max() > _LARGEST_RESIDUAL:
+            # A wild miss has a huge residual and no weight. Only their product matters.
+            excess = np.maximum(np.abs(residuals) / _LARGEST_RESIDUAL, 1)
+            roots, residuals = roots * excess, residuals / excess
+        if self.guess is not None:
+            residuals += roots * (eta - linear)
+        return columns, roots, residuals
+
+    def point(self, triangle: Floats) -> Point | None:
+        deviance = sum(self.deviances[start] for start in sorted(self.deviances))
         valid = np.isfinite(deviance) and np.isfinite(triangle).all()
-        return Point(beta, eta, float(deviance), triangle) if valid else None
+        return Point(self.beta, self.eta, deviance, triangle) if valid else None
 
 
 class _Run(NamedTuple):
@@ -198,6 +236,15 @@ def _iterate(
     least = np.inf
     for iteration in range(1, control.maxit + 1):
         before, step, at_boundary = point, point.step, False
+        if not cautious and before.gain < control.epsilon * abs(before.deviance):
+            # The last step needs no new information, if it is indeed the last.
+            last = problem.glance(before.beta + step, before)
+            if (
+                last
+                and last.deviance <= least
+                and _has_settled(problem.family, before, last, control.epsilon)
+            ):
+                return _Run(before, last, iteration, True, False)
         for _ in range(HALVINGS):
             trial = problem.look(before.beta + step)
             if trial is None and is_guess and iteration == 1:
