@@ -85,21 +85,33 @@ class LinearModel(Result):
         }
         return pd.DataFrame(columns).rename_axis(["coordinate", "term"]).reset_index()
 
+    def _notes(self) -> list[str]:
+        noun = "observation" if self.n_missing == 1 else "observations"
+        return [f"({self.n_missing:,} {noun} deleted due to missingness)"] * bool(self.n_missing)
+
     def _text(self) -> str:
-        return (
-            f"Compositional regression: {self.formula}\n\n"
-            f"Coefficients (compositional):\n{frame_text(self.coefficients, 4)}\n\n"
-            f"R-squared: {format_number(self.r_squared, 4)}, n = {self.n_obs}"
-            + (f" ({self.n_missing:,} deleted due to missingness)" if self.n_missing else "")
-        )
+        lines = [
+            f"Compositional regression: {self.formula}\n",
+            f"Coefficients (compositional):\n{frame_text(self.coefficients, 4)}\n",
+            f"R-squared: {format_number(self.r_squared, 4)}, n = {self.n_obs}",
+        ]
+        return "\n".join(lines + self._notes())
 
 
 def lm(formula: str, data: Table, *, missing: Literal["fail", "drop"] = "fail") -> LinearModel:
     """Least squares on the isometric log-ratios: R's ``lm(ilr(Y) ~ ...)``.
 
-    The response is ``cbind(...)`` of the parts. Rows with missing values are refused unless
-    `missing` is "drop".
+    Parameters
+    ----------
+    formula
+        An R formula whose response is ``cbind(...)`` of the parts.
+    data
+        The table that holds its variables.
+    missing
+        Whether rows with missing values "fail", or are left out and counted: "drop".
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> lm("cbind(sand, silt, clay) ~ log(depth)", load("ArcticLake")).coefficients.round(3)
                   sand   silt   clay

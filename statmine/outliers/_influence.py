@@ -20,11 +20,20 @@ _MOST_UPDATED = 0.5  # an update after losing a row of higher leverage would be 
 def regression_influence(formula: str, data: Table, *, threshold: float | None = None) -> Outliers:
     """Delete the row with the largest Cook's distance and refit, while that exceeds `threshold`.
 
-    `formula` is R's, as for ``lm``. The default `threshold` is the median of F(p, n - p): deleting
-    such a row moves the coefficients outside their 50% confidence region. An outlier's score is
-    its distance when it was deleted, and `details` lists the deletions. Rows with a missing value,
-    and those that alone determine a coefficient, have no score. At most half the rows are deleted.
+    An outlier's score is its distance when it was deleted, and `details` lists the deletions. Rows
+    with a missing value, and those that alone determine a coefficient, have no score. At most half
+    the rows are deleted.
 
+    Parameters
+    ----------
+    formula, data
+        As for ``stats.lm``.
+    threshold
+        By default the median of F(p, n - p): deleting such a row moves the coefficients outside
+        their 50% confidence region.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> regression_influence("mpg ~ hp", load("mtcars")).rows.tolist()
     ['Maserati Bora']

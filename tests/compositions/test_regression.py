@@ -61,7 +61,10 @@ def test_rows_are_dropped_only_when_asked():
     gaps = JURA.assign(X=JURA.X.mask(JURA.index == 8))
     with pytest.raises(InputError, match="column 'X' is missing in row 8"):
         co.lm("cbind(Cd, Cu) ~ X", gaps)
-    assert co.lm("cbind(Cd, Cu) ~ X", gaps, missing="drop").n_obs == len(JURA) - 1
+    fit = co.lm("cbind(Cd, Cu) ~ X", gaps, missing="drop")
+    assert fit.n_obs == len(JURA) - 1
+    assert all("1 observation deleted" in text for text in (str(fit), fit._repr_html_()))
+    assert fit.predict(gaps).isna().all(axis="columns").equals(gaps.X.isna())
 
 
 @pytest.mark.parametrize(
