@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import digamma, polygamma
@@ -9,8 +10,10 @@ from scipy.special import digamma, polygamma
 from statmine._core.columns import Floats
 from statmine._core.errors import InputError
 from statmine._core.result import Convergence
-from statmine.stats._scoring import Control, Problem, Scored, score
+from statmine.stats._scoring import Control, Problem, Scored, rescore, score
 
+_Tally: TypeAlias = tuple[Floats, Floats]  # the distinct counts, and their total weights
+_SMALL_THETA = 0.2
 _BEYOND_COUNTS = 1e6  # a shape this many times the largest mean is Poisson's, to rounding
 
 
@@ -22,32 +25,53 @@ def score_with_theta(
         raise InputError("The response is 0 in every row, so it has no theta to estimate.")
     counts, positions = np.unique(problem.y, return_inverse=True)
     tally = counts, np.bincount(positions, problem.weights).astype(np.float64)
-    first = score(replace(problem, family=replace(problem.family, theta=math.inf)), control, start)
-    fit, theta, iteration, converged = first, math.inf, 0, False
+    family = replace(problem.family, theta=math.inf)
+    poisson = score(replace(problem, family=family), control, start)
+    fit = _alternate(poisson, control, tally)
+    if fit.problem.family.theta == math.inf:
+        # A Poisson fit that chases one large count can be a local maximum.
+        other = _alternate(_with_theta(poisson, _SMALL_THETA, control), control, tally)
+        fit = other if _loglik(other) > _loglik(fit) + 1e-6 else fit
+    # Standard errors come from the expected information, as in R.
+    last = rescore(fit, replace(fit.problem, observed=False), control)
+    converged = fit.convergence.converged and last.convergence.converged
+    last = replace(last, convergence=replace(fit.convergence, converged=converged))
+    return last, _theta_error(last, tally)
+
+
+def _with_theta(fit: Scored, theta: float, control: Control) -> Scored:
+    """By Newton's steps, because with a small theta Fisher's can circle the maximum for ever."""
+    family = replace(fit.problem.family, theta=theta)
+    return rescore(fit, replace(fit.problem, family=family, observed=True), control)
+
+
+def _alternate(fit: Scored, control: Control, tally: _Tally) -> Scored:
+    iteration, converged = 0, False
     while not converged and iteration < control.maxit:
-        mu, earlier = problem.family.mean(fit.last.eta).mu, theta
-        theta = _best_theta(problem, mu, tally, earlier)
-        shaped = replace(fit.problem, family=replace(problem.family, theta=theta))
-        fit, iteration = score(shaped, control, fit.last.beta), iteration + 1
+        earlier = fit.problem.family.theta or math.inf
+        theta = _best_theta(fit.problem, fit.problem.family.mean(fit.last.eta).mu, tally, earlier)
+        fit, iteration = _with_theta(fit, theta, control), iteration + 1
         # The two are nearly orthogonal, so one round is a good measure of what is left.
-        converged = (
-            math.isclose(theta, earlier, rel_tol=1e-7) and fit.last.gain < 1e-7 * control.epsilon
-        )
-        converged |= math.isclose(theta, earlier, rel_tol=1e-10) and iteration > 20
-        converged |= theta == earlier == math.inf
-    error = math.nan
-    if theta < math.inf:
-        mu, y = problem.family.mean(fit.last.eta).mu, problem.y
-        smooth = (mu * mu + theta * y) / (theta * (theta + mu) ** 2)
-        information = tally[1] @ (polygamma(1, theta) - polygamma(1, theta + counts))
-        information -= problem.weights @ smooth
-        error = information**-0.5 if information > 0 else math.nan
-    converged = converged and fit.convergence.converged
-    convergence = Convergence(converged, iteration, fit.convergence.gradient_norm)
-    return replace(fit, aliasing=first.aliasing, convergence=convergence), float(error)
+        converged = math.isclose(theta, earlier, rel_tol=10 * control.epsilon)
+    return replace(fit, convergence=Convergence(converged, iteration, fit.last.gain**0.5))
 
 
-def _best_theta(problem: Problem, mu: Floats, tally: tuple[Floats, Floats], near: float) -> float:
+def _loglik(fit: Scored) -> float:
+    family, y, weights = fit.problem.family, fit.problem.y, fit.problem.weights
+    return family.loglik(y, family.mean(fit.last.eta), weights, weights, fit.last.deviance)
+
+
+def _theta_error(fit: Scored, tally: _Tally) -> float:
+    problem, (counts, totals) = fit.problem, tally
+    if (theta := problem.family.theta or math.inf) == math.inf:
+        return math.nan
+    mu = problem.family.mean(fit.last.eta).mu
+    information = totals @ (polygamma(1, theta) - polygamma(1, theta + counts))
+    information -= problem.weights @ ((mu * mu + theta * problem.y) / (theta * (theta + mu) ** 2))
+    return float(information**-0.5) if information > 0 else math.nan
+
+
+def _best_theta(problem: Problem, mu: Floats, tally: _Tally, near: float) -> float:
     from scipy.optimize import brentq
 
     def slope(logged: float) -> float:

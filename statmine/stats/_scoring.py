@@ -196,6 +196,18 @@ def score(problem: Problem, control: Control, start: Floats | None = None) -> Sc
         first = problem.look(np.zeros(aliasing.rank), guess)
         assert first is not None
         is_guess = True
+    return _finish(problem, aliasing, first, control, is_guess=is_guess)
+
+
+def rescore(fit: Scored, problem: Problem, control: Control) -> Scored:
+    """From where `fit` ended, on the same columns, with another family or kind of step."""
+    first = problem.look(fit.last.beta) or _level_start(problem)
+    return _finish(problem, fit.aliasing, first, control, is_guess=False)
+
+
+def _finish(
+    problem: Problem, aliasing: Solution, first: Point, control: Control, *, is_guess: bool
+) -> Scored:
     run = _iterate(problem, first, control, is_guess=is_guess, cautious=False)
     if run is None or not run.converged:
         newton = replace(problem, observed=True)

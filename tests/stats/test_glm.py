@@ -171,6 +171,19 @@ def test_negative_binomial_is_mass(r, link, weights):
     assert ours == expected
 
 
+@pytest.mark.filterwarnings("ignore:Separation", "ignore:The counts vary")
+def test_sparse_counts_reach_the_best_theta_of_a_grid():
+    rng = np.random.default_rng(4)
+    for _ in range(25):
+        data = pd.DataFrame(rng.normal(size=(15, 3)), columns=list("abc"))
+        data["y"] = rng.negative_binomial(0.2, 0.2 / (0.2 + np.exp(data.a))) + (data.index == 0)
+        fit = stats.glm_nb("y ~ .", data)
+        assert fit.converged or fit.separated
+        for theta in (0.1, 1, 10):
+            held = stats.glm("y ~ .", data, family="negative.binomial", theta=theta)
+            assert fit.loglik > held.loglik - 1e-5
+
+
 def test_a_known_theta_is_mass(r):
     theirs = r(f"{ANSWERS} answers(glm(ncases ~ alcgp, MASS::negative.binomial(2), d))", d=ESOPH)
     fit = stats.glm("ncases ~ alcgp", ESOPH, family="negative_binomial", theta=2)
