@@ -1,4 +1,4 @@
-"""Nearest points. Distances are taken again by subtraction, because the searches round more."""
+"""Nearest points."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +8,7 @@ import numpy as np
 from statmine._core.columns import Floats, Integers
 from statmine._core.openmp import serial_openmp
 from statmine._core.threads import map_threads, spans
+from statmine._distances.points import Points
 
 _WIDEST_TREE = 10  # with more columns, a k-d tree is slower than trying every pair
 _ROWS_AT_ONCE = 2**12  # so that Ctrl-C is seen soon
@@ -15,13 +16,14 @@ _ROWS_AT_ONCE = 2**12  # so that Ctrl-C is seen soon
 
 def nearest(points: Floats, prototypes: Floats) -> tuple[Integers, Floats]:
     """Each point's nearest prototype, and its distance."""
-    from sklearn.metrics import pairwise_distances_argmin
 
-    @serial_openmp()
-    def closest(block: Floats) -> Integers:
-        return pairwise_distances_argmin(block, prototypes)
+    def closest(block: Floats, start: int) -> tuple[Integers, Floats]:
+        rows = block.argmin(axis=1)
+        return rows, block[np.arange(len(rows)), rows]
 
-    return _found(closest, points, prototypes)
+    found = Points.numeric(prototypes, "sqeuclidean").map_blocks(closest, points)
+    rows, squares = map(np.concatenate, zip(*found, strict=True))
+    return rows, np.sqrt(squares)
 
 
 def neighbour_search(reference: Floats) -> Callable[[Floats, int], tuple[Integers, Floats]]:
@@ -33,7 +35,10 @@ def neighbour_search(reference: Floats) -> Callable[[Floats, int], tuple[Integer
 def _found(
     search: Callable[[Floats], Integers], points: Floats, reference: Floats
 ) -> tuple[Integers, Floats]:
-    """The row of `reference` that `search` finds for each point, and its distance."""
+    """The row of `reference` that `search` finds for each point, and its distance.
+
+    That is taken again by subtraction, because the searches round more.
+    """
     blocks = [points[start:stop] for start, stop in spans(len(points), _ROWS_AT_ONCE)]
     rows = np.concatenate(map_threads(search, blocks))
     return rows, np.linalg.norm(points - reference[rows], axis=1)
@@ -49,10 +54,11 @@ def _by_tree(reference: Floats) -> Callable[[int, Floats], Integers]:
 def _by_pairs(reference: Floats) -> Callable[[int, Floats], Integers]:
     from sklearn.neighbors import NearestNeighbors
 
-    search = NearestNeighbors(algorithm="brute").fit(reference)
+    centre = reference.mean(axis=0)  # scikit-learn loses digits far from 0
+    search = NearestNeighbors(algorithm="brute").fit(reference - centre)
 
     @serial_openmp()
     def kth(k: int, points: Floats) -> Integers:
-        return search.kneighbors(points, k, return_distance=False)[:, -1]
+        return search.kneighbors(points - centre, k, return_distance=False)[:, -1]
 
     return kth

@@ -1,89 +1,34 @@
 """Dissimilarities between rows, a block at a time, so that no caller needs them all at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel, read_only
-from statmine._core.threads import map_threads, spans
+from statmine._core.compiled import read_only
+from statmine._core.threads import Outcome, map_threads, spans
+from statmine._distances import kernels
 from statmine._distances.triangle import check_memory, empty_triangle, pairs_before
 
-# What a column adds for a pair of rows.
-SQUARED, ABSOLUTE, NOMINAL, ASYMMETRIC = range(4)
-
-_TASK = 2**21  # pairs times columns in one thread's task
-_TILE = 512  # pairs whose sums stay in the first-level cache
-
-
-@kernel
-def _fill(
-    columns: Floats,
-    kinds: Integers,
-    weights: Floats,
-    full_weight: float,
-    gaps: bool,
-    row: int,
-    first: int,
-    out: Floats,
-) -> None:
-    """The dissimilarities from `row` to the rows from `first` on. `columns` is (p, n).
-
-    The sums run in column order without reassociation: k-medoids breaks ties on their last bit.
-    """
-    counts = np.empty(_TILE)
-    for start in range(0, len(out), _TILE):
-        sums = out[start : start + _TILE]
-        size, everywhere = len(sums), 0.0
-        for j in range(size):
-            sums[j] = counts[j] = 0.0
-        for c in range(len(columns)):
-            own, others = columns[c, row], columns[c, first + start :]
-            kind, weight = kinds[c], weights[c]
-            if np.isnan(own):
-                continue
-            if kind == SQUARED and not gaps:
-                everywhere += weight
-                for j in range(size):
-                    sums[j] += (own - others[j]) ** 2
-                continue
-            for j in range(size):
-                gap = abs(own - others[j])
-                counted = gap >= 0 and (kind != ASYMMETRIC or own + others[j] > 0)
-                part = gap * gap if kind == SQUARED else min(gap, 1.0) if kind == NOMINAL else gap
-                sums[j] += weight * part if counted else 0.0
-                counts[j] += weight if counted else 0.0
-        if everywhere == 0:
-            for j in range(size):
-                sums[j] *= full_weight / counts[j]
-        if kinds[0] == SQUARED:
-            for j in range(size):
-                sums[j] = np.sqrt(sums[j])
-
-
-@kernel
-def _fill_rows(
-    columns: Floats,
-    kinds: Integers,
-    weights: Floats,
-    full_weight: float,
-    gaps: bool,
-    start: int,
-    stop: int,
-    first: int,
-    out: Floats,
-) -> None:
-    """Rows `start` to `stop`, one after another, against all from `first`, or if -1 all later."""
-    n_rows, done = columns.shape[1], 0
-    for row in range(start, stop):
-        begin = row + 1 if first < 0 else first
-        part = out[done : done + n_rows - begin]
-        _fill(columns, kinds, weights, full_weight, gaps, row, begin, part)
-        if begin <= row:
-            part[row - begin] = 0.0
-        done += len(part)
+_TASK = 2**23  # pairs times columns in one thread's task
+_LEAST_ROWS = 16  # in a task, so that they share each tile while it is in the cache
+_BLOCK = 2**18  # dissimilarities that a thread holds at once
+_MOST_ROWS = 64  # in a block of wide rows, enough for a matrix product to reach its speed
+_LEAST_WIDE = 24  # from this many columns, a matrix product is faster: 3 times at 400
+_TERMS = {
+    "euclidean": kernels.SQUARED,
+    "sqeuclidean": kernels.SQUARED,
+    "manhattan": kernels.ABSOLUTE,
+    "maximum": kernels.LARGEST,
+    "canberra": kernels.CANBERRA,
+    "binary": kernels.BINARY,
+    "minkowski": kernels.POWER,
+}
 
 
 @dataclass(frozen=True)
@@ -97,16 +42,42 @@ class Points:
     kinds: Integers
     weights: Floats
     full_weight: float
-    gaps: bool
+    scaling: int
+    power: float
     index: pd.Index
     metric: str
 
     @classmethod
-    def numeric(cls, values: Floats, index: pd.Index, metric: str) -> Self:
-        width = values.shape[1]
-        kinds = np.full(width, SQUARED if metric == "euclidean" else ABSOLUTE)
-        gaps = bool(np.isnan(values).any())
-        return cls(read_only(values.T), kinds, np.ones(width), float(width), gaps, index, metric)
+    def numeric(
+        cls,
+        values: Floats,
+        metric: str = "euclidean",
+        index: pd.Index | None = None,
+        *,
+        p: float = 2,
+        scaling: int = kernels.MULTIPLIED,
+    ) -> Self:
+        """Rows of numbers. `p` is Minkowski's power, and `scaling` makes up for gaps."""
+        width, missing = values.shape[1], np.isnan(values)
+        if metric == "binary":
+            values = np.where(missing, np.nan, values != 0)
+        elif metric != "canberra" and not missing.any():
+            scaling = kernels.UNSCALED
+        return cls(
+            columns=read_only(values.T),
+            kinds=np.full(width, _TERMS[metric]),
+            weights=np.ones(width),
+            full_weight=1.0 if metric in {"binary", "maximum"} else float(width),
+            scaling=scaling,
+            power={"euclidean": 2.0, "minkowski": float(p)}.get(metric, 1.0),
+            index=pd.RangeIndex(len(values)) if index is None else index,
+            metric=metric,
+        )
+
+    @property
+    def gaps(self) -> bool:
+        """Whether some pair might have no column to compare."""
+        return self.scaling != kernels.UNSCALED
 
     def __len__(self) -> int:
         return len(self.index)
@@ -117,26 +88,61 @@ class Points:
     def onward(self, start: int, stop: int) -> Floats:
         """Rows `start` to `stop` against every row from `start` on."""
         block = np.empty((stop - start, len(self) - start))
-        self._write(start, stop, start, block.ravel())
+        self._write(self.columns, start, stop, start, block.ravel())
+        np.fill_diagonal(block, 0)
         return block
+
+    def seen_from(self, others: Floats) -> Floats:
+        """Each of some complete rows, such as centres, against every row: (len(others), n).
+
+        Unlike the blocks that the other methods give, this need not have R's last bits.
+        """
+        if self.kinds[0] != kernels.SQUARED or self.gaps or len(self.columns) < _LEAST_WIDE:
+            block = np.empty((len(others), len(self)))
+            self._write(read_only(others.T), 0, len(others), 0, block.ravel())
+            return block
+        values, centre, centred, squares = self._for_products
+        moved = others - centre
+        block, own = moved @ centred.T, np.einsum("ij,ij->i", moved, moved)
+        kernels.finish_products(block, read_only(others), values, own, squares, self.power == 2)
+        return block
+
+    @cached_property
+    def _for_products(self) -> tuple[Floats, Floats, Floats, Floats]:
+        values = read_only(self.columns.T)
+        centred = values - (centre := values.mean(axis=0))
+        return values, centre, centred, np.einsum("ij,ij->i", centred, centred)
+
+    def map_blocks(self, reduce: Callable[[Floats, int], Outcome], others: Floats) -> list[Outcome]:
+        """``reduce(block, start)`` of `seen_from`, for a few of the `others` at a time."""
+        tasks = spans(len(others), max(_BLOCK // len(self), min(len(self.columns), _MOST_ROWS)))
+        with serial_blas():
+            return map_threads(lambda s: reduce(self.seen_from(others[s[0] : s[1]]), s[0]), tasks)
 
     def square(self) -> Floats:
         n = len(self)
         check_memory(n * n, n)
         matrix = np.empty((n, n))
-        map_threads(lambda s: self._write(*s, 0, matrix[s[0] : s[1]].ravel()), self._tasks())
+        map_threads(
+            lambda s: self._write(self.columns, *s, 0, matrix[s[0] : s[1]].ravel()), self._tasks()
+        )
+        np.fill_diagonal(matrix, 0)
         return matrix
 
     def triangle(self) -> Floats:
         """The pairs in the order of R's ``dist`` and SciPy's ``pdist``."""
-        n = len(self)
-        pairs = empty_triangle(n)
-        map_threads(lambda s: self._write(*s, -1, pairs[pairs_before(s[0], n) :]), self._tasks())
+        pairs = empty_triangle(len(self))
+
+        def write(span: tuple[int, int]) -> None:
+            rest = pairs[pairs_before(span[0], len(self)) :]
+            self._write(self.columns, *span, kernels.LATER_ROWS, rest)
+
+        map_threads(write, self._tasks())
         return pairs
 
     def _tasks(self) -> list[tuple[int, int]]:
-        return spans(len(self), _TASK // self.columns.size)
+        return spans(len(self), max(_TASK // self.columns.size, _LEAST_ROWS))
 
-    def _write(self, start: int, stop: int, first: int, out: Floats) -> None:
-        terms = self.columns, self.kinds, self.weights, self.full_weight, self.gaps
-        _fill_rows(*terms, start, stop, first, out)
+    def _write(self, rows: Floats, start: int, stop: int, first: int, out: Floats) -> None:
+        terms = self.kinds, self.weights, self.full_weight, self.scaling, self.power
+        kernels.fill(rows, self.columns, *terms, start, stop, first, out)

@@ -77,7 +77,7 @@ def numeric_points(values: Floats, index: pd.Index, metric: str, stand: bool) ->
         varies = np.nanmin(values, axis=0) < np.nanmax(values, axis=0)
         values = values - np.nanmean(values, axis=0)
         values /= np.where(varies, np.nanmean(np.abs(values), axis=0), 1)
-    return Points.numeric(values, index, metric)
+    return Points.numeric(values, metric, index)
 
 
 def as_dissimilarity(space: Space) -> Dissimilarity:

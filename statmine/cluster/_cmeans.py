@@ -12,6 +12,7 @@ from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.printing import format_number, frame_text
 from statmine._core.result import Convergence, frozen
+from statmine._distances.points import Points
 from statmine._distances.reading import METRICS, read_numbers
 from statmine.cluster._clustering import Clustering, label_series
 from statmine.cluster._input import check_distinct, labelled_rows
@@ -139,6 +140,7 @@ class _Fuzzy:
 
     def __init__(self, values: Floats, shares: Floats, m: float, dist: str) -> None:
         self.values, self.shares, self.m = np.ascontiguousarray(values), shares, m
+        self.points = Points.numeric(values, "sqeuclidean" if dist == "euclidean" else dist)
         self.order = np.argsort(values.T, kind="stable") if dist == "manhattan" else None
 
     def fit(
@@ -155,11 +157,7 @@ class _Fuzzy:
 
     def _assign(self, centres: Floats) -> tuple[Floats, Floats, float]:
         """The memberships, each row's weight in each centre, and the objective."""
-        from scipy.spatial.distance import cdist
-
-        distances = cdist(
-            centres, self.values, "sqeuclidean" if self.order is None else "cityblock"
-        )
+        distances = self.points.seen_from(centres)
         # Relative to the nearest, no power overflows, and a row at a centre belongs to it alone.
         with np.errstate(invalid="ignore"):
             membership = distances.min(axis=0) / distances

@@ -22,7 +22,8 @@ from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_flags, check_names
 from statmine._distances.dissimilarity import Dissimilarity
-from statmine._distances.points import ABSOLUTE, ASYMMETRIC, NOMINAL, Points
+from statmine._distances.kernels import ABSOLUTE, ASYMMETRIC, MULTIPLIED, NOMINAL
+from statmine._distances.points import Points
 from statmine._distances.reading import METRICS, check_values, numeric_points, read_rows
 
 # R's name for each type of column, and the letter that it prints.
@@ -122,8 +123,7 @@ def _gower_points(values: Floats, frame: pd.DataFrame, types: list[str], weights
         kinds == ABSOLUTE, (values - low) / np.where(high > low, high - low, 1), values
     )
     weights = _column_weights(weights, frame.columns)
-    gaps = bool(np.isnan(values).any() or (kinds[weights > 0] == ASYMMETRIC).all())
-    return Points(read_only(scaled.T), kinds, weights, 1.0, gaps, frame.index, "mixed")
+    return Points(read_only(scaled.T), kinds, weights, 1.0, MULTIPLIED, 1.0, frame.index, "mixed")
 
 
 def _column_weights(weights: Any, names: pd.Index) -> Floats:

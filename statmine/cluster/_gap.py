@@ -116,7 +116,7 @@ def clus_gap(
 def _log_dispersions(
     clusterer: Clusterer, k_max: int, power: float, frame: pd.DataFrame, seed: int
 ) -> list[float]:
-    points = Points.numeric(frame.to_numpy(), pd.RangeIndex(len(frame)), "euclidean")
+    points = Points.numeric(frame.to_numpy())
     logs = []
     for k in range(1, k_max + 1):
         codes = clusterer(frame, k, seed) if k > 1 else np.zeros(len(frame), int)

@@ -18,8 +18,7 @@ from statmine._distances.reading import Space, read_numbers, read_space
 from statmine.cluster._input import check_distinct
 from statmine.cluster._pairs import PairSummary, summarise_pairs
 
-_WORKING_MEGABYTES = 16  # scikit-learn's default of 1,024 is slower, as it overflows the cache
-_SMALL_MATRIX = 1400  # rows whose distances fit in that much
+_SMALL_MATRIX = 1400  # rows whose distances are kept, in 16 MB, for the next partition
 
 
 class Rows:
@@ -30,7 +29,7 @@ class Rows:
         given = isinstance(data, Dissimilarity)
         self.data: Any = data if given else read_numbers(data, allow_missing=True)
         self.has_centres = isinstance(self.space, Points)
-        self.uses_matrix = uses_matrix or not self.has_centres or len(self.space) <= _SMALL_MATRIX
+        self.uses_matrix = uses_matrix or len(self.space) <= _SMALL_MATRIX
 
     def check_distinct(self, k: int) -> None:
         if isinstance(self.data, pd.DataFrame):
@@ -89,14 +88,9 @@ class Partition:
         def of_block(distances: Floats, start: int) -> Floats:
             return _silhouettes(read_only(distances), start, codes, self.sizes)
 
-        if self.rows.uses_matrix:
+        if self.rows.uses_matrix or not isinstance(space := self.rows.space, Points):
             return of_block(self.rows.matrix, 0)
-        from sklearn.metrics import pairwise_distances_chunked
-
-        blocks = pairwise_distances_chunked(
-            self.rows.standard, reduce_func=of_block, working_memory=_WORKING_MEGABYTES
-        )
-        return np.concatenate(list(blocks))
+        return np.concatenate(space.map_blocks(of_block, self.rows.data.to_numpy()))
 
 
 @kernel
@@ -143,11 +137,10 @@ def _davies_bouldin(partition: Partition) -> float:
 
 
 def _pbm(partition: Partition) -> float:
-    from scipy.spatial.distance import pdist
-
     total = np.linalg.norm(partition.rows.centred, axis=1).sum()
     within = np.sqrt(partition.squared_residuals).sum()
-    return (total / within * pdist(partition.centres).max() / len(partition.sizes)) ** 2
+    widest = Points.numeric(partition.centres).triangle().max()
+    return (total / within * widest / len(partition.sizes)) ** 2
 
 
 def _hubert_gamma(partition: Partition) -> float:

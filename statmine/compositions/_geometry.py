@@ -15,12 +15,10 @@ from statmine._core.columns import (
     check_same_rows,
     rows_of,
 )
-from statmine._core.errors import InputError
 from statmine._core.options import check_number
+from statmine._distances.points import Points
 from statmine.compositions._parts import Rows, is_unnamed, log_parts, parts_with_zeros
 from statmine.compositions._simplex import centred, closed, from_logs
-
-MOST_DISTANCE_ROWS = 30_000
 
 
 def clo(x: Table, *, total: float = 1.0) -> Any:
@@ -89,16 +87,9 @@ def dist(x: Table, y: Table = None) -> Any:
     if y is not None:
         shape, first, second = _paired(x, y)
         return shape.per_row(np.linalg.norm(centred(first - second), axis=1))
-    from scipy.spatial.distance import cdist
-
     logs = log_parts(x)
-    if len(logs.index) > MOST_DISTANCE_ROWS:
-        raise InputError(
-            f"`x` has {len(logs.index):,} rows, and a distance matrix may have "
-            f"{MOST_DISTANCE_ROWS:,}. Use a neighbour search on `clr(x)` instead."
-        )
-    points = np.ascontiguousarray(centred(logs.values))
-    return replace(logs, single=False).like(cdist(points, points), logs.index)
+    matrix = Points.numeric(centred(logs.values)).square()
+    return replace(logs, single=False).like(matrix, logs.index)
 
 
 def _paired(x: Table, y: Table) -> tuple[Rows, Floats, Floats]:

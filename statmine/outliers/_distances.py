@@ -14,6 +14,7 @@ from statmine._core.openmp import kmeans
 from statmine._core.options import check_integer, check_number
 from statmine._core.repeat import task_seeds
 from statmine._distances.nearest import nearest, neighbour_search
+from statmine._distances.points import Points
 from statmine.outliers._fences import quartiles
 from statmine.outliers._result import Outliers
 from statmine.outliers._som import train_map
@@ -82,10 +83,10 @@ def cluster_radius(
     sizes, radii = np.bincount(clusters, minlength=k), np.full(k, np.nan)
     if sizes.max() < min_size:
         raise InputError(f"No cluster has {min_size} members. Lower `k` or `min_size`.")
-    scores = np.full(len(space.judged), np.inf)
+    scores, judged = np.full(len(space.judged), np.inf), Points.numeric(space.judged)
     for at in np.flatnonzero(sizes >= min_size):
         radii[at] = _limit(usual[clusters == at], newdata, None)
-        distances = np.linalg.norm(space.judged - centres[at], axis=1)
+        distances = judged.seen_from(centres[at : at + 1])[0]
         with np.errstate(divide="ignore"):
             np.divide(distances, radii[at], out=distances, where=distances > 0)
         scores = np.minimum(scores, distances)

@@ -177,7 +177,7 @@ def test_components_of_fewer_rows_than_parts(r):
         (lambda: co.ilr(X, basis=SIGNS), "orthonormal"),
         (lambda: co.balance_basis([[1, 1], [-1, 0], [0, -1]]), "split one group"),
         (lambda: co.balance_basis([[1, 1], [1, 0], [-1, 0]]), "both a 1 and a -1"),
-        (lambda: co.dist(np.ones((30_001, 2))), "30,000"),
+        (lambda: co.dist(np.ones((2_000_000, 2))), "2,000,000 rows need"),
         (lambda: co.princomp([[1, 2, 3], [2, 4, 6]]), "same composition"),
         (lambda: co.ternary(X.T), "4 parts"),
     ],
