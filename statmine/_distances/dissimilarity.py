@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Integers, Table
+from statmine._core.options import check_number
 from statmine._core.printing import format_numbers, matrix_text
 from statmine._core.result import Result, frozen
 from statmine._distances.matrices import read_matrix
@@ -29,7 +30,7 @@ class Dissimilarity(Result):
 
     @classmethod
     def from_matrix(cls, matrix: Table) -> Self:
-        """Your own dissimilarities, square or condensed: R's ``as.dist``.
+        """Your own dissimilarities, square, triangular or condensed: R's ``as.dist``.
 
         >>> Dissimilarity.from_matrix([[0, 2], [2, 0]]).condensed
         array([2.])
@@ -38,6 +39,26 @@ class Dissimilarity(Result):
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @property
+    def n_obs(self) -> int:
+        return len(self.index)
+
+    def __pow__(self, power: float) -> Self:
+        """``d ** 2`` and ``d ** 0.5`` keep the labels, as do ``d * 2`` and ``d / 2``."""
+        return replace(
+            self, condensed=self.condensed ** check_number(power, "power", 0, strict=True)
+        )
+
+    def __mul__(self, factor: float) -> Self:
+        return replace(self, condensed=self.condensed * check_number(factor, "factor", 0))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> Self:
+        return replace(
+            self, condensed=self.condensed / check_number(divisor, "divisor", 0, strict=True)
+        )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.condensed, dtype, copy=copy)

@@ -120,9 +120,7 @@ def _add_terms(
 
 
 @kernel
-def _finish(
-    full_weight: float, scaling: int, power: float, sums: Floats, counts: Floats
-) -> None:
+def _finish(full_weight: float, scaling: int, power: float, sums: Floats, counts: Floats) -> None:
     if scaling == DIVIDED:
         for j in range(len(sums)):
             sums[j] /= counts[j] / full_weight

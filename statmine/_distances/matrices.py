@@ -1,11 +1,11 @@
-"""Dissimilarities in a plain matrix or vector: how to read them, and how to tell them from data."""
+"""Dissimilarities in a plain matrix or vector."""
 
 import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Table, as_frame, as_matrix
 from statmine._core.errors import InputError, listing
-from statmine._distances.triangle import rows_of_triangle
+from statmine._distances.triangle import pair_at, rows_of_triangle
 
 _ROUNDING = 1e-10
 
@@ -22,22 +22,36 @@ def read_matrix(matrix: Table, label: str) -> tuple[Floats, pd.Index]:
             f"{label} must hold dissimilarities, square or condensed, but has shape {frame.shape}. "
             "If it holds data, pass `dist(data)`."
         )
-    if (values < 0).any():
+    rounding = _ROUNDING * np.fmax.reduce(values, None)
+    if (values < -rounding).any():
         raise InputError(f"{label} has negative values, which are no dissimilarities.")
     if n_rows:
-        return values[:, 0].copy(), pd.RangeIndex(n_rows)
-    index = frame.columns if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index
-    rounding = _ROUNDING * np.fmax.reduce(values, None)
+        return np.maximum(values[:, 0], 0), pd.RangeIndex(n_rows)
+    index, values = _labels(frame, values)
     if (off := np.diag(values) > rounding).any():
         raise InputError(
             f"{label} must have zeros on its diagonal, but has {np.diag(values)[off][0]:g} for "
-            f"{listing(index[off][:1])}. If it holds data, pass `dist(data)`."
+            f"row {listing(index[off][:1])}. If it holds data, pass `dist(data)`."
         )
     lower, upper = squareform(values.T, checks=False), squareform(values, checks=False)
-    if not (upper > 0).any():
-        return lower, index
-    if not (lower > 0).any():
-        return upper, index
-    if (np.abs(lower - upper) > rounding).any():
-        raise InputError(f"{label} must be symmetric.")
-    return lower, index
+    if not (lower > 0).any() and not np.isnan(upper).all():
+        lower = upper
+    elif (upper > 0).any():
+        lower = np.where(np.isnan(lower), upper, lower)
+        if (unequal := np.abs(lower - upper) > rounding).any():
+            at = unequal.argmax()
+            rows = listing(index[np.ravel(pair_at(at, len(index)))])
+            raise InputError(
+                f"{label} must be symmetric, but has {upper[at]:.12g} and {lower[at]:.12g} for "
+                f"rows {rows}. Correct that, or pass one triangle, as `np.tril` gives it."
+            )
+    return np.maximum(lower, 0, out=lower), index
+
+
+def _labels(frame: pd.DataFrame, values: Floats) -> tuple[pd.Index, Floats]:
+    """The rows' labels, or else the columns', and the columns in the order of the rows."""
+    if frame.index.equals(pd.RangeIndex(len(frame))):
+        return frame.columns, values
+    if not frame.index.equals(frame.columns) and set(frame.index) == set(frame.columns):
+        values = values[:, frame.columns.get_indexer(frame.index)]
+    return frame.index, values

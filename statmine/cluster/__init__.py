@@ -4,8 +4,11 @@ from statmine._distances.dissimilarity import Dissimilarity
 from statmine.cluster._agreement import Agreement, agreement
 from statmine.cluster._cmeans import FuzzyClustering, cmeans
 from statmine.cluster._daisy import daisy
+from statmine.cluster._dist import dist
 from statmine.cluster._evolve import EvolvedClustering, evolve_clusters
 from statmine.cluster._gap import Gap, clus_gap
+from statmine.cluster._hclust import Hclust, cophenetic, cutree, hclust
+from statmine.cluster._kmeans import Kmeans, kmeans
 from statmine.cluster._knee import l_method
 from statmine.cluster._null import NullThresholds, null_thresholds
 from statmine.cluster._pam import Pam, pam
@@ -21,6 +24,8 @@ __all__ = [
     "EvolvedClustering",
     "FuzzyClustering",
     "Gap",
+    "Hclust",
+    "Kmeans",
     "NullThresholds",
     "Pam",
     "SpanningTreeClustering",
@@ -33,8 +38,13 @@ __all__ = [
     "cluster_variables",
     "cmeans",
     "compare_dendrograms",
+    "cophenetic",
+    "cutree",
     "daisy",
+    "dist",
     "evolve_clusters",
+    "hclust",
+    "kmeans",
     "l_method",
     "null_thresholds",
     "pam",

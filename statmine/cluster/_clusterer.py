@@ -8,29 +8,42 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statmine._core import openmp
 from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError
-from statmine._core.openmp import kmeans, serial_openmp
 from statmine._core.options import check_choice
 from statmine._distances.dissimilarity import Dissimilarity
-from statmine._distances.reading import read_numbers, read_space
+from statmine._distances.reading import Space, as_dissimilarity, read_numbers, read_space
 from statmine.cluster._cmeans import cmeans
+from statmine.cluster._dendrogram import cut_into
+from statmine.cluster._hclust import hclust
+from statmine.cluster._kmeans import kmeans
 from statmine.cluster._labels import read_labels
+from statmine.cluster._linkage import METHODS
 from statmine.cluster._pam import medoid_labels, pam
 
 
+def _space(data: pd.DataFrame | Dissimilarity) -> Space:
+    return data if isinstance(data, Dissimilarity) else read_space(data, diss=False)
+
+
 def _pam(data: Table, k: int, weights: Floats | None = None) -> Integers:
-    return medoid_labels(read_space(data).square(), k, weights)
+    return medoid_labels(_space(data).square(), k, weights)
 
 
 def _kmeans(data: Table, k: int, seed: int, weights: Floats | None = None) -> Integers:
-    return kmeans(read_numbers(data).to_numpy(), k, seed, weights).labels_
+    return openmp.kmeans(read_numbers(data, diss=False).to_numpy(), k, seed, weights).labels_
+
+
+def _hierarchy(method: str, data: Table, k: int) -> Integers:
+    return cut_into(hclust(as_dissimilarity(_space(data)), method).linkage, k)
 
 
 _NAMED: dict[str, Callable[..., Any]] = {
     "pam": _pam,
     "kmeans": _kmeans,
     "cmeans": partial(cmeans, iter_max=10_000),
+    **{method: partial(_hierarchy, method) for method in METHODS},
 }
 
 
@@ -42,14 +55,16 @@ class Clusterer:
     """Passes on the number of clusters, a seed and weights, by the names that the method knows."""
 
     def __init__(self, given: Any, has_k: bool) -> None:
-        if not is_clusterer(given) or isinstance(given, type):
+        if not is_clusterer(given) or isinstance(given, type) or given is hclust:
             raise InputError(
-                '`clusterer` must be "pam", "kmeans", "cmeans", a function of (data, k), '
-                "or a scikit-learn estimator such as KMeans()."
+                '`clusterer` must be "pam", "kmeans", "cmeans", a method of `hclust` such as '
+                '"ward.D2", a function of (data, k), or a scikit-learn estimator such as KMeans().'
             )
         if isinstance(given, str):
             given = _NAMED[check_choice(given, "clusterer", _NAMED)]
-        if not has_k and (given in _NAMED.values() or given in (cmeans, pam)):
+        function = getattr(given, "func", given)  # of a `partial`
+        self.shares_stream = function is kmeans
+        if not has_k and (given in _NAMED.values() or given in (cmeans, kmeans, pam)):
             raise InputError("This clusterer needs `k`, the number of clusters.")
         self.method, self.is_estimator = given, hasattr(given, "fit_predict")
         self.arguments = set(
@@ -64,10 +79,10 @@ class Clusterer:
         self,
         data: pd.DataFrame | Dissimilarity,
         k: int | None,
-        seed: int,
+        seed: Any,
         weights: Floats | None = None,
     ) -> Integers:
-        """Each row's cluster, numbered from 0."""
+        """Each row's cluster, numbered from 0. `seed` is a number, unless this `shares_stream`."""
         fit = self._estimate if self.is_estimator else self._call
         codes = _numbered(fit(data, k, seed, weights))
         if len(codes) != len(data):
@@ -76,6 +91,8 @@ class Clusterer:
 
     def _call(self, data: Any, k: int | None, seed: int, weights: Floats | None) -> Any:
         options: dict[str, Any] = {"seed": seed} if "seed" in self.arguments else {}
+        if "diss" in self.arguments and isinstance(data, pd.DataFrame):
+            options["diss"] = False
         if weights is not None:
             options["weights"] = weights
         return self.method(data, **options) if k is None else self.method(data, k, **options)
@@ -92,7 +109,7 @@ class Clusterer:
         else:
             values = data.to_numpy()
         options = {} if weights is None else {"sample_weight": weights}
-        with serial_openmp():
+        with openmp.serial_openmp():
             return model.fit_predict(values, **options)
 
 

@@ -27,6 +27,10 @@ class Clustering(Result):
         return pd.Series(np.bincount(self.labels), name="size").rename_axis("cluster")
 
     @property
+    def n_obs(self) -> int:
+        return len(self.labels)
+
+    @property
     def k(self) -> int:
         return len(self.size)
 

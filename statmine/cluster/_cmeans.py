@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.blas import serial_blas
-from statmine._core.columns import Column, Floats, Integers, Table, as_frame, as_matrix, as_weights
-from statmine._core.errors import InputError, warn
+from statmine._core.columns import Column, Floats, Integers, Table, as_weights
+from statmine._core.errors import warn
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.printing import format_number, frame_text
 from statmine._core.result import Convergence, frozen
 from statmine._distances.points import Points
 from statmine._distances.reading import METRICS, read_numbers
 from statmine.cluster._clustering import Clustering, label_series
-from statmine.cluster._input import check_distinct, labelled_rows
-from statmine.rng import RRandom, Seed, as_random
+from statmine.cluster._input import labelled_rows
+from statmine.cluster._starts import draw_centres, read_centres
+from statmine.rng import Seed, as_random
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,9 +90,9 @@ def cmeans(
     if weights is not None:
         shares = as_weights(weights, labelled_rows(data, frame.index))
     if isinstance(centers, Real):
-        centres = _draw_centres(frame, check_integer(centers, "centers", 2), random)
+        centres = draw_centres(frame, check_integer(centers, "centers", 2), random)[0]
     else:
-        centres = _read_centres(centers, frame)
+        centres = read_centres(centers, frame, least=2)
     if random is seed:
         random.sample(len(frame))  # R shuffles the rows, and the user's stream must keep in step
 
@@ -108,31 +109,6 @@ def cmeans(
         objective=objective,
         convergence=convergence,
     )
-
-
-def _draw_centres(frame: pd.DataFrame, k: int, random: RRandom) -> Floats:
-    check_distinct(frame, k)
-    centres = frame.to_numpy()[random.sample(len(frame), k)]
-    if len(np.unique(centres, axis=0)) == k:
-        return centres
-    distinct = frame.drop_duplicates().to_numpy()
-    return distinct[random.sample(len(distinct), k)]
-
-
-def _read_centres(centers: Table, frame: pd.DataFrame) -> Floats:
-    given = as_frame(centers, "`centers`")
-    if set(given.columns) == set(frame.columns):
-        given = given[frame.columns]
-    centres = as_matrix(given)
-    if centres.shape[1] != frame.shape[1] or len(centres) < 2:
-        raise InputError(
-            f"`centers` has shape {centres.shape}; it needs a row for each of 2 or more clusters, "
-            f"and the {frame.shape[1]:,} columns of `data`."
-        )
-    if len(np.unique(centres, axis=0)) < len(centres):
-        raise InputError("`centers` has equal rows, which would never part. Give distinct ones.")
-    check_distinct(frame, len(centres))
-    return centres
 
 
 class _Fuzzy:

@@ -19,12 +19,12 @@ from statmine._core.columns import (
     rows_where,
 )
 from statmine._core.compiled import read_only
-from statmine._core.errors import InputError, warn
+from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_flags, check_names
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine._distances.kernels import ABSOLUTE, ASYMMETRIC, MULTIPLIED, NOMINAL
 from statmine._distances.points import Points
-from statmine._distances.reading import METRICS, check_values, numeric_points, read_rows
+from statmine._distances.reading import METRICS, all_pairs, check_values, numeric_points, read_rows
 
 # R's name for each type of column, and the letter that it prints.
 _LETTERS = {
@@ -75,11 +75,8 @@ def daisy(
         raise InputError('`weights` applies only to Gower\'s coefficient. Pass metric="gower".')
     else:
         points = numeric_points(values, frame.index, metric, stand)
-    pairs = points.triangle()
-    if points.gaps and (count := np.count_nonzero(np.isnan(pairs))):
-        warn(f"{count:,} pair(s) of rows have no column to compare; their dissimilarity is NaN.")
     shown_types = letters if points.metric == "mixed" else None
-    return Dissimilarity(pairs, frame.index, points.metric, shown_types)
+    return Dissimilarity(all_pairs(points), frame.index, points.metric, shown_types)
 
 
 def _column_types(frame: pd.DataFrame, given: Mapping[str, Any]) -> dict[Any, str]:

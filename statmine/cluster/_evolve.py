@@ -62,6 +62,7 @@ def evolve_clusters(
     population: int = 20,
     generations: int = 100,
     patience: int = 10,
+    diss: bool | None = None,
     seed: Seed = None,
 ) -> EvolvedClustering:
     """Breed partitions of `k_min` to `k_max` clusters for the best value of an index of `validate`.
@@ -69,7 +70,7 @@ def evolve_clusters(
     The first generation is `pam`'s partition for each k, and the best always survives, so the
     result is never worse than that of R's ``fpc::pamk``. Offspring take clusters from two parents,
     and mutate by splitting, merging or dissolving a cluster or by moving a row. The search ends
-    after `generations`, or after `patience` generations without a gain.
+    after `generations`, or after `patience` generations without a gain. `diss` is as in `pam`.
 
     Hruschka, Campello and de Castro (2006), Evolving clusters in gene-expression data.
 
@@ -78,7 +79,7 @@ def evolve_clusters(
     >>> fit.size.tolist(), round(fit.objective, 4)
     ([50, 100], 0.6867)
     """
-    rows = Rows(data, uses_matrix=True)
+    rows = Rows(data, diss, uses_matrix=True)
     check_choice(fitness, "fitness", [name for name, index in INDICES.items() if index.picks_k])
     read_indices(fitness, rows, "fitness")
     k_min = check_integer(k_min, "k_min", 2, len(rows.space) - 1)

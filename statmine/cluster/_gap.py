@@ -88,7 +88,8 @@ def clus_gap(
     `clusterer` is as in `validate`. Tightness sums the distances within clusters to the power
     `d_power`; the original article has 2. The samples are uniform on the box around the principal
     components ("scaledPCA") or the columns ("original"), or "normal". `seed` draws R's samples, so
-    a clusterer that draws nothing itself, such as "pam", gives R's table.
+    a clusterer that draws nothing itself, such as "pam", gives R's table. So does the function
+    `kmeans`, or a ``functools.partial`` of it.
 
     Tibshirani, Walther and Hastie (2001), Estimating the number of clusters via the gap statistic.
 
@@ -102,8 +103,9 @@ def clus_gap(
     check_integer(k_max, "k_max", 2, len(frame) - 1)
     power = check_number(d_power, "d_power", 0, strict=True)
     check_choice(space_h0, "space_h0", NULLS)
-    score = partial(_log_dispersions, Clusterer(clusterer, has_k=True), k_max, power)
-    observed, simulated = score_with_nulls(score, frame, space_h0, b, as_random(seed))
+    fit, random = Clusterer(clusterer, has_k=True), as_random(seed)
+    score = partial(_log_dispersions, fit, k_max, power)
+    observed, simulated = score_with_nulls(score, frame, space_h0, b, random, fit.shares_stream)
     columns = {
         "log_w": observed,
         "expected_log_w": simulated.mean(axis=0),
@@ -114,7 +116,7 @@ def clus_gap(
 
 
 def _log_dispersions(
-    clusterer: Clusterer, k_max: int, power: float, frame: pd.DataFrame, seed: int
+    clusterer: Clusterer, k_max: int, power: float, frame: pd.DataFrame, seed: Seed
 ) -> list[float]:
     points = Points.numeric(frame.to_numpy())
     logs = []

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats
+from statmine._core.progress import progress
 from statmine._core.repeat import repeat, task_seeds
 from statmine.rng import RRandom
 
@@ -15,13 +16,24 @@ NULLS = ("scaledPCA", "original", "normal")
 
 
 def score_with_nulls(
-    score: Callable[[pd.DataFrame, int], Any],
+    score: Callable[[pd.DataFrame, Any], Any],
     frame: pd.DataFrame,
     null: str,
     count: int,
     random: RRandom,
+    shares_stream: bool = False,
 ) -> tuple[Floats, Floats]:
-    """``score(table, seed)`` of the data, and of each of `count` samples."""
+    """``score(table, seed)`` of the data, and of each of `count` samples.
+
+    If `score` `shares_stream`, it draws between the samples, as in R, so they run in turn.
+    """
+    if shares_stream:
+        observed, scores = score(frame, random), []
+        with progress(count, "Null samples") as advance:
+            for sample in _samples(frame, null, count, random):
+                scores.append(score(sample, random))
+                advance(1)
+        return np.array(observed), np.array(scores)
     # The seeds come from a copy, so that the samples are those that R draws from this stream.
     first, *seeds = task_seeds(copy.deepcopy(random), count + 1)
     observed = score(frame, first)

@@ -14,7 +14,7 @@ from statmine._core.errors import InputError, listing
 from statmine._core.options import as_list, check_choice
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine._distances.points import Points
-from statmine._distances.reading import Space, read_numbers, read_space
+from statmine._distances.reading import Space, read_either, read_numbers, read_space
 from statmine.cluster._input import check_distinct
 from statmine.cluster._pairs import PairSummary, summarise_pairs
 
@@ -24,10 +24,15 @@ _SMALL_MATRIX = 1400  # rows whose distances are kept, in 16 MB, for the next pa
 class Rows:
     """The rows under study. `data` is what a clusterer gets: numbers or dissimilarities."""
 
-    def __init__(self, data: Table | Dissimilarity, *, uses_matrix: bool = False) -> None:
-        self.space: Space = read_space(data)
-        given = isinstance(data, Dissimilarity)
-        self.data: Any = data if given else read_numbers(data, allow_missing=True)
+    def __init__(
+        self, data: Table | Dissimilarity, diss: bool | None, *, uses_matrix: bool = False
+    ) -> None:
+        read = read_either(data, diss)
+        given = isinstance(read, Dissimilarity)
+        self.space: Space = (
+            read if isinstance(read, Dissimilarity) else read_space(read, diss=False)
+        )
+        self.data: Any = read if given else read_numbers(read, allow_missing=True, diss=False)
         self.has_centres = isinstance(self.space, Points)
         self.uses_matrix = uses_matrix or len(self.space) <= _SMALL_MATRIX
 

@@ -11,6 +11,8 @@ from statmine._core.columns import (
     as_series,
     refuse_missing_rows,
 )
+from statmine._core.errors import InputError
+from statmine.cluster._hclust import Hclust
 
 
 def read_labels(labels: Any, label: str) -> tuple[Integers, pd.Index]:
@@ -24,6 +26,8 @@ def read_labels(labels: Any, label: str) -> tuple[Integers, pd.Index]:
 
 def labels_of(fit: Any) -> Any:
     """The labels of a statmine or scikit-learn clustering; anything else is taken for labels."""
+    if isinstance(fit, Hclust):
+        raise InputError("A tree holds many partitions. Choose one with `cutree(tree, k)`.")
     if isinstance(fit, pd.Series | pd.DataFrame):
         return fit
     return getattr(fit, "labels", getattr(fit, "labels_", fit))

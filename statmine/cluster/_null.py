@@ -122,5 +122,5 @@ def _scores(
     partitions = [clusterer(frame, k, seed) for k in counts]
     if callable(index):
         return [float(index(frame, codes)) for codes in partitions]
-    rows = Rows(frame)
+    rows = Rows(frame, diss=False)
     return [Partition(rows, codes).score(index) for codes in partitions]

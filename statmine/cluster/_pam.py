@@ -66,7 +66,7 @@ def pam(
     data: Table | Dissimilarity,
     k: int,
     *,
-    diss: bool = False,
+    diss: bool | None = None,
     metric: str = "euclidean",
     stand: bool = False,
     medoids: Column | None = None,
@@ -75,8 +75,9 @@ def pam(
 ) -> Pam:
     """The `k` rows that leave the least mean dissimilarity to the nearest: R's ``cluster::pam``.
 
-    `data` is a numeric table, which may have gaps, or a `Dissimilarity`; with `diss`, it is a
-    square or condensed matrix of dissimilarities. `metric` and `stand` are as in `daisy`. The
+    `data` is a numeric table, which may have gaps, or a `Dissimilarity`. With `diss=True` it is a
+    square, triangular or condensed matrix of dissimilarities; numbers that look like one are
+    refused until `diss` says what they are. `metric` and `stand` are as in `daisy`. The
     search makes the moves of R's default and so ends at its medoids, a local optimum. `medoids`
     gives row positions to start from, and `weights` a weight to each row.
 
@@ -87,10 +88,8 @@ def pam(
     >>> fit.medoids, round(fit.objective, 4)
     (array([  7,  78, 112]), 0.6542)
     """
-    check_flags(diss=diss, stand=stand, do_swap=do_swap)
-    if diss and not isinstance(data, Dissimilarity):
-        data = Dissimilarity.from_matrix(data)
-    space = read_space(data, metric, stand)
+    check_flags(stand=stand, do_swap=do_swap)
+    space = read_space(data, metric, stand, diss=diss)
     k, n_rows = check_integer(k, "k", 1), len(space)
     if k > n_rows:
         raise too_many_clusters(k, n_rows)

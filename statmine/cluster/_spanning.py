@@ -54,6 +54,7 @@ def spanning_tree_clusters(
     min_size: int = 3,
     metric: str = "euclidean",
     stand: bool = False,
+    diss: bool | None = None,
 ) -> SpanningTreeClustering:
     """Find clusters of any shape, and their number, by cutting a minimum spanning tree.
 
@@ -62,7 +63,7 @@ def spanning_tree_clusters(
     mean. It is cut if that holds at "both" `ends`, or at "either"; an end with fewer than two edges
     has no say. Long edges near one another would hide each other, so `unmask` repeats the test
     without those that are inconsistent at some end. Pieces of fewer than `min_size` rows rejoin
-    their nearest neighbour. Repeated rows count once, except in sizes.
+    their nearest neighbour. Repeated rows count once, except in sizes. `diss` is as in `pam`.
 
     Zahn (1971), Graph-theoretical methods for detecting and describing gestalt clusters.
 
@@ -73,7 +74,7 @@ def spanning_tree_clusters(
     depth, min_size = check_integer(depth, "depth", 1), check_integer(min_size, "min_size", 1)
     deviations, ratio = check_number(deviations, "deviations", 0), check_number(ratio, "ratio", 0)
     check_choice(ends, "ends", ("both", "either"))
-    space = read_space(data, metric, stand)
+    space = read_space(data, metric, stand, diss=diss)
     check_memory(9 * len(space) ** 2 // 8, len(space))  # two triangles, and a flag for each pair
     links, lengths = _minimum_tree(as_dissimilarity(space))
 

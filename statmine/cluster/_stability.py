@@ -73,6 +73,7 @@ def stability(
     method: str = "cross-validation",
     classifier: Any = None,
     b: int = 20,
+    diss: bool | None = None,
     seed: Seed = None,
 ) -> Stability:
     """The `agreement` of the clusters that the two halves of the rows give, over `b` splits.
@@ -81,7 +82,7 @@ def stability(
     whose own clusters are then compared with those labels. It is any scikit-learn classifier, by
     default the nearest neighbour. With "weighted", all rows are clustered twice, each time with
     one half weighted to almost nothing; that needs no classifier, but a clusterer that takes
-    weights. `clusterer` is as in `validate`; leave `k` out if it chooses its own.
+    weights. `clusterer` and `diss` are as in `validate`; leave `k` out if it chooses its own.
 
     Cardoso (2010), Avaliação de agrupamentos, Boletim da SPE.
 
@@ -90,7 +91,7 @@ def stability(
     >>> (found.mean["adjusted_rand"] > 0.9).tolist()
     [True, False]
     """
-    rows, fit = Rows(data), Clusterer(clusterer, k is not None)
+    rows, fit = Rows(data, diss), Clusterer(clusterer, k is not None)
     n_rows, b = len(rows.space), check_integer(b, "b", 1)
     check_choice(method, "method", ("cross-validation", "weighted"))
     if n_rows < 6:

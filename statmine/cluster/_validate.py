@@ -15,6 +15,7 @@ from statmine._core.repeat import repeat, task_seeds
 from statmine._core.result import Result, frozen
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine.cluster._clusterer import Clusterer, is_clusterer
+from statmine.cluster._hclust import Hclust, cutree
 from statmine.cluster._indices import INDICES, Partition, Rows, read_indices
 from statmine.cluster._input import labelled_rows, read_counts
 from statmine.cluster._labels import labels_of, read_labels
@@ -80,13 +81,15 @@ def validate(
     *,
     k: int | Iterable[int] | None = None,
     indices: str | Iterable[str] | None = None,
+    diss: bool | None = None,
     seed: Seed = None,
 ) -> Validation:
     """How compact and how well separated the clusters are, by each of several indices.
 
-    `clustering` is a column of labels, a fitted clustering, or a dict of those; or a clusterer
-    to run for each `k`: "pam", "kmeans", "cmeans", a function of (data, k) or a scikit-learn
-    estimator. A clusterer also gets Hartigan's index, which compares each k with k + 1.
+    `clustering` is a column of labels, a fitted clustering, or a dict of those; an `hclust` tree to
+    cut at each `k`; or a clusterer to run for each `k`: "pam", "kmeans", "cmeans", a method of
+    `hclust`, a function of (data, k) or a scikit-learn estimator. A clusterer also gets Hartigan's
+    index, which compares each k with k + 1. `diss` is as in `pam`.
 
     Complete numeric data are judged by Euclidean distance, and no n × n matrix is formed. A
     `Dissimilarity`, or data with gaps, gets the indices that need no cluster means. The values are
@@ -97,9 +100,13 @@ def validate(
     >>> report.indices["silhouette"].round(3).tolist(), int(report.best["calinski_harabasz"])
     ([0.686, 0.553, 0.49, 0.487], 3)
     """
-    rows = Rows(data)
+    rows = Rows(data, diss)
     rows.check_distinct(2)
     names = read_indices(indices, rows, "indices")
+    if isinstance(clustering, Hclust) and k is not None:
+        cuts = cutree(clustering, read_counts(k, clustering.n_obs))
+        check_same_rows(cuts, "the tree", labelled_rows(data, rows.space.index), "`data`")
+        return _report(rows, {count: cuts[count].to_numpy() for count in cuts}, names, "k")
     fitted = hasattr(clustering, "labels_") and k is None
     if is_clusterer(clustering) and not fitted:
         return _run(rows, Clusterer(clustering, k is not None), k, names, seed)

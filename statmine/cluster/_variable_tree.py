@@ -12,7 +12,9 @@ from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine._distances.dissimilarity import Dissimilarity
-from statmine.cluster._clustering import by_first_row, label_series
+from statmine.cluster._clustering import label_series
+from statmine.cluster._dendrogram import Dendrogram, cut_into
+from statmine.cluster._hclust import Hclust
 from statmine.descriptive import cor
 
 if TYPE_CHECKING:
@@ -37,14 +39,8 @@ class VariableTree(Result):
 
     def cut(self, k: int) -> pd.Series:
         """The variables in `k` clusters, numbered in order of appearance: R's ``cutree``."""
-        from scipy.cluster.hierarchy import fcluster
-
         names = self.similarity.columns
-        # By the order of the steps, which unlike their heights has no ties.
-        steps = np.arange(1.0, len(names))
-        last = len(names) - check_integer(k, "k", 1, len(names))
-        labels = fcluster(self.linkage, last, "monocrit", monocrit=steps)
-        return label_series(by_first_row(labels), names)
+        return label_series(cut_into(self.linkage, check_integer(k, "k", 1, len(names))), names)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per step: the variables or earlier steps that it joins, and at what similarity."""
@@ -56,16 +52,13 @@ class VariableTree(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The dendrogram, on the scale of the similarity."""
-        from scipy.cluster.hierarchy import dendrogram
-
         names = self.similarity.columns
         ax = axes_or_new(ax, (6.4, min(2 + 0.2 * len(names), 30)))
-        shape = dendrogram(self.linkage, no_plot=True)
-        ax.plot(1 - np.transpose(shape["dcoord"]), np.transpose(shape["icoord"]), color="C0")
-        leaves = [literal(names[leaf]) for leaf in shape["leaves"]]
-        ax.set_yticks(10 * np.arange(len(names)) + 5, leaves)
+        shape = Dendrogram.of(self.linkage, len(names))
+        ax.plot(1 - shape.heights.T, shape.places.T, color="C0")
+        ax.set_yticks(range(len(names)), map(literal, names[shape.first_leaves]))
         ax.set_xlim(left=1, right=1 - 1.05 * (self.linkage[-1, 2] or 1))
-        ax.set(ylim=(10 * len(names), 0), xlabel=f"Similarity ({self._how()})")
+        ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"Similarity ({self._how()})")
         ax.spines[["top", "right", "left"]].set_visible(False)
         return ax
 
@@ -77,11 +70,14 @@ class VariableTree(Result):
         return f"Clustering of {len(self.similarity):,} variables ({self._how()})\n{table}"
 
 
-def compare_dendrograms(tree: VariableTree | Floats, other: VariableTree | Floats) -> float:
+def compare_dendrograms(
+    tree: VariableTree | Hclust | Floats, other: VariableTree | Hclust | Floats
+) -> float:
     """Spearman's correlation of two trees' ultrametrics: 1 if they join in the same order.
 
-    Each tree comes from `cluster_variables`, whose variables are matched by name, or from SciPy's
-    ``linkage``. In R this is ``cor(cophenetic(a), cophenetic(b), method = "spearman")``.
+    Each tree comes from `cluster_variables` or `hclust`, whose leaves are matched by name, or from
+    SciPy's ``linkage``. In R this is
+    ``cor(cophenetic(a), cophenetic(b), method = "spearman")``.
 
     >>> from statmine.cluster import cluster_variables
     >>> from statmine.datasets import load
@@ -93,8 +89,8 @@ def compare_dendrograms(tree: VariableTree | Floats, other: VariableTree | Float
     from scipy.cluster.hierarchy import cophenet
 
     first, second = cophenet(_linkage(tree, "`tree`")), cophenet(_linkage(other, "`other`"))
-    if isinstance(tree, VariableTree) and isinstance(other, VariableTree):
-        second = _reordered(second, other.similarity.columns, tree.similarity.columns)
+    if not (isinstance(tree, np.ndarray) or isinstance(other, np.ndarray)):
+        second = _reordered(second, _leaves(other), _leaves(tree))
     if len(first) != len(second):
         raise InputError("The trees have different numbers of leaves.")
     if not (np.ptp(first) and np.ptp(second)):
@@ -102,19 +98,25 @@ def compare_dendrograms(tree: VariableTree | Floats, other: VariableTree | Float
     return cor(first, second, method="spearman")
 
 
+def _leaves(tree: VariableTree | Hclust) -> pd.Index:
+    return tree.index if isinstance(tree, Hclust) else tree.similarity.columns
+
+
 def _reordered(pairs: Floats, names: pd.Index, wanted: pd.Index) -> Floats:
     if names.equals(wanted):
         return pairs
     if len(unshared := wanted.symmetric_difference(names, sort=False)):
         raise InputError(f"Only one of the trees has {listing(unshared)}.")
+    if not (names.is_unique and wanted.is_unique):
+        raise InputError("The trees repeat a label, so their leaves cannot be matched.")
     return Dissimilarity(pairs, names).take(names.get_indexer(wanted)).condensed
 
 
 def _linkage(tree: Any, label: str) -> Floats:
     from scipy.cluster.hierarchy import is_valid_linkage
 
-    if isinstance(tree, VariableTree):
+    if isinstance(tree, VariableTree | Hclust):
         return tree.linkage
     if not (isinstance(tree, np.ndarray) and is_valid_linkage(tree)):
-        raise InputError(f"{label} must come from `cluster_variables` or SciPy's `linkage`.")
+        raise InputError(f"{label} must come from `hclust`, `cluster_variables` or `linkage`.")
     return tree

@@ -15,18 +15,15 @@ from statmine._core.columns import (
 from statmine._core.errors import InputError, listing
 from statmine._core.observed import check_columns_observed
 from statmine._core.options import check_choice, check_flags, check_use
+from statmine._distances.likeness import is_square_like
 from statmine._distances.reading import read_rows
+from statmine.cluster._linkage import agglomerate
 from statmine.cluster._variable_tree import VariableTree
 from statmine.correlation import Hetcor, hetcor
 from statmine.descriptive import cor
 
 _SIMILARITIES = ("affinity", "pearson", "spearman", "kendall", "hetcor", "polychoric", "given")
-_LINKAGES = {
-    "average": "average",
-    "single": "single",
-    "complete": "complete",
-    "mcquitty": "weighted",
-}
+_LINKAGES = ("average", "single", "complete", "mcquitty")
 
 
 def affinity(data: Table, *, use: str = "complete") -> pd.DataFrame:
@@ -44,7 +41,7 @@ def affinity(data: Table, *, use: str = "complete") -> pd.DataFrame:
     b  1.0  1.0  0.5
     c  0.5  0.5  1.0
     """
-    frame = read_rows(data)
+    frame = read_rows(data, diss=False)
     values = as_matrix(frame, allow_missing=True)
     if (negative := values < 0).any():
         j = negative.any(axis=0).argmax()
@@ -85,8 +82,6 @@ def cluster_variables(
     >>> cluster_variables(load("iris").iloc[:, :4]).cut(2).tolist()
     [0, 0, 1, 1]
     """
-    from scipy.cluster.hierarchy import linkage
-
     check_flags(absolute=absolute)
     check_choice(similarity, "similarity", _SIMILARITIES)
     check_choice(method, "method", _LINKAGES)
@@ -97,7 +92,8 @@ def cluster_variables(
     if absolute:
         matrix = matrix.abs()
     distances = np.maximum(1 - matrix.to_numpy()[np.triu_indices(len(matrix), 1)], 0)
-    return VariableTree(matrix, linkage(distances, _LINKAGES[method]), similarity, method)
+    linkage = agglomerate(distances, method, np.ones(len(matrix)))
+    return VariableTree(matrix, linkage, similarity, method)
 
 
 def _similarities(frame: pd.DataFrame, similarity: str, use: str) -> pd.DataFrame:
@@ -110,7 +106,7 @@ def _similarities(frame: pd.DataFrame, similarity: str, use: str) -> pd.DataFram
         ordinal = "all" if similarity == "polychoric" else ()
         fit = hetcor(frame, ordinal=ordinal, use=use, std_err=False, pd=False)
         return _defined(fit.raw, "correlation")
-    values = _usable_rows(as_matrix(read_rows(frame), allow_missing=True), frame, use)
+    values = _usable_rows(as_matrix(read_rows(frame, diss=False), allow_missing=True), frame, use)
     if (constant := np.fmin.reduce(values) == np.fmax.reduce(values)).any():
         raise InputError(f"{listing(frame.columns[constant])} does not vary. Leave it out.")
     numbers = pd.DataFrame(values, columns=frame.columns, copy=False)
@@ -132,6 +128,11 @@ def _given(frame: pd.DataFrame) -> pd.DataFrame:
     values = as_matrix(frame)
     if len(values) != values.shape[1] or not np.allclose(values, values.T):
         raise InputError("A matrix of similarities must be square and symmetric.")
+    if is_square_like(values):
+        raise InputError(
+            "`data` has zeros on its diagonal, like dissimilarities. Pass those to `hclust`; give "
+            "similarities ones on the diagonal."
+        )
     if values.max() > 1 + 1e-12:
         raise InputError("Similarities must be at most 1. Rescale them.")
     return pd.DataFrame(values, frame.columns, frame.columns, copy=True)

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix, select_columns
+from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix
 from statmine._core.errors import InputError, listing
 from statmine._core.observed import check_squarable
 from statmine._core.options import check_choice
+from statmine._distances.reading import refuse_distances, same_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Space:
     def of(cls, data: Table, newdata: Table | None, metric: str) -> Self:
         check_choice(metric, "metric", ("euclidean", "standardised", "mahalanobis"))
         table = as_frame(data)
+        refuse_distances(data, table)
         values, complete = _complete_rows(table)
         if len(values) < 2 or not values.size:
             raise InputError("`data` needs a column, and 2 or more rows with no missing value.")
@@ -35,7 +37,7 @@ class Space:
         forward, back = _axes(values, metric, table.columns)
         judged = reference = (values - centre) @ forward
         if newdata is not None:
-            table = _same_columns(as_frame(newdata, "`newdata`"), table.columns)
+            table = same_columns(as_frame(newdata, "`newdata`"), table.columns)
             values, complete = _complete_rows(table)
             if not len(values):
                 raise InputError("`newdata` has no row without a missing value.")
@@ -57,14 +59,6 @@ def _complete_rows(table: pd.DataFrame) -> tuple[Floats, Flags]:
     check_squarable(values, table.columns)
     complete = ~np.isnan(values).any(axis=1)
     return values[complete], complete
-
-
-def _same_columns(table: pd.DataFrame, columns: pd.Index) -> pd.DataFrame:
-    if isinstance(table.columns, pd.RangeIndex) or isinstance(columns, pd.RangeIndex):
-        if table.shape[1] != len(columns):
-            raise InputError(f"`newdata` has {table.shape[1]} columns, and `data` {len(columns)}.")
-        return table.set_axis(columns, axis=1)
-    return select_columns(table, columns, "`newdata`")
 
 
 def _axes(values: Floats, metric: str, columns: pd.Index) -> tuple[Floats, Floats]:
