@@ -85,7 +85,7 @@ def _until_still(moves: Callable[[], bool], iter_max: int) -> Ending:
     return iter_max + 1, OUT_OF_ITERATIONS
 
 
-@kernel
+@kernel(inline="always")
 def _square(values: Floats, row: int, centres: Floats, cluster: int) -> float:
     total, i, j = 0.0, np.uintp(row), np.uintp(cluster)  # unsigned: no test for a negative index
     for c in range(values.shape[1]):
@@ -93,7 +93,7 @@ def _square(values: Floats, row: int, centres: Floats, cluster: int) -> float:
     return total
 
 
-@kernel
+@kernel(inline="always")
 def _two_squares(
     values: Floats, row: int, centres: Floats, one: int, other: int
 ) -> tuple[float, float]:
@@ -144,7 +144,7 @@ def _sums_of_squares(values: Floats, labels: Integers, centres: Floats, by_colum
     return sums
 
 
-@kernel
+@kernel(inline="always")
 def _transfer(values: Floats, row: int, centres: Floats, sizes: Floats, old: int, new: int) -> None:
     for c in range(values.shape[1]):
         centres[old, c] = (centres[old, c] * sizes[old] - values[row, c]) / (sizes[old] - 1)
@@ -211,9 +211,9 @@ def _quick_passes(
         latest[cluster] = changed[cluster] if changed[cluster] < n else -1
     for step in range(n, n + MOST_QUICK_PASSES * n - 1):
         quiet += 1
-        own, other = labels[row], seconds[row]
+        own, other = labels[np.uintp(row)], seconds[np.uintp(row)]
         size, others = sizes[own], sizes[other]
-        if size > 1 and max(latest[own], latest[other]) > step - n:
+        if size > 1 and (latest[own] > step - n) | (latest[other] > step - n):
             here, there = _two_squares(values, row, centres, own, other)
             # The first test spares most rows the divisions of the second, which has R's rounding.
             is_close = there * others * (size - 1) <= here * size * (others + 1) * _NEARLY
