@@ -1,85 +1,227 @@
 """R's default generator: Mersenne Twister, normals by inversion, sampling by rejection."""
 
-import math
 import secrets
+from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.random.bit_generator import ISeedSequence
 from numpy.typing import ArrayLike
 
-from statmine._core.columns import Column, Floats, Integers, as_floats, as_series, rows_where
+from statmine._core.columns import Column, Floats, Integers, Table, as_series
 from statmine._core.errors import InputError
-from statmine._core.options import check_flags, check_integer
-from statmine.rng import _sampling
+from statmine._core.options import check_choice, check_flags, check_integer, check_number
+from statmine.rng import _continuous, _counts, _laws, _multivariate
+from statmine.rng._laws import LARGEST_COUNT, draws, located, parameter, truncated
+from statmine.rng._sampler import Sampler, read_shares
+from statmine.rng._twister import Twister
 
 _LARGEST_SEED = 2**31 - 1
 _LARGEST_POPULATION = 2**47
-# The state is steps 52 to 675 of s <- 69069 s + 1 (mod 2^32), here in closed form.
-_POWERS = np.cumprod(np.r_[1, np.full(675, 69069)].astype(np.uint32), dtype=np.uint32)
-_MULTIPLIERS, _INCREMENTS = _POWERS[52:], np.cumsum(_POWERS, dtype=np.uint32)[51:-1]
-_SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
-_NORMAL_GRID = 2.0**27
-_BLOCK = 2**15  # outputs drawn at once, so that they stay in the cache
-# Above this population, R rejects repeats in a small sample and builds no pool.
-_LARGEST_POOL = 10**7
-# With more likely values than this, R samples by Walker's alias method.
-_MOST_SEARCHED = 200
-_NO_COINS = np.empty(0)
-
-
-class _Unseeded(ISeedSequence):
-    """NumPy's own seeding would take longer than a small sample, only to be overwritten."""
-
-    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
-        return [0] * n_words
+_ROUNDING = 2.0**-26  # the share of the largest eigenvalue by which one may be negative
 
 
 class RRandom:
     """The stream of random numbers that follows R's ``set.seed(seed)``.
 
     Calls advance one stream, as in R. Without a seed, the stream starts from the system's entropy.
+    A law's parameters are numbers, or vectors that are recycled, and a count drops its fraction.
 
+    Parameters
+    ----------
+    seed
+        A whole number.
+    sample_kind
+        "Rejection", or "Rounding" for the `sample` of R before 3.6, which is not quite uniform.
+
+    Examples
+    --------
     >>> RRandom(1).runif(3).round(7)
     array([0.2655087, 0.3721239, 0.5728534])
     >>> RRandom(1).sample(range(1, 11))
     array([ 9,  4,  7,  1,  2,  5,  3, 10,  6,  8])
     """
 
-    def __init__(self, seed: int | None = None) -> None:
+    def __init__(self, seed: int | None = None, *, sample_kind: str = "Rejection") -> None:
         if seed is None:
             seed = secrets.randbits(31)
         self.seed = check_integer(seed, "seed", -_LARGEST_SEED, _LARGEST_SEED)
-        key = (_MULTIPLIERS * np.uint32(self.seed % 2**32) + _INCREMENTS).tolist()
-        self._twister = np.random.MT19937(_Unseeded())  # type: ignore[arg-type]
-        self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
-        self._unused = np.empty(0, np.int64)  # outputs drawn ahead by rejection sampling
+        self.sample_kind = check_choice(sample_kind, "sample_kind", ("Rejection", "Rounding"))
+        self._twister = Twister(self.seed)
 
     def __repr__(self) -> str:
-        return f"RRandom({self.seed})"
+        kind = ', sample_kind="Rounding"' if self.sample_kind == "Rounding" else ""
+        return f"RRandom({self.seed}{kind})"
 
     def runif(self, n: int, min: ArrayLike = 0.0, max: ArrayLike = 1.0) -> Floats:
-        """`n` uniform values. `min` and `max` are numbers, or vectors that are recycled."""
-        n = check_integer(n, "n", 0)
-        low, high = _parameter(min, "min", n), _parameter(max, "max", n)
+        """`n` uniform values from `min` to `max`."""
+        n = truncated(n, "n")
+        low, high = parameter(min, "min", n), parameter(max, "max", n)
         if (high < low).any():
             raise InputError("`max` is below `min`. Swap them.")
-        return _located(self._uniforms, n, low, high - low)
+        return located(self._twister.uniforms, n, low, high - low)
 
     def rnorm(self, n: int, mean: ArrayLike = 0.0, sd: ArrayLike = 1.0) -> Floats:
-        """`n` normal values. `mean` and `sd` are numbers, or vectors that are recycled."""
-        n = check_integer(n, "n", 0)
-        centre, spread = _parameter(mean, "mean", n), _parameter(sd, "sd", n)
+        """`n` normal values with this `mean` and standard deviation `sd`."""
+        n = truncated(n, "n")
+        centre, spread = parameter(mean, "mean", n), parameter(sd, "sd", n)
         if (spread < 0).any():
             raise InputError("`sd` is negative; it must be 0 or more.")
-        return _located(self._normals, n, centre, spread)
+        return located(partial(_laws.normals, self._twister), n, centre, spread)
+
+    def rexp(self, n: int, rate: ArrayLike = 1.0) -> Floats:
+        """`n` exponential values, whose mean is 1 / `rate`.
+
+        >>> RRandom(1).rexp(2).round(7)
+        array([0.7551818, 1.1816428])
+        """
+        n = truncated(n, "n")
+        scale = 1 / parameter(rate, "rate", n, 0, strict=True)
+        return draws(self._twister, _continuous.fill, _continuous.EXPONENTIAL, n, scale)
+
+    def rgamma(
+        self,
+        n: int,
+        shape: ArrayLike,
+        rate: ArrayLike | None = None,
+        *,
+        scale: ArrayLike | None = None,
+    ) -> Floats:
+        """`n` gamma values with this `shape`, and either a `rate` or its inverse, a `scale`.
+
+        As in R, and unlike in NumPy, the third argument is the rate.
+        """
+        n = truncated(n, "n")
+        if rate is None:
+            scale = parameter(1.0 if scale is None else scale, "scale", n, 0)
+        elif scale is None:
+            scale = 1 / parameter(rate, "rate", n, 0, strict=True)
+        else:
+            raise InputError("Give `rate` or `scale`, not both.")
+        shape = parameter(shape, "shape", n, 0)
+        return draws(self._twister, _continuous.fill, _continuous.GAMMA, n, shape, scale)
+
+    def rchisq(self, n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
+        """`n` chi-square values on `df` degrees of freedom, with non-centrality `ncp`."""
+        n = truncated(n, "n")
+        return _laws.chi_squares(self._twister, n, parameter(df, "df", n, 0), ncp)
+
+    def rt(self, n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
+        """`n` values of Student's t on `df` degrees of freedom, with non-centrality `ncp`.
+
+        As in R, an `ncp` of 0 gives other draws than none.
+        """
+        n = truncated(n, "n")
+        df = parameter(df, "df", n, 0, strict=True, infinite=ncp is None)
+        if ncp is None:
+            return draws(self._twister, _continuous.fill, _continuous.STUDENT, n, df)
+        return self.rnorm(n, parameter(ncp, "ncp", n)) / np.sqrt(self.rchisq(n, df) / df)
+
+    def rbeta(
+        self, n: int, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None = None
+    ) -> Floats:
+        """`n` beta values with shapes `shape1` and `shape2`, and non-centrality `ncp`.
+
+        As in R, an `ncp` of 0 gives other draws than none.
+        """
+        n = truncated(n, "n")
+        a = parameter(shape1, "shape1", n, 0, strict=ncp is not None)
+        b = parameter(shape2, "shape2", n, 0)
+        if ncp is None:
+            return draws(self._twister, _continuous.fill, _continuous.BETA, n, a, b)
+        part = self.rchisq(n, 2 * a, ncp)
+        return part / (part + self.rchisq(n, 2 * b))
+
+    def rpois(self, n: int, lambda_: ArrayLike) -> Integers:
+        """`n` Poisson counts with mean `lambda_`.
+
+        >>> RRandom(1).rpois(5, 3)
+        array([2, 2, 3, 5, 2])
+        """
+        n = truncated(n, "n")
+        means = parameter(lambda_, "lambda_", n, 0, LARGEST_COUNT)
+        return draws(self._twister, _counts.fill, _counts.POISSON, n, means).astype(np.int64)
+
+    def rbinom(self, n: int, size: ArrayLike, prob: ArrayLike) -> Integers:
+        """`n` counts of the successes in `size` trials, each with chance `prob`."""
+        n = truncated(n, "n")
+        trials = parameter(size, "size", n, 0, LARGEST_COUNT)
+        return _laws.binomials(self._twister, n, trials, parameter(prob, "prob", n, 0, 1))
+
+    def rmultinom(self, n: int, size: int, prob: Column) -> Integers | pd.DataFrame:
+        """`n` ways for `size` items to fall into classes with the weights `prob`.
+
+        As in R, each column is a draw. Weights with names give a table with those for its rows.
+
+        >>> RRandom(1).rmultinom(2, 10, [0.2, 0.3, 0.5])
+        array([[1, 2],
+               [3, 5],
+               [6, 3]])
+        """
+        n, weights = truncated(n, "n"), as_series(prob, "`prob`")
+        size = check_integer(truncated(size, "size"), "size", 0, _counts.HUGE_SIZE - 1)
+        counts = _laws.multinomials(self._twister, n, size, read_shares(weights, len(weights)))
+        unnamed = isinstance(weights.index, pd.RangeIndex)
+        return counts if unnamed else pd.DataFrame(counts, weights.index)
+
+    def mvrnorm(
+        self, n: int, mu: Column, sigma: Table, *, tol: float = 1e-6, empirical: bool = False
+    ) -> Floats | pd.DataFrame:
+        """`n` rows of multivariate normal values: ``MASS::mvrnorm``.
+
+        Parameters
+        ----------
+        n
+            The number of rows. One row is still a matrix.
+        mu, sigma
+            The means and the covariance matrix. If either has names, the result is a table.
+        tol
+            The share of the largest eigenvalue of `sigma` by which another may be negative.
+        empirical
+            Make `mu` and `sigma` those of the sample itself.
+        """
+        check_flags(empirical=empirical)
+        n, (means, covariance, names) = (
+            truncated(n, "n"),
+            _multivariate.read_normal(mu, sigma, "`mu`"),
+        )
+        spreads, axes = _multivariate.principal_axes(covariance, check_number(tol, "tol", 0))
+        if empirical and n <= len(means):
+            raise InputError(f"`empirical` needs more rows than the {len(means):,} variables.")
+        normals = self.rnorm(n * len(means)).reshape(len(means), n).T
+        normals = _multivariate.whitened(normals) if empirical else normals
+        return _multivariate.named(means + normals @ (axes * spreads).T, names)
+
+    def rmvnorm(
+        self, n: int, mean: Column | None = None, sigma: Table = None, *, method: str = "eigen"
+    ) -> Floats | pd.DataFrame:
+        """`n` rows of multivariate normal values: ``mvtnorm::rmvnorm``.
+
+        Parameters
+        ----------
+        n
+            The number of rows.
+        mean, sigma
+            By default zeros and the identity. If either has names, the result is a table.
+        method
+            The root of `sigma`: "eigen" and "svd" give the symmetric one, and "chol" Cholesky's.
+        """
+        check_choice(method, "method", ("eigen", "svd", "chol"))
+        if sigma is None:
+            sigma = np.eye(len(as_series(mean, "`mean`")))
+        means, covariance, names = _multivariate.read_normal(mean, sigma, "`mean`")
+        n, (spreads, axes) = truncated(n, "n"), _multivariate.principal_axes(covariance, _ROUNDING)
+        root = (
+            _multivariate.pivoted_root(covariance) if method == "chol" else axes * spreads @ axes.T
+        )
+        normals = self.rnorm(n * len(means)).reshape(n, len(means))
+        return _multivariate.named(means + normals @ root, names)
 
     def sample(
         self,
         values: Column,
-        size: int | None = None,
+        size: float | None = None,
         *,
         replace: bool = False,
         prob: Column | None = None,
@@ -91,91 +233,22 @@ class RRandom:
         others as an array.
         """
         check_flags(replace=replace)
+        sampler = Sampler(self._twister, self.sample_kind == "Rounding")
         if isinstance(values, Real):
-            count = check_integer(values, "values", 0, _LARGEST_POPULATION)
-            return self._positions(count, size, replace, prob)
+            count = int(check_number(values, "values", 0, _LARGEST_POPULATION))
+            return sampler.positions(count, size, replace, prob)
         if not isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
             plain = isinstance(values, np.ndarray) and values.ndim == 1
             values = values if plain else as_series(values, "`values`").to_numpy()
-        return values.take(self._positions(len(values), size, replace, prob))
+        return values.take(sampler.positions(len(values), size, replace, prob))
 
     def generator(self) -> np.random.Generator:
         """NumPy's generator on this same stream, for other laws. Its draws are not R's.
 
-        >>> RRandom(1).generator().poisson(3.0, size=5).shape
+        >>> RRandom(1).generator().weibull(3.0, size=5).shape
         (5,)
         """
-        return np.random.Generator(self._twister)
-
-    def _positions(self, count: int, size: int | None, replace: bool, prob: Column) -> Integers:
-        size = count if size is None else check_integer(size, "size", 0)
-        if size and not count:
-            raise InputError("`values` is empty, so there is nothing to sample.")
-        if size > count and not replace:
-            raise InputError(
-                f"`size` is {size:,}, but there are only {count:,} values. Pass `replace=True`."
-            )
-        if prob is not None:
-            return self._weighted(_shares(prob, count), size, replace)
-        if replace or size < 2:
-            return self._below(count, size, shrink=0)
-        if count > _LARGEST_POOL and size <= count / 2:
-            return self._distinct(count, size)
-        return _sampling.take_from_pool(self._below(count, size, shrink=1), count)
-
-    def _below(self, count: int, size: int, shrink: int, coins: Floats = _NO_COINS) -> Integers:
-        """Whole numbers, the first below `count`, and each next one's limit `shrink` lower."""
-        picks, done = np.empty(size, np.int64), 0
-        while done < size:
-            words = self._words(min(2 * (size - done) + 8, _BLOCK))
-            limit = count - shrink * done
-            made, used = _sampling.pick_below(words, limit, shrink, picks[done:], coins[done:])
-            self._unused = np.concatenate([words[used:], self._unused])
-            done += made
-        return picks
-
-    def _distinct(self, count: int, size: int) -> Integers:
-        picks = np.empty(0, np.int64)
-        while len(picks) < size:
-            picks = pd.unique(np.append(picks, self._below(count, size - len(picks), shrink=0)))
-        return picks
-
-    def _weighted(self, shares: Floats, size: int, replace: bool) -> Integers:
-        if not replace and size > (positive := np.count_nonzero(shares)):
-            raise InputError(
-                f"`size` is {size:,}, but only {positive:,} values have a positive `prob`. "
-                "Pass `replace=True`."
-            )
-        if replace and np.count_nonzero(len(shares) * shares > 0.1) > _MOST_SEARCHED:
-            heights, aliases = _sampling.alias_table(shares)
-            coins = np.empty(size)
-            cells = self._below(len(shares), size, shrink=0, coins=coins)
-            return np.where(coins < heights[cells], cells, aliases[cells])
-        order, uniforms = _sampling.heap_order(shares), self._uniforms(size)
-        if replace:
-            return order[np.searchsorted(np.cumsum(shares[order])[:-1], uniforms)]
-        return order[_sampling.draw_and_remove(shares[order], uniforms)]
-
-    def _words(self, n: int) -> Integers:
-        """The twister's next `n` 32-bit outputs."""
-        ahead, self._unused = self._unused[:n], self._unused[n:]
-        fresh = self._twister.random_raw(n - len(ahead)).view(np.int64)
-        return np.concatenate([ahead, fresh]) if len(ahead) else fresh
-
-    def _uniforms(self, n: int) -> Floats:
-        values = np.empty(n)
-        for start in range(0, n, _BLOCK):
-            block = values[start : start + _BLOCK]
-            np.multiply(self._words(len(block)), 2.0**-32, out=block)
-            np.maximum(block, _SMALLEST_UNIFORM, out=block)
-        return values
-
-    def _normals(self, n: int) -> Floats:
-        from scipy.special import ndtri
-
-        # One uniform has too few bits for the tails, so a second refines it.
-        coarse, fine = self._uniforms(2 * n).reshape(n, 2).T
-        return ndtri((np.floor(coarse * _NORMAL_GRID) + fine) / _NORMAL_GRID)
+        return np.random.Generator(self._twister.bits)
 
 
 Seed: TypeAlias = int | RRandom | None
@@ -184,39 +257,3 @@ Seed: TypeAlias = int | RRandom | None
 def as_random(seed: Seed) -> RRandom:
     """The stream that a `seed=` argument stands for. An `RRandom` is used itself, and advances."""
     return seed if isinstance(seed, RRandom) else RRandom(seed)
-
-
-def _parameter(value: Any, name: str, n: int) -> Floats:
-    """One finite number, or `n` of them."""
-    if isinstance(value, Real) and math.isfinite(value):
-        return np.array([value], np.float64)
-    label = f"`{name}`"
-    values = as_floats(as_series([value] if isinstance(value, Real) else value, label), label)
-    if n and not len(values):
-        raise InputError(f"{label} is empty; it needs at least one number.")
-    return np.resize(values, n)
-
-
-def _located(draw: Any, n: int, location: Floats, scale: Floats) -> Floats:
-    """Standard draws, scaled and shifted. As in R, a scale of 0 uses up no draw."""
-    if scale.all():
-        values = draw(n)
-    else:
-        values, varies = np.zeros(n), np.broadcast_to(scale > 0, n)
-        values[varies] = draw(np.count_nonzero(varies))
-    values *= scale
-    values += location
-    return values
-
-
-def _shares(prob: Column, count: int) -> Floats:
-    column = as_series(prob, "`prob`")
-    weights = as_floats(column, "`prob`")
-    if len(weights) != count:
-        raise InputError(f"`prob` has {len(weights):,} weights for {count:,} values.")
-    if (negative := weights < 0).any():
-        raise InputError(f"`prob` is negative in {rows_where(negative, column.index)}.")
-    if not weights.any():
-        raise InputError("`prob` needs at least one positive weight.")
-    # Summed in order, as R does: the last bit can decide a draw.
-    return weights / np.cumsum(weights)[-1]
