@@ -7,6 +7,7 @@ from statmine._distances.triangle import pairs_before, rows_of_triangle
 
 _MOST_ROWS = 30  # of a supposed matrix, which are enough to judge it
 _REARRANGEMENTS = 60  # of each kind
+_ENOUGH_ROWS = 8  # for the evidence to convince
 _CONVINCING = 3  # standard deviations
 _MOST_NEGATIVE = -0.25  # eigenvalue, as a share of the largest; unrelated numbers reach -1
 _ROUNDING = 1e-6
@@ -55,17 +56,26 @@ def is_condensed_like(values: Floats, expected: bool) -> bool:
         return True
 
     # Shifts keep the seasons and smoothness of a series, and shuffles within rows keep its trend.
-    shifts = np.arange(1, min(len(values), _REARRANGEMENTS) // 2 + 1)
+    shifts = np.arange(1, min(len(values), _REARRANGEMENTS) // 2 + 1) * (n // len(rows))
     shifted = values.take(places + np.r_[shifts, -shifts][:, None], mode="wrap") / typical
     noise = np.random.default_rng(0).random((_REARRANGEMENTS, len(pairs)))
     others = _shape(np.nan_to_num(shifted, nan=1)), _shape(pairs[np.argsort(low + noise)])
-    # Few values can give little evidence, so then it also counts that they look computed.
-    suspect = expected and not is_rounded and plain[0] > -_ROUNDING
-    needed = min((n - 7) / 2, _CONVINCING) if suspect else _CONVINCING
-    if n < 7 and not suspect:
+    own = _shape(pairs[None])[0]
+    if n >= _ENOUGH_ROWS and all(_stands_out(own, shapes, _CONVINCING) for shapes in others):
+        return True
+    if plain[0] < -_ROUNDING:
         return False
-    bar = np.max([shapes.mean(axis=0) + needed * shapes.std(axis=0) for shapes in others], axis=0)
-    return bool((_shape(pairs[None]) > bar + _ROUNDING).any())
+    # No eigenvalue is negative, which is striking if nearly every rearrangement has one that is.
+    broken = min(np.mean(shapes[:, 0] < -0.05 * plain[-1]) for shapes in others)
+    if n >= _ENOUGH_ROWS and broken > 0.9:
+        return True
+    # Few values can give little evidence, so then it also counts that they look computed.
+    needed = max(1.5, (n - 4) / 2) if is_rounded else (n - 7) / 2
+    return expected and all(_stands_out(own, shapes, needed) for shapes in others)
+
+
+def _stands_out(own: Floats, shapes: Floats, deviations: float) -> bool:
+    return bool((own > shapes.mean(axis=0) + deviations * shapes.std(axis=0) + _ROUNDING).any())
 
 
 def _shape(triangles: Floats) -> Floats:

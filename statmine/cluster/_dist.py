@@ -41,6 +41,8 @@ def dist(data: Table, method: str = "euclidean", *, p: float | None = None) -> D
     power = 2 if p is None else check_number(p, "p", 0, strict=True)
     frame = read_rows(data)
     values = as_matrix(frame, allow_missing=True)
+    if np.isnan(values).all():
+        raise InputError("Every value of `data` is missing.")
     if method != "binary":
         check_squarable(values, frame.columns)
     points = Points.numeric(values, method, frame.index, p=power, scaling=DIVIDED)

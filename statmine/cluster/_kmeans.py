@@ -162,7 +162,7 @@ def kmeans(
     >>> from statmine.datasets import load
     >>> fit = kmeans(load("iris").iloc[:, :4], 3, nstart=10, seed=1)
     >>> fit.size.tolist(), round(fit.tot_withinss, 4)
-    ([50, 62, 38], 78.8514)
+    ([62, 38, 50], 78.8514)
     """
     frame, random = read_numbers(data), as_random(seed)
     iter_max, nstart = check_integer(iter_max, "iter_max", 1), check_integer(nstart, "nstart", 1)

@@ -12,6 +12,8 @@ CALLS = {
     "daisy": lambda data: cluster.daisy(data, metric="gower"),
     "pam": lambda data: cluster.pam(data, 3),
     "cmeans": lambda data: cluster.cmeans(data, 3, seed=1),
+    "dist": lambda data: cluster.hclust(cluster.dist(data)),
+    "kmeans": lambda data: cluster.kmeans(data, 3, seed=1),
     "spanning": cluster.spanning_tree_clusters,
     "evolve": lambda data: cluster.evolve_clusters(data, k_max=3, generations=1, seed=1),
     "variables": cluster.cluster_variables,
