@@ -1,5 +1,6 @@
-"""statmine.cluster beside cluster, e1071, fpc and clusterCrit."""
+"""statmine.cluster beside base R, cluster, e1071, fpc and clusterCrit."""
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,8 @@ from benchmarks._harness import (
     time_r,
 )
 from r_compat import RSession, Tolerance, assert_matches
-from statmine.cluster import clus_gap, cmeans, daisy, pam, validate
+from statmine import EstimateWarning
+from statmine.cluster import clus_gap, cmeans, daisy, dist, hclust, kmeans, pam, validate
 from statmine.datasets import load
 
 ROUNDING = Tolerance(rtol=1e-7, atol=1e-9, why="rounding, over many steps")
@@ -32,12 +34,12 @@ validate(values[:100], labels[:100])
 """
 
 
-def blobs(n_rows, k=8, spread=2.0):
-    """Five columns of overlapping normal clusters, and their labels."""
+def blobs(n_rows, k=8, spread=2.0, width=5):
+    """Overlapping normal clusters, and their labels."""
     rng = np.random.default_rng(n_rows)
     labels = rng.integers(k, size=n_rows)
     return pd.DataFrame(
-        rng.normal(0, spread, (k, 5))[labels] + rng.normal(size=(n_rows, 5))
+        rng.normal(0, spread, (k, width))[labels] + rng.normal(size=(n_rows, width))
     ), labels
 
 
@@ -54,6 +56,26 @@ def medoids(r):
         assert_matches(fit.medoids, r("answer$id.med - 1"))
         theirs = time_r(r, f"cluster::pam(x, {k}, variant = 'faster')")
         report_ratio(job, seconds, "pam, faster", theirs, targets[1])
+
+
+def means(r, n_rows=100_000):
+    for name, spread in [("clustered", 2), ("no clusters", 0)]:
+        data = blobs(n_rows, spread=spread, width=10)[0]
+        with warnings.catch_warnings(action="ignore", category=EstimateWarning):  # R warns too
+            seconds, fit = time_python(partial(kmeans, data, 8, nstart=10, seed=1))
+        code = "set.seed(1); suppressWarnings(kmeans(x, 8, nstart = 10))"
+        job = f"kmeans, 8 centres, 10 starts, {n_rows:,} × 10, {name}"
+        report_ratio(job, seconds, "kmeans", time_r(r, code, x=data.to_numpy()), 2)
+        assert_matches(fit.labels.to_numpy(), r("answer$cluster - 1"))
+
+
+def hierarchies(r, n_rows=10_000):
+    data = blobs(n_rows, width=10)[0]
+    for method in ("complete", "ward.D2"):
+        seconds, tree = time_python(lambda method=method: hclust(dist(data), method))
+        theirs = time_r(r, f"hclust(dist(x), '{method}')", x=data.to_numpy())
+        report_ratio(f"dist and hclust, {method}, {n_rows:,} × 10", seconds, "hclust", theirs, 2)
+        assert_matches([tree.merge, tree.height], r("list(answer$merge, answer$height)"))
 
 
 def gower(r):
@@ -109,5 +131,6 @@ def first_call(r):
 
 
 def run(r: RSession) -> None:
-    for part in (medoids, gower, searches, validation, large_validation, first_call):
+    parts = medoids, means, hierarchies, gower, searches, validation, large_validation, first_call
+    for part in parts:
         part(r)

@@ -48,7 +48,8 @@ def is_condensed_like(values: Floats, expected: bool) -> bool:
     typical = np.nanmean(values)
     pairs = np.nan_to_num(values[places] / typical, nan=1)
     plain, squared = _eigenvalues(_matrices(np.array([pairs, pairs**2])))
-    if plain[0] < _MOST_NEGATIVE * plain[-1]:
+    own = _shape(pairs[None])[0]
+    if plain[0] < _MOST_NEGATIVE * plain[-1] and own[2] < -_ROUNDING:
         return False
     # Distances in a few dimensions give an eigenvalue of exactly 0, which chance does not.
     is_rounded = np.allclose(values[places], values[places].round(4), 1e-7, 0, equal_nan=True)
@@ -60,15 +61,16 @@ def is_condensed_like(values: Floats, expected: bool) -> bool:
     shifted = values.take(places + np.r_[shifts, -shifts][:, None], mode="wrap") / typical
     noise = np.random.default_rng(0).random((_REARRANGEMENTS, len(pairs)))
     others = _shape(np.nan_to_num(shifted, nan=1)), _shape(pairs[np.argsort(low + noise)])
-    own = _shape(pairs[None])[0]
-    if n >= _ENOUGH_ROWS and all(_stands_out(own, shapes, _CONVINCING) for shapes in others):
-        return True
+    if n >= _ENOUGH_ROWS:
+        if all(_stands_out(own, shapes, _CONVINCING) for shapes in others):
+            return True
+        # A law that these numbers keep is striking if nearly every rearrangement breaks it.
+        breaches = [-0.05 * plain[-1], 0, -0.1]
+        broken = np.min([np.mean(shapes < breaches, axis=0) for shapes in others], axis=0)
+        if ((own > -_ROUNDING) & (broken > 0.9)).any():
+            return True
     if plain[0] < -_ROUNDING:
         return False
-    # No eigenvalue is negative, which is striking if nearly every rearrangement has one that is.
-    broken = min(np.mean(shapes[:, 0] < -0.05 * plain[-1]) for shapes in others)
-    if n >= _ENOUGH_ROWS and broken > 0.9:
-        return True
     # Few values can give little evidence, so then it also counts that they look computed.
     needed = max(1.5, (n - 4) / 2) if is_rounded else (n - 7) / 2
     return expected and all(_stands_out(own, shapes, needed) for shapes in others)
@@ -79,9 +81,11 @@ def _stands_out(own: Floats, shapes: Floats, deviations: float) -> bool:
 
 
 def _shape(triangles: Floats) -> Floats:
-    """Two marks of distances: no negative eigenvalue, and rows that are far from all others."""
+    """Marks of distances: no negative eigenvalue, rows far from all others, and no short cut."""
     matrices = _matrices(triangles)
-    return np.column_stack([_eigenvalues(matrices)[:, 0], matrices.mean(axis=1).std(axis=1)])
+    shortened = [np.mean((m[:, :, None] + m).min(axis=1) < m - _ROUNDING) for m in matrices]
+    spreads = matrices.mean(axis=1).std(axis=1)
+    return np.column_stack([_eigenvalues(matrices)[:, 0], spreads, np.negative(shortened)])
 
 
 def _matrices(triangles: Floats) -> Floats:

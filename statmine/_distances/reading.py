@@ -182,7 +182,7 @@ def _complete(pairs: Dissimilarity) -> Dissimilarity:
     if np.isnan(total):
         rows = pairs.index[np.ravel(pair_at(np.isnan(pairs.condensed).argmax(), len(pairs)))]
         raise InputError(
-            f"Rows {listing(rows)} have no dissimilarity: it is missing, or they have no column "
-            "to compare. Fill or drop one of them."
+            f"Rows {listing(rows)} have no column to compare, or their dissimilarity is missing. "
+            "Fill or drop one of them."
         )
     return pairs

@@ -27,6 +27,10 @@ class Agreement(Result):
     table: pd.DataFrame
     matching: pd.Series
 
+    @property
+    def n_obs(self) -> int:
+        return int(self.table.to_numpy().sum())
+
     def to_frame(self) -> pd.DataFrame:
         """A row per index."""
         return self.indices.to_frame("estimate").copy()

@@ -32,6 +32,7 @@ class Gap(Result):
     table: pd.DataFrame
     b: int
     space_h0: str
+    n_obs: int
 
     @property
     def k(self) -> int:
@@ -112,7 +113,8 @@ def clus_gap(
         "gap": simulated.mean(axis=0) - observed,
         "std_error": simulated.std(axis=0, ddof=1) * np.sqrt(1 + 1 / b),
     }
-    return Gap(pd.DataFrame(columns, pd.RangeIndex(1, k_max + 1, name="k")), b, space_h0)
+    table = pd.DataFrame(columns, pd.RangeIndex(1, k_max + 1, name="k"))
+    return Gap(table, b, space_h0, len(frame))
 
 
 def _log_dispersions(

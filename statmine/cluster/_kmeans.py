@@ -96,7 +96,7 @@ class Kmeans(Clustering):
             axes = np.linalg.svd(points[: len(clusters)], full_matrices=False).Vh[:2]
             points, names = points @ axes.T, ["PC1", "PC2"]
         colours, size = [f"C{c % 10}" for c in clusters], np.clip(8000 / len(clusters), 2, 20)
-        ax.scatter(*points[: len(clusters)].T, size, colours, alpha=0.7, linewidths=0)
+        ax.scatter(*points[: len(clusters)].T, s=size, c=colours, alpha=0.7, linewidths=0)
         box = {"boxstyle": "circle", "facecolor": "white", "alpha": 0.8}
         for cluster, (x, y) in zip(centres.index, points[len(clusters) :], strict=True):
             ax.text(x, y, str(cluster), ha="center", va="center", bbox=box)
@@ -194,7 +194,8 @@ def _best_search(values: Floats, starts: list[Floats], algorithm: str, iter_max:
     def search(centres: Floats) -> Search:
         return _ALGORITHMS[algorithm](values, np.array(centres, order="C"), iter_max)
 
-    run, best = map_threads if values.size >= _LEAST_THREADED else map, []
+    run = map_threads if values.size >= _LEAST_THREADED else map
+    best: list[Search] = []
     for start, stop in spans(len(starts), _STARTS_AT_ONCE):
         found = [*best, *run(search, starts[start:stop])]
         best = [min(found, key=lambda fit: math.fsum(fit.withinss))]
@@ -202,7 +203,7 @@ def _best_search(values: Floats, starts: list[Floats], algorithm: str, iter_max:
 
 
 def _report(search: Search, iter_max: int) -> None:
-    empty = np.flatnonzero(np.isnan(search.centres[:, 0]))
+    empty = np.flatnonzero(np.isnan(search.centres[:, 0])).tolist()
     if search.fault == _transfers.EMPTY_CLUSTER:
         raise InputError(f"No row is nearest to centre {listing(empty)}. Give other `centers`.")
     if len(empty):

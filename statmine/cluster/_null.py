@@ -32,6 +32,7 @@ class NullThresholds(Result):
     simulated: pd.DataFrame
     index_name: str
     level: float
+    n_obs: int
 
     @property
     def k(self) -> int:
@@ -113,7 +114,9 @@ def null_thresholds(
     }
     ks = pd.Index(counts, name="k")
     name = index if isinstance(index, str) else getattr(index, "__name__", "index")
-    return NullThresholds(pd.DataFrame(columns, ks), pd.DataFrame(simulated, None, ks), name, level)
+    return NullThresholds(
+        pd.DataFrame(columns, ks), pd.DataFrame(simulated, None, ks), name, level, len(frame)
+    )
 
 
 def _scores(

@@ -36,6 +36,7 @@ class Stability(Result):
 
     runs: pd.DataFrame
     method: str
+    n_obs: int
 
     @property
     def mean(self) -> pd.DataFrame:
@@ -118,7 +119,7 @@ def stability(
     runs = repeat(compare, tasks, len(tasks), "Stability")
     keys = [[count or "own" for count in counts], range(b)]
     index = pd.MultiIndex.from_product(keys, names=["k", "split"])
-    return Stability(pd.DataFrame(runs, index), method)
+    return Stability(pd.DataFrame(runs, index), method, n_rows)
 
 
 def _halves(n_rows: int, seed: int) -> list[Integers]:

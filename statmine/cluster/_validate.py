@@ -37,6 +37,10 @@ class Validation(Result):
     silhouettes: pd.DataFrame | None
 
     @property
+    def n_obs(self) -> int:
+        return len(self.labels)
+
+    @property
     def best(self) -> pd.Series:
         """The partition that each index prefers. Hartigan's is the first at or below 10."""
         votes = {}

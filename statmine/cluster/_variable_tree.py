@@ -23,12 +23,17 @@ if TYPE_CHECKING:
 
 @frozen
 class VariableTree(Result):
-    """`linkage` is SciPy's form of the tree, with heights of 1 - `similarity`."""
+    """`linkage` is SciPy's form of the tree, with heights of 1 - `similarity`.
+
+    `n_obs` counts the rows used, or is None for given similarities; `n_dropped` those left out.
+    """
 
     similarity: pd.DataFrame
     linkage: Floats
     coefficient: str
     method: str
+    n_obs: int | None
+    n_dropped: int
 
     @property
     def ultrametric(self) -> pd.DataFrame:
@@ -65,9 +70,13 @@ class VariableTree(Result):
     def _how(self) -> str:
         return f"{self.coefficient}, {self.method} linkage"
 
+    def _notes(self) -> list[str]:
+        dropped = f"({self.n_dropped:,} observation(s) deleted due to missingness)"
+        return [dropped] if self.n_dropped else []
+
     def _text(self) -> str:
-        table = frame_text(self.to_frame(), 4)
-        return f"Clustering of {len(self.similarity):,} variables ({self._how()})\n{table}"
+        title = f"Clustering of {len(self.similarity):,} variables ({self._how()})"
+        return "\n".join([title, frame_text(self.to_frame(), 4), *self._notes()])
 
 
 def compare_dendrograms(

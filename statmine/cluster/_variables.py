@@ -85,15 +85,21 @@ def cluster_variables(
     check_flags(absolute=absolute)
     check_choice(similarity, "similarity", _SIMILARITIES)
     check_choice(method, "method", _LINKAGES)
+    n_obs, n_dropped = None, 0
     if isinstance(data, Hetcor):
         matrix, similarity = _defined(data.raw, "correlation"), "hetcor"
+        n_obs, n_dropped = int(data.n_obs.max(axis=None)), data.n_incomplete * data.listwise
     else:
-        matrix = _similarities(as_frame(data), similarity, check_use(use))
+        matrix = _similarities(frame := as_frame(data), similarity, use := check_use(use))
+        if similarity != "given":
+            needed = frame.shape[1] if use == "complete" else 1
+            n_obs = int((frame.count(axis="columns") >= needed).sum())
+            n_dropped = len(frame) - n_obs
     if absolute:
         matrix = matrix.abs()
     distances = np.maximum(1 - matrix.to_numpy()[np.triu_indices(len(matrix), 1)], 0)
     linkage = agglomerate(distances, method, np.ones(len(matrix)))
-    return VariableTree(matrix, linkage, similarity, method)
+    return VariableTree(matrix, linkage, similarity, method, n_obs, n_dropped)
 
 
 def _similarities(frame: pd.DataFrame, similarity: str, use: str) -> pd.DataFrame:

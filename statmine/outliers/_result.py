@@ -45,6 +45,11 @@ class Outliers(Result):
         return cls(*words, pd.Series(scores, index, name="score"), flagged, threshold, details)
 
     @property
+    def n_obs(self) -> int:
+        """The number of rows that have a score."""
+        return int(self.scores.count())
+
+    @property
     def rows(self) -> pd.Index:
         """The labels of the outliers, from the highest score down."""
         return self.scores.index[self._ranked()]
@@ -72,16 +77,20 @@ class Outliers(Result):
 
     def _title(self) -> str:
         return (
-            f"{self.method}: {self.is_outlier.sum():,} outlier(s) in {self.scores.count():,} rows, "
+            f"{self.method}: {self.is_outlier.sum():,} outlier(s) in {self.n_obs:,} rows, "
             f"threshold {format_number(self.threshold, 4)}"
         )
 
     def _worst(self) -> pd.DataFrame:
         return self.scores.iloc[self._ranked()[:_SHOWN]].to_frame(self.measure)
 
+    def _notes(self) -> list[str]:
+        unscored = len(self.scores) - self.n_obs
+        return [f"({unscored:,} row(s) have no score)"] if unscored else []
+
     def _text(self) -> str:
-        worst = self._worst()
-        return self._title() if worst.empty else f"{self._title()}\n{frame_text(worst, 4)}"
+        table = [] if (worst := self._worst()).empty else [frame_text(worst, 4)]
+        return "\n".join([self._title(), *table, *self._notes()])
 
     def _display(self) -> list[str | pd.DataFrame]:
         return [self._title(), self._worst()]

@@ -124,7 +124,7 @@ def test_a_large_dendrogram_shows_its_top_branches():
     [
         (lambda: hclust(CARS), r"pass `dist\(data\)`"),
         (lambda: hclust(CARS["mpg"][:28]), "a column of a table"),
-        (lambda: hclust([1, np.nan, 2]), "Rows 0 and 2 have no dissimilarity"),
+        (lambda: hclust([1, np.nan, 2]), "Rows 0 and 2 .* is missing"),
         (lambda: hclust(dist(CARS), "ward"), "two meanings"),
         (lambda: hclust(dist(CARS) * 1e200), "Rescale"),
         (lambda: hclust(dist(CARS), members=[1, 2]), "2 rows"),

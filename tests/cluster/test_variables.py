@@ -110,3 +110,11 @@ def test_trees_that_cannot_be_compared_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             compare_dendrograms(*trees)
+
+
+def test_dropped_rows_are_counted():
+    tree = cluster_variables(load("airquality"), similarity="pearson")
+    assert (tree.n_obs, tree.n_dropped) == (111, 42)
+    assert "42 observation(s) deleted" in repr(tree)
+    assert "42 observation(s) deleted" in tree._repr_html_()
+    assert cluster_variables(load("airquality"), use="pairwise").n_obs == 153

@@ -144,6 +144,12 @@ def test_rmvnorm_matches_mvtnorm(r, method):
         )
 
 
+def test_r_s_cholesky_root_of_a_singular_matrix_is_wrong(r):
+    code = """set.seed(1); s <- outer(1:3, 1:3)
+    var(suppressWarnings(mvtnorm::rmvnorm(1e5, sigma = s, method = "chol"))[, 1])"""
+    assert r(code) > 1.9  # for 1, which the next test finds
+
+
 @pytest.mark.parametrize("sigma", [EXCHANGEABLE, np.outer([1, 2, 3], [1, 2, 3])])
 def test_repeated_and_zero_eigenvalues_give_the_right_law(sigma):
     random, zeros = RRandom(1), np.zeros(len(sigma))
