@@ -66,7 +66,7 @@ def fill(
 def _add_four_squares(
     rows: Floats, columns: Floats, c: int, row: int, low: int, sums: Floats
 ) -> None:
-    """Four columns in one pass over the sums take half the time of four passes."""
+    """One pass over the sums for four columns, in the same order of additions."""
     w, x, y, z = rows[c, row], rows[c + 1, row], rows[c + 2, row], rows[c + 3, row]
     for j in range(len(sums)):
         at = np.uintp(low + j)  # unsigned, so that no test for a negative index stops vectorising

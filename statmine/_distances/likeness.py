@@ -5,7 +5,7 @@ import numpy as np
 from statmine._core.columns import Floats
 from statmine._distances.triangle import pairs_before, rows_of_triangle
 
-_MOST_ROWS = 30  # of a supposed matrix, which are enough to judge it
+_MOST_ROWS = 60  # of a supposed matrix, which are enough to judge it
 _REARRANGEMENTS = 60  # of each kind
 _ENOUGH_ROWS = 8  # for the evidence to convince
 _CONVINCING = 3  # standard deviations

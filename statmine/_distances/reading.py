@@ -114,7 +114,7 @@ def _table(data: Table) -> pd.DataFrame:
 
 def _is_bare_vector(data: Any) -> bool:
     """A name, or a second axis, says that numbers are a column of data."""
-    return not (is_table(data) or getattr(data, "name", None))
+    return not is_table(data) and getattr(data, "name", None) in (None, "")
 
 
 def _likely_form(data: Table, frame: pd.DataFrame, expected: bool) -> str | None:

@@ -96,7 +96,8 @@ class Kmeans(Clustering):
             axes = np.linalg.svd(points[: len(clusters)], full_matrices=False).Vh[:2]
             points, names = points @ axes.T, ["PC1", "PC2"]
         colours, size = [f"C{c % 10}" for c in clusters], np.clip(8000 / len(clusters), 2, 20)
-        ax.scatter(*points[: len(clusters)].T, s=size, c=colours, alpha=0.7, linewidths=0)
+        across, up = points[: len(clusters)].T
+        ax.scatter(across, up, s=size, c=colours, alpha=0.7, linewidths=0)
         box = {"boxstyle": "circle", "facecolor": "white", "alpha": 0.8}
         for cluster, (x, y) in zip(centres.index, points[len(clusters) :], strict=True):
             ax.text(x, y, str(cluster), ha="center", va="center", bbox=box)

@@ -32,18 +32,16 @@ def parameter(
 ) -> Floats:
     """One number, or `n` of them, recycled as in R. `strict` excludes the limits."""
     if isinstance(value, Real) and math.isfinite(value):
-        values = np.array([value], np.float64)
-    else:
-        label = f"`{name}`"
-        column = as_series([value] if isinstance(value, Real) else value, label)
-        values = as_floats(column, label, allow_infinite=infinite)
-        if n and not len(values):
-            raise InputError(f"{label} is empty; it needs at least one number.")
-        values = np.resize(values, n)
-    for extreme in (values.min(), values.max()) if len(values) else ():
-        if extreme < math.inf:
+        return np.array([check_number(float(value), name, low, high, strict=strict)])
+    label = f"`{name}`"
+    column = as_series([value] if isinstance(value, Real) else value, label)
+    values = as_floats(column, label, allow_infinite=infinite)
+    if n and not len(values):
+        raise InputError(f"{label} is empty; it needs at least one number.")
+    if len(bounded := values[values < math.inf]):
+        for extreme in (bounded.min(), bounded.max()):
             check_number(float(extreme), name, low, high, strict=strict)
-    return values
+    return np.resize(values, n)
 
 
 def located(draw: Any, n: int, location: Floats, scale: Floats) -> Floats:

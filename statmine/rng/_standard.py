@@ -12,7 +12,7 @@ from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 from statmine.rng._twister import SMALLEST_UNIFORM
 
-# For kernels that allocate nothing. Counting references to the tape would treble a draw's time.
+# For kernels that allocate nothing. They then count no references to the tape at each call.
 leaf = kernel(_nrt=False)
 
 _NORMAL_GRID = 2.0**27

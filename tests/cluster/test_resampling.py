@@ -34,7 +34,7 @@ def test_the_rules_for_k_match_maxse(r):
     code = """unname(sapply(rules, function(rule) sapply(1:40, function(i)
         cluster::maxSE(gaps[i, ], errors[i, ], rule, SE.factor = 2))))"""
     tables = [pd.DataFrame({"gap": g, "std_error": e}) for g, e in zip(gaps, errors, strict=True)]
-    ours = [[Gap(table, 10, "original").max_se(rule, 2) for rule in RULES] for table in tables]
+    ours = [[Gap(table, 10, "original", 50).max_se(rule, 2) for rule in RULES] for table in tables]
     assert_matches(np.array(ours), r(code, gaps=gaps, errors=errors, rules=np.array(RULES)))
 
 
