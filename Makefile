@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
 # The references were recorded with the managed R.
 unexport R_HOME
 
-.PHONY: demo demo-r test test-r references lint docs notebooks bench r r-for-tests
+.PHONY: demo demo-r test test-r references lint docs notebooks bench parity r r-for-tests
 
 demo: $(VENV)/.extra-r $(VENV)/.kernels
 	@$(BIN)/python examples/demo.py
@@ -40,6 +40,10 @@ notebooks: r $(VENV)/.extra-docs
 # `make bench ONLY=correlation` runs one family.
 bench: r-for-tests $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# `make parity ONLY=rpart` runs one R package, or one family of the map.
+parity: r-for-tests $(READY)
+	$(BIN)/python -m r_compat parity $(ONLY)
 
 r: $(VENV)/.extra-r $(VENV)/.kernels
 	@$(BIN)/python -m r_compat setup

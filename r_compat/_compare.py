@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -60,13 +60,21 @@ def assert_matches(
     factors must have the same order. With `up_to_sign`, a vector, or each column of a matrix, may
     be the negative of R's.
 
+    A whole statmine result is compared with the R object that it imitates, field by field. Each
+    field has its own tolerance, unless one is given, and signs, the order of factors and the
+    numbers of clusters are free.
+
     >>> assert_matches({"cuts": [0.1, 0.41873]}, {"cuts": [0.1, 0.41802]}, Tolerance(atol=1e-4))
     Traceback (most recent call last):
     AssertionError: value['cuts'][1]: Python 0.41873, R 0.41802
     difference 7.1e-04, allowed 1.0e-04; 1 of 2 values differs
     """
     __tracebackhide__ = True
-    found = list(_Comparison(tolerance, up_to_sign).differences(actual, expected, "value"))
+    from r_compat._port.judge import whole_differences  # the map's tolerances are defined here
+
+    found = whole_differences(actual, expected, None if tolerance is CLOSED_FORM else tolerance)
+    if found is None:
+        found = list(Comparison(tolerance, up_to_sign).differences(actual, expected, "value"))
     if len(found) > _MOST_REPORTED:
         found[_MOST_REPORTED:] = [f"... and {len(found) - _MOST_REPORTED} more"]
     if found:
@@ -74,9 +82,10 @@ def assert_matches(
 
 
 @dataclass(frozen=True)
-class _Comparison:
+class Comparison:
     tolerance: Tolerance
-    up_to_sign: bool
+    up_to_sign: bool = False
+    gaps: list[float] = field(default_factory=list)  # the largest in each array so far
 
     def differences(self, actual: Any, expected: Any, path: str) -> Iterator[str]:
         if isinstance(actual, Mapping) or isinstance(expected, Mapping):
@@ -143,6 +152,7 @@ class _Comparison:
         other = ~(x_is_number | y_is_number | x_missing | y_missing)
         if other.any():
             same[other] = ours[other] == theirs[other]
+        self.gaps.append(float(gap[finite].max(initial=0)))
         if same.all():
             return
         worst = np.unravel_index(np.argmax(np.where(same, -np.inf, excess)), same.shape)

@@ -1,0 +1,1 @@
+"""Watch an R script, make its statistical calls in statmine, and compare."""
