@@ -53,6 +53,10 @@ nav:
       - compositions.md
       - aitchison-tree.md
       - descriptive.md
+  - Base R:
+      - lm.md
+      - glm.md
+      - polr.md
   - More methods:
       - tests.md
       - components.md

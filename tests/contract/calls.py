@@ -10,7 +10,7 @@ from importlib import import_module
 
 from matplotlib.figure import Figure
 
-from statmine import classify, cluster
+from statmine import classify, cluster, stats
 from statmine.compositions import ilr_basis
 from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
 
@@ -250,6 +250,22 @@ add("stats.friedman_test,prcomp,princomp", "numbers", whole)
 add("stats.prcomp predict", "numbers", predicted(whole))
 add("stats.prcomp summary", "numbers", lambda f, table: f(table).summary())
 add("stats.cmdscale", "numbers", lambda f, table: f(cluster.daisy(table)), eig=True)
+
+
+def on_fit(template, fit, *, with_data=False):
+    return lambda f, table: f(model(template)(fit, table), *["~ .^2", table][: 2 * with_data])
+
+
+add("stats.lm,aov,model_matrix", "mixed", model("{0} ~ ."))
+add("stats.lm predict", "mixed", predicted(model("{0} ~ .")))
+add("stats.lm summary", "numbers", lambda f, table: model("{0} ~ .")(f, table).summary())
+add("stats.glm", "classes", model("{y} ~ ."), family="binomial")
+add("stats.glm_nb", "counts", model("{0} ~ ."))
+add("stats.polr", "grades", model("{0} ~ {1}"))
+add("stats.polr predict", "grades", predicted(model("{0} ~ {1}")))
+add("stats.anova,drop1,step,vif", "numbers", on_fit("{0} ~ .", stats.lm))
+add("stats.add1", "numbers", on_fit("{0} ~ .", stats.lm, with_data=True))
+add("stats.tukey_hsd", "mixed", on_fit("{0} ~ {1}", stats.aov))
 
 add("tree.RPartClassifier", "mixed", fitted("predict_proba"))
 add("tree.RPartRegressor", "numbers", fitted("predict"))

@@ -75,6 +75,12 @@ RESULTS = [
     "stats.qqnorm",
     "stats.t_test",
     "stats.table",
+    "stats.aov",
+    "stats.glm",
+    "stats.lm",
+    "stats.lm summary",
+    "stats.polr",
+    "stats.tukey_hsd",
     "tree.rpart classes",
 ]
 every_result = pytest.mark.parametrize("name", RESULTS)
