@@ -61,8 +61,8 @@ class Result(ABC):
 
 
 def _table_html(table: pd.DataFrame) -> str:
-    """pandas would give a whole column the notation of its one huge or tiny value."""
+    """pandas would round a tiny value away, or give a whole column its notation."""
     sizes = table.select_dtypes("floating").astype(float).abs()
-    extreme = (((sizes > 1e6) & (sizes < math.inf)) | ((sizes > 0) & (sizes < 1e-6))).any()
+    extreme = (((sizes > 1e6) & (sizes < math.inf)) | ((sizes > 0) & (sizes < 1e-4))).any()
     formatters = dict.fromkeys(sizes.columns[extreme], readable)
     return table.to_html(max_rows=60, max_cols=40, notebook=True, formatters=formatters)

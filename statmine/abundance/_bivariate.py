@@ -68,9 +68,11 @@ class BipoilogFit(Result):
         lines = [
             f"Bivariate Poisson-lognormal model: {self.observed:,} species in either sample",
             matrix_text(cells, _NAMES, ["Estimate", "Std. Error"]),
-            f"Log-likelihood {format_number(self.loglik)}",
         ]
-        return "\n".join([*lines, *filter(None, [self._trouble()])])
+        return "\n".join([*lines, *self._notes()])
+
+    def _notes(self) -> list[str]:
+        return [f"Log-likelihood {format_number(self.loglik)}", *filter(None, [self._trouble()])]
 
     def _trouble(self) -> str | None:
         if math.isinf(self.diversity):

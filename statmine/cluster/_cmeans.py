@@ -48,13 +48,15 @@ class FuzzyClustering(Clustering):
     def _display(self) -> list[str | pd.DataFrame]:
         return [f"Centres of {self.k} fuzzy clusters", self.centers, self.size.to_frame().T]
 
-    def _text(self) -> str:
+    def _notes(self) -> list[str]:
         ending = "" if self.convergence.converged else " (not converged)"
+        return [f"Objective function: {format_number(self.objective)}{ending}"]
+
+    def _text(self) -> str:
         return (
             f"Fuzzy c-means clustering with {self.k} clusters\n\n"
             f"Cluster centers:\n{frame_text(self.centers)}\n\n{self._sizes_text()}\n\n"
-            f"Objective function: {format_number(self.objective)}{ending}"
-        )
+        ) + "\n".join(self._notes())
 
 
 def cmeans(

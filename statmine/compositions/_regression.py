@@ -87,13 +87,13 @@ class LinearModel(Result):
 
     def _notes(self) -> list[str]:
         noun = "observation" if self.n_missing == 1 else "observations"
-        return [f"({self.n_missing:,} {noun} deleted due to missingness)"] * bool(self.n_missing)
+        deleted = [f"({self.n_missing:,} {noun} deleted due to missingness)"] * bool(self.n_missing)
+        return [f"R-squared: {format_number(self.r_squared, 4)}, n = {self.n_obs}", *deleted]
 
     def _text(self) -> str:
         lines = [
             f"Compositional regression: {self.formula}\n",
             f"Coefficients (compositional):\n{frame_text(self.coefficients, 4)}\n",
-            f"R-squared: {format_number(self.r_squared, 4)}, n = {self.n_obs}",
         ]
         return "\n".join(lines + self._notes())
 

@@ -1,9 +1,12 @@
 """What every result shares: it is frozen, pickles, prints, tidies and plots."""
 
 import dataclasses
+import html
 import inspect
 import pickle
 import re
+import sys
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -148,6 +151,52 @@ def test_jupyter_shows_a_table_with_text_escaped(name):
     page = marked_up(name)._repr_html_()
     assert "<table" in page
     assert "<script>" not in page
+
+
+NUMBER = re.compile(r"(?<![\w.])-?\d[\d,]*\.?\d*(?:e[-+]\d+)?")
+# The rows of the tables that are laid out as R's own: trees, vectors, roots and quantiles.
+TABLE_LINE = re.compile(
+    r"\s*(\d+\) |node\), |\* denotes|Min +1Q|\[1]|Signif|\.\.\. and|[-\d. |Inf]+$)"
+)
+
+
+def prose_of(result, monkeypatch):
+    """The printed lines that are not in a table."""
+    with monkeypatch.context() as patch:
+        for name, module in list(sys.modules.items()):
+            for layout in {"matrix_text", "named_text"} & set(vars(module)):
+                if name.startswith("statmine."):
+                    patch.setattr(module, layout, lambda *_, **__: "")
+        lines = str(result).splitlines()
+    return [line for line in lines if not TABLE_LINE.match(line)]
+
+
+def is_among(number, shown):
+    """Whether some number that is `shown` rounds to this printed one."""
+    value = Decimal(number.replace(",", ""))
+    return any(abs(float(value) - x) <= 0.51 * 10.0 ** value.as_tuple().exponent for x in shown)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in CALLS if not name.startswith("descriptive.summ")]
+)
+def test_jupyter_states_every_fact_that_print_does(name, monkeypatch):
+    """Each sentence, such as a warning, and each figure outside the tables, such as a count."""
+    table = CALLS[name].table
+    for result in (plain_answer(name), outcome(CALLS[name], inputs.with_gaps(table))):
+        if isinstance(result, Result):
+            page = " ".join(html.unescape(re.sub("<[^>]*>", " ", result._repr_html_())).split())
+            shown = [float(number.replace(",", "")) for number in NUMBER.findall(page)]
+            unstated = [
+                line
+                for line in prose_of(result, monkeypatch)
+                if " ".join(line.split()) not in page
+                and (
+                    re.search(r"[a-z]\.$|\bnot\b|\bmissing|\bdeleted|left out", line, re.I)
+                    or not all(is_among(number, shown) for number in NUMBER.findall(line))
+                )
+            ]
+            assert unstated == []
 
 
 @every_result

@@ -204,3 +204,11 @@ def test_result():
 def test_bad_input(data, options, message):
     with pytest.raises(InputError, match=message):
         hetcor(data, **options)
+
+
+def test_jupyter_says_how_many_rows_were_used():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(1000, 20))).mask(rng.random((1000, 20)) < 0.15)
+    used, page = len(data.dropna()), hetcor(data)._repr_html_()
+    assert f"n = {used}<" in page
+    assert f"{1000 - used} row(s) with missing values are left out" in page
