@@ -19,6 +19,9 @@ from statmine.rng._twister import Twister
 
 _LARGEST_SEED = 2**31 - 1
 _LARGEST_POPULATION = 2**47
+# Beyond these, Cheng's test of a beta value is lost in rounding, and might never pass.
+_LEAST_SHAPE, _LARGEST_SHAPE = 1e-100, 10**12
+_MOST_TRIALS = 10**12  # SciPy's binomial quantile fails near 2^53
 _ROUNDING = 2.0**-26  # the share of the largest eigenvalue by which one may be negative
 
 
@@ -126,8 +129,10 @@ class RRandom:
         As in R, an `ncp` of 0 gives other draws than none.
         """
         n = truncated(n, "n")
-        a = parameter(shape1, "shape1", n, 0, strict=ncp is not None)
-        b = parameter(shape2, "shape2", n, 0)
+        a = parameter(shape1, "shape1", n, 0, _LARGEST_SHAPE, strict=ncp is not None)
+        b = parameter(shape2, "shape2", n, 0, _LARGEST_SHAPE)
+        if any(((shape > 0) & (shape < _LEAST_SHAPE)).any() for shape in (a, b)):
+            raise InputError(f"A shape is below {_LEAST_SHAPE:g}. Use 0 for the limit.")
         if ncp is None:
             return draws(self._twister, _continuous.fill, _continuous.BETA, n, a, b)
         part = self.rchisq(n, 2 * a, ncp)
@@ -146,7 +151,7 @@ class RRandom:
     def rbinom(self, n: int, size: ArrayLike, prob: ArrayLike) -> Integers:
         """`n` counts of the successes in `size` trials, each with chance `prob`."""
         n = truncated(n, "n")
-        trials = parameter(size, "size", n, 0, LARGEST_COUNT)
+        trials = parameter(size, "size", n, 0, _MOST_TRIALS)
         return _laws.binomials(self._twister, n, trials, parameter(prob, "prob", n, 0, 1))
 
     def rmultinom(self, n: int, size: int, prob: Column) -> Integers | pd.DataFrame:
