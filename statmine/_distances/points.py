@@ -141,7 +141,7 @@ class Points:
         return pairs
 
     def _tasks(self) -> list[tuple[int, int]]:
-        return spans(len(self), max(_TASK // self.columns.size, _LEAST_ROWS))
+        return spans(len(self), max(_TASK // max(self.columns.size, 1), _LEAST_ROWS))
 
     def _write(self, rows: Floats, start: int, stop: int, first: int, out: Floats) -> None:
         terms = self.kinds, self.weights, self.full_weight, self.scaling, self.power
