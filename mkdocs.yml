@@ -63,6 +63,8 @@ nav:
       - factor.md
       - missing.md
       - cluster.md
+      - kmeans.md
+      - hierarchical-clustering.md
       - cluster-validation.md
       - rules.md
       - classify.md

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.errors import InputError
-
-_ALWAYS_FITS = 2**27
+from statmine._core.memory import check_fits
 
 
 def pairs_before(row: Any, n_rows: int) -> Any:
@@ -36,14 +34,5 @@ def empty_triangle(n_rows: int) -> Floats:
 
 def check_memory(n_values: int, n_rows: int) -> None:
     """Refuse `n_values` doubles for the pairs of `n_rows` rows, unless they fit."""
-    needed = 8 * n_values
-    if needed <= _ALWAYS_FITS:
-        return
-    import psutil
-
-    if needed > (free := psutil.virtual_memory().available):
-        raise InputError(
-            f"The dissimilarities of {n_rows:,} rows need {needed / 1e9:,.1f} GB, but only "
-            f"{free / 1e9:,.1f} GB is free. Use a sample of the rows, or a method that needs no "
-            "such matrix, such as `kmeans`."
-        )
+    remedy = "Use a sample of the rows, or a method that needs no such matrix, such as `kmeans`."
+    check_fits(8 * n_values, f"The dissimilarities of {n_rows:,} rows", remedy)

@@ -15,6 +15,7 @@ from scipy.linalg import lapack
 from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
+from statmine._core.memory import check_fits
 from statmine._core.threads import map_threads, spans
 
 # As in R's lm, a column is aliased if less than this share of its length is new.
@@ -27,7 +28,6 @@ _FEW_CELLS = 2**14
 # this one they keep ten digits.
 _WELL_CONDITIONED = 1e3
 _WORKING_COPIES = 8
-_ALWAYS_FITS = 2**28
 _MOST_PRODUCTS = 1e13  # several minutes for each pass over the rows
 _REMEDY = "Leave out identifiers, merge rare levels, or use fewer interactions."
 
@@ -35,14 +35,7 @@ _REMEDY = "Leave out identifiers, merge rare levels, or use fewer interactions."
 def check_room(width: int, cause: str, n_rows: int = 0) -> None:
     """Refuse a design whose working space, or whose `n_rows` in full, would not fit in memory."""
     needed = 8 * width * (2 * n_rows or _WORKING_COPIES * width)
-    if needed > _ALWAYS_FITS:
-        import psutil
-
-        if needed > (free := psutil.virtual_memory().available):
-            raise InputError(
-                f"{cause.format(width)}, which need {needed / 1e9:,.1f} GB, but only "
-                f"{free / 1e9:,.1f} GB is free. {_REMEDY}"
-            )
+    check_fits(needed, f"{cause.format(width)}, which", _REMEDY)
 
 
 def block_spans(n_rows: int, width: int) -> list[tuple[int, int]]:

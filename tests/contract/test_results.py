@@ -33,6 +33,8 @@ RESULTS = [
     "cluster.cmeans",
     "cluster.daisy",
     "cluster.evolve_clusters",
+    "cluster.hclust",
+    "cluster.kmeans",
     "cluster.null_thresholds",
     "cluster.pam",
     "cluster.spanning_tree_clusters",
