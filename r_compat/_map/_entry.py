@@ -28,6 +28,14 @@ class Code:
 
 
 @dataclass(frozen=True)
+class File:
+    """A file that R read, as it was then. The port gets a copy."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Earlier:
     """The Python result of an earlier call."""
 
@@ -101,7 +109,9 @@ class Entry:
     """How one R function becomes a call of statmine. See the package's docstring.
 
     `note` is shown with every call. A `quiet` function, such as ``set.seed``, is reported only
-    through the calls that it affects.
+    through the calls that it affects. One that prints or draws an earlier fit names that argument
+    in `shows`, and the fit is then what `fields` compares. `asks` is R code whose values the
+    converters need, in `Call.answers`.
     """
 
     r: str | Sequence[str]
@@ -117,6 +127,8 @@ class Entry:
     returns: str = ""
     note: str = ""
     quiet: bool = False
+    shows: str = ""
+    asks: Sequence[str] = ()
 
     @property
     def names(self) -> list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field
+from r_compat._map import _tree_faults as faults
 from r_compat._map._rules import (
     FIT,
     choice,
@@ -83,102 +84,182 @@ def _method(name: str, value: Any, call: Call) -> dict[str, Any]:
     return choice(None, ["anova", "class", "poisson", "exp"])(name, value, call)
 
 
-def _cp_column(table: str, r: str, python: str, *, random: bool = False) -> Field:
-    def column(call: Call) -> Any:
-        found = _tree_in(call, table)["cptable"]
-        return found.get(r)
-
-    return Field(column, f".cptable[{python!r}]", SUMS, name=r, labels=False, random=random)
-
-
-def _tree_in(call: Call, argument: str) -> Any:
-    return call.args[argument] if argument else call.result
-
-
-def _cp_table(argument: str = "") -> list[Field]:
-    return [
-        _cp_column(argument, "CP", "cp"),
-        _cp_column(argument, "nsplit", "nsplit"),
-        _cp_column(argument, "rel error", "rel_error"),
-        _cp_column(argument, "xerror", "xerror", random=True),
-        _cp_column(argument, "xstd", "xstd", random=True),
-    ]
+_ARGUMENTS = {
+    "weights": _weights,
+    "subset": rows_of_data,
+    "na.action": written("na.rpart"),
+    "method": _method,
+    "parms": _parms,
+    "control": _control,
+    "cost": vector(),
+    **dict.fromkeys(_CONTROL, _in_dots),
+    **ignored("model", "x", "y"),
+}
 
 
 def _unquoted(names: Any) -> Any:
     return np.array([str(name).replace("`", "") for name in names], object)
 
 
-def _by_variable(values: pd.Series) -> pd.Series:
-    return values.set_axis(_unquoted(values.index))
+def _by_variable(values: Any) -> Any:
+    return pd.Series(np.ravel(values), _unquoted(values.index))
 
 
-def _nodes(call: Call) -> Any:
-    return call.result["frame"].index.astype(int).to_numpy()
+def _cp_table(argument: str = "") -> list[Field]:
+    """Of the result, or of the tree in `argument`."""
+
+    def column(r: str, python: str) -> Field:
+        def values(call: Call) -> Any:
+            return (call.args[argument] if argument else call.result)["cptable"].get(r)
+
+        return Field(values, f".cptable[{python!r}]", SUMS, name=r, labels=False, random=r[0] == "x")
+
+    names = ("CP", "nsplit", "rel error", "xerror", "xstd")
+    return [column(name, name.lower().replace(" ", "_")) for name in names]
 
 
-def _cuts(call: Call) -> Any:
-    splits = call.result.get("splits")
-    return (
-        splits["index"][splits["ncat"].abs() == 1] if splits is not None and len(splits) else None
-    )
+def _where(call: Call) -> Any:
+    return faults.nodes(call.result)[np.asarray(call.result["where"]) - 1]
+
+
+def _cuts(splits: pd.DataFrame) -> Any:
+    return splits["index"].where(splits["ncat"].abs() == 1).to_numpy()
 
 
 TREE = [
-    Field(_nodes, ".frame.index.to_numpy()", name="nodes"),
+    Field(lambda call: faults.nodes(call.result), ".frame.index.to_numpy()", name="nodes"),
     Field("frame$var", ".frame['var']", both=_unquoted),
-    *(
-        Field(f"frame${x}", f".frame[{x!r}]", SUMS, labels=False)
-        for x in ("n", "wt", "dev", "yval")
-    ),
+    *(Field(f"frame${x}", f".frame[{x!r}]", SUMS, labels=False) for x in ("n", "wt", "dev", "yval")),
     Field(
-        lambda call: _nodes(call)[np.asarray(call.result["where"]) - 1],
-        ".where.to_numpy()",
-        name="where",
+        lambda call: call.result["frame"].iloc[:, 9:].to_numpy(),
+        ".frame.iloc[:, 8:].to_numpy()",
+        SUMS,
+        name="frame$yval2",
+    ),
+    Field(_where, ".where.to_numpy()", name="where"),
+    Field(
+        lambda call: _cuts(faults.primary_splits(call.result)),
+        lambda tree: _cuts(tree.splits.query("role == 'primary'")),
+        SUMS,
+        name="cuts",
     ),
     *_cp_table(),
     Field("splits$improve", ".splits['improve']", SUMS, labels=False),
     Field("variable.importance", tolerance=SUMS, both=_by_variable),
 ]
-CORRECTIONS: list[Correction] = []
+_SHOWN_NODES = [
+    Field(lambda call: faults.nodes(call.args["x"]), ".frame.index.to_numpy()", name="nodes"),
+    Field(lambda call: call.args["x"]["frame"]["yval"], ".frame['yval']", SUMS, labels=False),
+]
+_PICTURE = "The figures behind the picture are compared, not the picture."
+_STYLE = """extra under fallen.leaves varlen faclen roundint tweak clip.facs clip.right.labs snip
+box.palette shadow.col main sub nn branch branch.lty box.col split.cex split.col split.font font col
+uniform compress margin yesno under.cex cex.main legend.x legend.y leaf.round gap space border.col
+xflip yflip Margin ycompress xcompress nn.cex trace split.box.col branch.type prefix suffix
+""".split()  # noqa: SIM905
+_TYPES = choice(None, ["vector", "prob", "class", "matrix"])
+
+
+def _plot_type(name: str, value: Any, call: Call) -> dict[str, Any]:
+    return {name: value} if value in (2, 4, 5) else {}
+
+
+def _fitted_data(name: str, value: Any, call: Call) -> dict[str, Any]:
+    fit = call.root
+    if "data" not in fit.args:
+        raise unsupported(name, call)
+    data = rows_of_data(name, value, fit) if "subset" in fit.args else {"data": fit.args["data"]}
+    return FIT(name, value, call) | data
+
 
 ENTRIES = [
     Entry(
         "rpart::rpart",
         "tree.rpart({formula}, {data})",
-        args={
-            "weights": _weights,
-            "subset": rows_of_data,
-            "na.action": written("na.rpart"),
-            "method": _method,
-            "parms": _parms,
-            "control": _control,
-            "cost": vector(),
-            **dict.fromkeys(_CONTROL, _in_dots),
-            **ignored("model", "x", "y"),
-        },
+        args=_ARGUMENTS,
         fields=TREE,
-        corrections=CORRECTIONS,
+        corrections=faults.OF_A_FIT,
         seed=True,
         returns="Tree",
     ),
     Entry(
         ["rpart::prune", "rpart::prune.rpart"],
         "{tree}.prune({cp})",
-        args={"tree": FIT},
+        args={"tree": FIT, "cp": converted(None, lambda cp: float(np.ravel(cp)[0]))},
         fields=TREE,
-        corrections=CORRECTIONS,
+        corrections=faults.OF_A_FIT,
     ),
     Entry(
         "stats::predict",
         "{object}.predict()",
         on="rpart::rpart",
-        args={
-            "object": FIT,
-            "newdata": "newdata",
-            "type": choice(None, ["vector", "prob", "class", "matrix"]),
-            "na.action": written("na.pass"),
-        },
+        args={"object": FIT, "newdata": "newdata", "type": _TYPES, "na.action": written("na.pass")},
         fields=[Field(tolerance=SUMS, labels=False)],
+        corrections=faults.OF_PREDICTIONS,
+    ),
+    Entry(
+        ["stats::residuals", "stats::resid"],
+        "{object}.residuals()",
+        on="rpart::rpart",
+        args={"object": FIT, "type": choice(None, ["usual", "pearson", "deviance"])},
+        fields=[Field(tolerance=SUMS, labels=False)],
+        corrections=faults.OF_RESIDUALS,
+    ),
+    Entry(
+        "rpart::xpred.rpart",
+        "{fit}.xpred({data})",
+        args={"fit": _fitted_data, "xval": "xval", "cp": "cp", "return.all": only(False)},
+        fields=[Field(tolerance=SUMS, both=np.asarray, random=True)],
+        seed=True,
+    ),
+    Entry(
+        "rpart::printcp",
+        "{x}.printcp()",
+        args={"x": FIT, "digits": "digits"},
+        shows="x",
+        fields=_cp_table("x"),
+        corrections=faults.OF_CROSS_VALIDATION,
+    ),
+    Entry(
+        "base::summary",
+        "print({object}.summary(**))",
+        on="rpart::rpart",
+        args={"object": FIT, **same("cp", "digits")},
+        shows="object",
+        fields=TREE,
+        corrections=faults.OF_A_FIT,
+    ),
+    Entry(
+        "rpart::plotcp",
+        "{x}.plot_cp()",
+        args={"x": FIT, **ignored("minline", "lty", "col", "upper", "main")},
+        shows="x",
+        fields=_cp_table("x"),
+        corrections=faults.OF_CROSS_VALIDATION,
+        note=_PICTURE,
+    ),
+    Entry(
+        ["rpart.plot::rpart.plot", "rpart.plot::prp"],
+        "{x}.plot()",
+        args={"x": FIT, "type": _plot_type, "cex": "cex", **ignored("digits", *_STYLE)},
+        shows="x",
+        fields=_SHOWN_NODES,
+        note=f"{_PICTURE} It has statmine's own style.",
+    ),
+    Entry(
+        "rpart.plot::rpart.rules",
+        "print({x}.rules())",
+        args={"x": FIT, **ignored("style", "cover", "nn", "digits", "varorder", *_STYLE)},
+        shows="x",
+        fields=_SHOWN_NODES,
+        note="The nodes and their predictions are compared, not the wording.",
+    ),
+    Entry(
+        "caret::varImp",
+        "{object}.var_imp()",
+        on="caret::rpart",
+        args={"object": FIT, **same("surrogates", "competes"), "scale": IGNORED},
+        fields=[Field(tolerance=SUMS, both=_by_variable)],
+        corrections=[Correction(faults.RUNNER_UP, faults.loses_the_runner_up)],
     ),
 ]

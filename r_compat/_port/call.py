@@ -47,7 +47,7 @@ class Call:
         self._parts = members(self.record)
         self.id, self.line, self.turn = (int(self._get(key, 0)) for key in ("id", "line", "turn"))
         self.function, self.method = self._get("function", ""), self._get("method", "")
-        self.file, self.folder = self._get("file", ""), self._get("folder", "")
+        self.file = self._get("file", "")
         self.site, self.text = self._get("site", ""), self._get("text", "")
         self.target, self.failure = self._get("target", ""), self._get("failure", "")
         self.classes = list(self._parts.get("classes", _NULL)["values"])

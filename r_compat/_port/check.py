@@ -2,17 +2,15 @@
 
 import contextlib
 import io
-import os
 import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from r_compat._map import Call, Entry, NotCovered
 from r_compat._map._outside import DISPLAYS, PLUMBING, advice
-from r_compat._port.judge import Verdict, judge
+from r_compat._port.judge import Verdict, applies, judge
 from r_compat._port.translate import Program, chosen_entry
 from statmine import InputError
 
@@ -26,6 +24,7 @@ class Checked:
     python: str = ""
     name: str = ""
     is_testable: bool = False  # whether its own recording bears the verdict out
+    only_shows: bool = False
 
 
 @dataclass
@@ -50,7 +49,7 @@ class Checker:
 
     def _run(self, entry: Entry, call: Call) -> Checked:
         python = self.program.expression(entry, call)
-        with _quietly(call.folder) as warned:
+        with _quietly() as warned:
             try:
                 ours = eval(python, self.program.values)
             except InputError as error:
@@ -59,9 +58,12 @@ class Checker:
                 note = f"statmine failed ({type(error).__name__}: {error})."
                 return Checked(call, Verdict("differs", None, [note]), python)
             said = [f"statmine warns: {warning.message}" for warning in warned]
-            verdict = judge(entry, call, ours)
-        name = self.program.name_result(call)
-        self.program.values[name] = ours
+            if shown := call.origin(entry.shows):
+                name = self.program.results[shown.id]
+            else:
+                name = self.program.name_result(call)
+                self.program.values[name] = ours
+            verdict = judge(entry, call, self.program.values[name])
         is_testable = verdict.status != "not_covered"
         for origin in call.origins:
             earlier = self.done.get(origin.id)
@@ -71,12 +73,12 @@ class Checker:
                     verdict.status, is_testable = earlier.verdict.status, False
                     verdict.notes = [f"As on line {origin.line}: {earlier.verdict.notes[0]}"]
         verdict.notes += [*filter(None, [entry.note]), *dict.fromkeys(said)]
-        return Checked(call, verdict, python, name, is_testable)
+        return Checked(call, verdict, python, name, is_testable, bool(shown))
 
 
 def _refusal(entry: Entry, call: Call, error: InputError) -> Verdict:
     for correction in entry.corrections:
-        if correction.refusal and correction.applies(call, error):
+        if correction.refusal and applies(correction, call, error):
             note = f"{correction.fault.rstrip('.')}. statmine refuses: {error}"
             return Verdict(correction.status, None, [note])
     return Verdict("not_covered", None, [f"statmine refuses: {error} {advice(call.function)}"])
@@ -99,12 +101,11 @@ def _unknown(call: Call) -> str:
 
 
 @contextlib.contextmanager
-def _quietly(folder: str) -> Iterator[list[Any]]:
-    """In R's working folder, with nothing printed, and no figure left open."""
+def _quietly() -> Iterator[list[Any]]:
+    """With nothing printed, and no figure left open."""
     pyplot = sys.modules.get("matplotlib.pyplot")
     figures = set(pyplot.get_fignums()) if pyplot else set()
     with (
-        contextlib.chdir(folder if os.path.isdir(folder) else Path.cwd()),
         contextlib.redirect_stdout(io.StringIO()),
         warnings.catch_warnings(record=True) as warned,
     ):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from r_compat._compare import Comparison, Tolerance
-from r_compat._map import Call, Entry, Field, entries
+from r_compat._map import Call, Correction, Entry, Field, entries
 from r_compat._map._rules import snake_case
 from r_compat._port.arbitrary import Pairing
 from r_compat._port.call import as_python
@@ -65,7 +65,7 @@ def _excused(entry: Entry, call: Call, ours: Any, wrong: dict[str, list[str]]) -
     left, verdict = dict(wrong), Verdict("corrected")
     for correction in entry.corrections:
         titles = [title for title in left if title in (correction.fields or left)]
-        if titles and not correction.refusal and _applies(correction, call, ours):
+        if titles and not correction.refusal and applies(correction, call, ours):
             worst = left[titles[0]][0].partition("\n")[0]
             verdict.notes.append(f"{correction.fault.rstrip('.')} ({worst}).")
             verdict.is_other_fit |= not correction.fields
@@ -75,7 +75,7 @@ def _excused(entry: Entry, call: Call, ours: Any, wrong: dict[str, list[str]]) -
     return Verdict("differs", None, [x[0] for x in left.values()], True) if left else verdict
 
 
-def _applies(correction: Any, call: Call, ours: Any) -> bool:
+def applies(correction: Correction, call: Call, ours: Any) -> bool:
     """An excuse that cannot be tested, as when the arguments are unknown, is none."""
     try:
         return bool(correction.applies(call, ours))

@@ -88,11 +88,11 @@ def _failure(outcome: Any) -> str:
 
 
 def map_settings() -> dict[str, Any]:
-    functions = sorted({name for entry in entries() for name in entry.names})
+    functions = sorted({name for entry in entries() if not entry.quiet for name in entry.names})
     asks: dict[str, set[str]] = {}
     for entry in entries():
         for name in entry.names:
-            asks.setdefault(name, set()).update(f.ask for f in entry.fields if f.ask)
+            asks.setdefault(name, set()).update(entry.asks, (f.ask for f in entry.fields if f.ask))
     return {
         "functions": functions,
         "mapped": sorted({name.partition("::")[2] for name in functions}),

@@ -6,8 +6,12 @@ import keyword
 import math
 import pkgutil
 import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +19,7 @@ import pandas as pd
 
 import statmine
 from r_compat._map import Call, Entry, NotCovered, entries_for
-from r_compat._map._entry import Code, Earlier
+from r_compat._map._entry import Code, Earlier, File
 from r_compat._map._rules import IGNORED, applied
 from r_compat._port.call import DEFAULT_GENERATOR, as_python, random_stream
 from statmine._rformat.encode import encode
@@ -83,6 +87,7 @@ class Program:
     """The names that the calls so far have taken, and the inputs that they read."""
 
     inputs: dict[str, Form] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
     results: dict[int, str] = field(default_factory=dict)  # by the call's id
     modules: set[str] = field(default_factory=set)
     values: dict[str, Any] = field(default_factory=dict)  # the namespace in which the code runs
@@ -90,7 +95,7 @@ class Program:
     def __post_init__(self) -> None:
         self.imports = imports()
         self._taken = {*self.imports, *keyword.kwlist, *dir(builtins), "data_folder", "read_rds"}
-        self._taken |= {"path"}
+        self._taken.add("Path")
         self._by_content: dict[bytes, str] = {}
 
     def expression(self, entry: Entry, call: Call) -> str:
@@ -125,6 +130,8 @@ class Program:
         if isinstance(value, Code):
             self._note_modules(value.template)
             return value.template.format(*(self._text(x, label, call) for x in value.values))
+        if isinstance(value, File):
+            return f"data_folder / {self._file(value)!r}"
         if isinstance(value, Earlier):
             if value.call.id not in self.results:
                 raise NotCovered(
@@ -135,10 +142,21 @@ class Program:
             return text
         source = next((name for name, given in call.args.items() if given is value), None)
         if source is None:
+            label = "random_state" if label == "seed" else label
             return self._input(
                 encode(value), "", "rows" if label == "data" and np.ndim(value) == 1 else label
             )
         return self._input(call.forms[source], call.texts[source], source)
+
+    def _file(self, file: File) -> str:
+        if "data_folder" not in self.values:
+            self.values["data_folder"] = Path(tempfile.mkdtemp(prefix="r_compat-port-"))
+            weakref.finalize(self, shutil.rmtree, self.values["data_folder"], ignore_errors=True)
+        stem, dot, suffixes = re.sub(r"[^\w.]", "_", file.name[-60:], flags=re.ASCII).partition(".")
+        name = self._new_name(f"{stem}_file", "file") + dot + suffixes
+        self.files[name] = file.content
+        (self.values["data_folder"] / name).write_bytes(file.content)
+        return name
 
     def _input(self, form: Form, code: str, label: str) -> str:
         digest = hashlib.sha256()

@@ -113,7 +113,7 @@ intercept <- function(hook) {
   if (!is_due && (is.null(watch$makes_fits[[key]]) || watch$allowance < 0)) return(pass(hook, call, caller))
   record <- list(
     `function` = paste0(package_of(hook$real), "::", name), site = key, file = site$file,
-    line = site$line, text = site$text, target = site$target, turn = count, folder = getwd()
+    line = site$line, text = site$text, target = site$target, turn = count
   )
   if (!is_mapped(name)) {
     result <- withVisible(pass(hook, call, caller))

@@ -78,12 +78,15 @@ def write_port(folder: Path, script: Path, checker: Checker) -> None:
     source, inputs = _module(checker, data.name)
     for name in inputs:
         _save(checker.program.inputs[name], data / f"{name}.rds")
+    for name, content in checker.program.files.items():
+        with replacing(data / name) as draft:
+            draft.write_bytes(content)
     tested = [one for one in done if one.is_testable]
     for call in {call for one in tested for call in _with_origins(one.call)}:
         for stale in answers.glob(f"{call.id}_line*.rds"):  # origins are found by their number
             stale.unlink()
         _save(call.record, answers / _answer_name(call))
-    names = _set_of([one.name for one in done if one.name])
+    names = _set_of([one.name for one in done if one.name and not one.only_shows])
     head = _TESTS.format(answers=answers.name, module=module.name, names=names)
     for path, text in ((module, source), (tests, head + "".join(map(_test, tested)))):
         with replacing(path) as draft:
@@ -112,7 +115,7 @@ def _module(checker: Checker, data: str) -> tuple[str, list[str]]:
                 if name in program.inputs and name not in loaded:
                     loaded.append(name)
                     lines.append(f'{name} = read_rds(data_folder / "{name}.rds")')
-            lines.append(f"{one.name} = {one.python}")
+            lines.append(one.python if one.only_shows else f"{one.name} = {one.python}")
         blocks.append("\n".join(lines))
     imports = [program.imports[name] for name in program.modules]
     imports = sorted([*imports, "from statmine.io import read_rds"], key=lambda x: (x[0] == "f", x))
@@ -133,7 +136,7 @@ def _test(one: Checked) -> str:
     if one.verdict.status == "differs":
         mark = f"@pytest.mark.xfail(strict=True, reason={one.verdict.notes[0]!r})\n"
     return (
-        f"\n\n{mark}def test_line_{one.call.line}_{one.name}(port):\n"
+        f"\n\n{mark}def test_{one.call.id}_line_{one.call.line}_{one.name}(port):\n"
         f'    assert_matches(port["{one.name}"], recorded(ANSWERS / "{_answer_name(one.call)}"))\n'
     )
 
