@@ -33,7 +33,7 @@ def main() -> None:
         print(error, file=sys.stderr)
         sys.exit(2 if "run" in arguments else 1)  # there, 1 means that a call differs
     except KeyboardInterrupt:
-        sys.exit("Interrupted. Run the same command to go on.")
+        sys.exit("Interrupted." + " Run the same command to go on." * ("run" not in arguments))
 
 
 def _add_porting(commands: Any) -> None:
@@ -42,6 +42,7 @@ def _add_porting(commands: Any) -> None:
     port.add_argument("--format", choices=["text", "json"], default="text")
     port.add_argument("--write", type=Path, metavar="DIR", help="save the Python, data and tests")
     port.add_argument("--overwrite", "--force", action="store_true", help="replace files in DIR")
+    port.add_argument("--keep-going", action="store_true", help="go on after R's errors")
     port.add_argument("--repeats", type=int, default=3, help="checks of a call in a loop (3)")
     port.add_argument("--timeout", type=float, metavar="SECONDS", help="stop R after this long")
     port.set_defaults(run=_port)
@@ -57,7 +58,8 @@ def _add_porting(commands: Any) -> None:
 def _port(arguments: argparse.Namespace) -> int:
     from r_compat._port.report import port
 
-    options = {key: getattr(arguments, key) for key in ("write", "overwrite", "repeats", "timeout")}
+    keys = ("write", "overwrite", "keep_going", "repeats", "timeout")
+    options = {key: getattr(arguments, key) for key in keys}
     report = port(arguments.script, **options)
     print(report.to_json() if arguments.format == "json" else report)
     if arguments.write:

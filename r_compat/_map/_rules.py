@@ -152,7 +152,9 @@ def selected_rows(call: Call) -> Any:
 def unsupported(name: str, call: Call) -> NotCovered:
     value = call.args.get(name)
     is_short = isinstance(value, str | int | float) and len(str(value)) < 40
-    shown = str(value).upper() if isinstance(value, bool) else repr(value)
+    shown = str(value).upper() if isinstance(value, bool) else repr(value).removesuffix(".0")
+    if 0 < len(call.texts.get(name, "")) < 40:
+        is_short, shown = True, call.texts[name]
     return NotCovered(
         f"statmine has no counterpart of `{name} = {shown}`."
         if is_short

@@ -122,22 +122,32 @@ def _has_infinite_values(call: Call, tree: Any) -> bool:
 
 
 def _has_near_times(call: Call, tree: Any) -> bool:
-    times = [np.unique(column.dropna()) for _, column in _data(call).select_dtypes("floating").items()]
-    return _model(call)["method"] == "exp" and any((np.diff(t) < 1e-12 * t[1:]).any() for t in times)
+    times = [
+        np.unique(column.dropna()) for _, column in _data(call).select_dtypes("floating").items()
+    ]
+    return _model(call)["method"] == "exp" and any(
+        (np.diff(t) < 1e-12 * t[1:]).any() for t in times
+    )
 
 
 _SUM_TO_ONE = "With weights that sum to 1, R distorts the probabilities"
 
 
 def _sums_to_one(call: Call, tree: Any) -> bool:
-    return _model(call)["method"] == "class" and len(_weights(call)) > 1 and _has_small_weights(call, tree)
+    return (
+        _model(call)["method"] == "class"
+        and len(_weights(call)) > 1
+        and _has_small_weights(call, tree)
+    )
 
 
 OF_CROSS_VALIDATION = [
     Correction("R cross-validates with the loss matrix transposed", _has_uneven_losses, _ERRORS),
     Correction("R charges a row that cannot descend with another's errors", _strands_rows, _ERRORS),
     Correction("R misreads folds that are not numbered 1 to K", _has_odd_fold_labels, _ERRORS),
-    Correction("R's xstd is inflated by weights that average under 1", _has_small_weights, ["xstd"]),
+    Correction(
+        "R's xstd is inflated by weights that average under 1", _has_small_weights, ["xstd"]
+    ),
     Correction(
         "R gives a tree with no split an error of 0 or NaN",
         lambda call, tree: len(_model(call)["frame"]) == len(tree.frame) == 1,
@@ -174,11 +184,14 @@ OF_PREDICTIONS = [Correction(_SUM_TO_ONE, _sums_to_one)]
 OF_RESIDUALS = [
     Correction(
         "R gives the squares of the documented residuals",
-        lambda call, ours: _model(call)["method"] == "class"
-        and np.allclose(np.square(ours), call.result),
+        lambda call, ours: (
+            _model(call)["method"] == "class" and np.allclose(np.square(ours), call.result)
+        ),
     ),
     Correction(
         "R's residuals of plain counts are infinite or NaN",
-        lambda call, ours: _model(call)["method"] == "poisson" and not np.isfinite(call.result).all(),
+        lambda call, ours: (
+            _model(call)["method"] == "poisson" and not np.isfinite(call.result).all()
+        ),
     ),
 ]

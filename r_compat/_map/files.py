@@ -1,5 +1,6 @@
 """Reading tables, R's own files, and the bundled data sets."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
-from r_compat._map._entry import File, Rule
+from r_compat._map._entry import Code, File, Rule
 from r_compat._map._rules import converted, flag, ignored, only, unsupported, vector
 from r_compat._map.trees import TREE
 
@@ -18,7 +19,8 @@ _LARGEST_COPY = 200_000_000
 
 def _content(argument: str) -> str:
     size = f"file.size({argument})"
-    return f"if (is.character({argument}) && {size} < {_LARGEST_COPY}) readBin({argument}, 'raw', {size})"
+    is_copied = f"is.character({argument}) && {size} < {_LARGEST_COPY}"
+    return f"if ({is_copied}) readBin({argument}, 'raw', {size})"
 
 
 def _file(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -26,6 +28,19 @@ def _file(name: str, value: Any, call: Call) -> dict[str, Any]:
     if not isinstance(content, bytes):
         raise NotCovered(f"`{name}` is no local file under 200 MB. Read it with `io.read_table`.")
     return {"path": File(value.replace("\\", "/").rpartition("/")[2], content)}
+
+
+def _table_file(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """With what follows the reading: the choice of rows, and of the column that names them."""
+    most = call.args.get("nrows", call.args.get("n_max", -1))
+    then = f".head({int(most)})" if 0 <= most < np.inf else ""
+    found = _file(name, value, call)
+    is_indexed = re.match(rb'("")?[,;\t]', found["path"].content)  # as write.csv leaves its row names
+    if "row.names" in call.args and not is_indexed:
+        then += ".pipe(lambda table: table.set_index(table.columns[0]))"
+    elif is_indexed and "row.names" not in call.args:
+        then += ".reset_index()"
+    return found | {"then": Code(then)}
 
 
 def _separator(name: str, value: str, call: Call) -> dict[str, Any]:
@@ -56,9 +71,17 @@ def _reads_more(call: Call, ours: pd.DataFrame) -> bool:
     """The tables are the same, but for columns that R left as text and statmine understood."""
     a, b = _cells(ours), _cells(_r_table(call))
     left = [j for j, (_, x) in enumerate(_r_table(call).items(), 1) if x.dtype.kind not in "biufM"]
-    typed = [j for j in left if ours.dtypes.iloc[j - 1].kind in "biufM" or a[j].count() < b[j].count()]
+    typed = [
+        j for j in left if ours.dtypes.iloc[j - 1].kind in "biufM" or a[j].count() < b[j].count()
+    ]
     a, b = (table.drop(columns=typed) for table in (a, b))
     return bool(typed) and a.round(10).astype(str).equals(b.round(10).astype(str))
+
+
+def _cuts_long_text(call: Call, ours: pd.DataFrame) -> bool:
+    longest = ours.map(lambda cell: len(str(cell).encode())).to_numpy().max()
+    is_wider = len(_r_table(call)) == len(ours) and _r_table(call).shape[1] > ours.shape[1]
+    return call.function == "foreign::read.spss" and is_wider and longest > 255
 
 
 def _r_table(call: Call) -> pd.DataFrame:
@@ -66,20 +89,23 @@ def _r_table(call: Call) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(dict(table))
 
 
-def _reader(r: str | list[str], argument: str, args: Mapping[str, str | Rule], **more: Any) -> Entry:
+def _reader(
+    r: str | list[str], argument: str, args: Mapping[str, str | Rule], **more: Any
+) -> Entry:
     return Entry(
         r,
-        more.pop("python", "io.read_table({path})"),
-        args={argument: _file, **args},
+        "io.read_table({path}, **){then}",
+        args={argument: _table_file, **args},
         asks=[_content(argument)],
         fields=[Field(_r_table, "", DECIMALS, both=_cells, name="table")],
         corrections=[
+            Correction("R cuts text of over 255 bytes into several columns", _cuts_long_text),
             Correction(
                 "statmine finds numbers, dates or missing values in a column that R keeps as text. "
                 "Name the column in `text=` to keep it so",
                 _reads_more,
                 status="not_covered",
-            )
+            ),
         ],
         **more,
     )
@@ -94,10 +120,11 @@ _TEXT: dict[str, str | Rule] = {
     "fileEncoding": "encoding",
     "quote": only('"', "\"'"),
     "comment.char": only(""),
+    "row.names": _row_names,
+    **ignored("nrows"),  # `_table_file` reads it
     **ignored("stringsAsFactors", "as.is", "check.names", "strip.white", "fill", "encoding"),
 }
 _NAMES = "Columns keep the file's names, and text stays text."
-_INDEXED = "io.read_table({path}, **).pipe(lambda table: table.set_index(table.columns[0]))"
 _DELIMITED = {
     "read.csv": {},
     "read.csv2": {"sep": ";", "dec": ","},
@@ -119,28 +146,25 @@ ENTRIES = [
         _reader(f"utils::{name}", "file", _TEXT, defaults=defaults, note=_NAMES)
         for name, defaults in _DELIMITED.items()
     ),
-    *(
-        _reader(
-            f"utils::{name}",
-            "file",
-            _TEXT | {"row.names": _row_names},
-            python=_INDEXED,
-            defaults=defaults,
-            note=_NAMES,
-        )
-        for name, defaults in _DELIMITED.items()
-    ),
     _reader(
         ["readxl::read_excel", "readxl::read_xlsx", "readxl::read_xls"],
         "path",
-        {"sheet": _sheet, "skip": converted(None, int), "na": vector("na_values"), "col_names": only(True)},
+        {
+            "sheet": _sheet,
+            "skip": converted(None, int),
+            "na": vector("na_values"),
+            "col_names": flag("header"),
+            **ignored("n_max", ".name_repair"),
+        },
+        defaults={"sheet": 1},
+        note=_NAMES,
     ),
     _reader(["haven::read_sav", "haven::read_spss", "haven::read_dta"], "file", {}),
     _reader("haven::read_sas", "data_file", {}),
     _reader(
         "foreign::read.spss",
         "file",
-        {"use.value.labels": flag("labels"), **ignored("to.data.frame")},
+        {"use.value.labels": flag("labels"), **ignored("to.data.frame", "stringsAsFactors")},
     ),
     Entry(
         "base::readRDS",

@@ -33,7 +33,11 @@ def _start_column(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 def _stops_early(call: Call, fit: Any) -> bool:
     unscaled = not call.args.get("scale", True)
-    return unscaled and np.nanstd(call.args["x"], axis=0).max() < 1 and max(fit.iter) > min(np.ravel(call.result["iter"]))
+    return (
+        unscaled
+        and np.nanstd(call.args["x"], axis=0).max() < 1
+        and max(fit.iter) > min(np.ravel(call.result["iter"]))
+    )
 
 
 def _components_of_noise(call: Call, fit: Any) -> bool:
@@ -47,6 +51,16 @@ def _linear_model(name: str, value: Any, call: Call) -> dict[str, Any]:
     if fit is None or fit.function != "stats::lm" or fit.args.keys() != {"formula", "data"}:
         raise NotCovered("statmine needs a fit by `lm` with only a formula and data.")
     return fit.args
+
+
+def _of_one_kind(name: str, value: Any, call: Call) -> dict[str, Any]:
+    if not isinstance(value, pd.DataFrame):
+        raise unsupported(name, call)
+    named = np.ravel(call.args.get("ordered", [])).tolist()
+    kinds = {True in named or key in named or x.dtype == "category" for key, x in value.items()}
+    if len(kinds) > 1:
+        raise NotCovered("lavaan's polyserial estimator is not `hetcor`'s, which is polycor's.")
+    return {name: value} | ({"ordinal": "all"} if True in kinds else {})
 
 
 def _model_columns(name: str, value: str, call: Call) -> dict[str, Any]:
@@ -70,13 +84,17 @@ def _tables(tables: Any) -> dict[str, Any]:
 
 
 def _label(value: Any) -> str:
-    return str(value).upper() if isinstance(value, bool | np.bool_) else str(value).removesuffix(".0")
+    return (
+        str(value).upper() if isinstance(value, bool | np.bool_) else str(value).removesuffix(".0")
+    )
 
 
 def _smooths_text(call: Call, _: Any) -> bool:
     sums = [np.sum(table, axis=1) for table in call.root.result["tables"].values()]
     numeric = np.ravel(call.root.result["isnumeric"])
-    return any((total > 1 + 1e-9).any() for total, skip in zip(sums, numeric, strict=True) if not skip)
+    return any(
+        (total > 1 + 1e-9).any() for total, skip in zip(sums, numeric, strict=True) if not skip
+    )
 
 
 def _lacks_a_deviation(call: Call, _: Any) -> bool:
@@ -85,7 +103,9 @@ def _lacks_a_deviation(call: Call, _: Any) -> bool:
 
 def _underflows(call: Call, _: Any) -> bool:
     model, data = call.root.result, pd.DataFrame(call.args["newdata"])
-    for (name, table), numeric in zip(model["tables"].items(), np.ravel(model["isnumeric"]), strict=True):
+    for (name, table), numeric in zip(
+        model["tables"].items(), np.ravel(model["isnumeric"]), strict=True
+    ):
         if numeric and name in data:
             mean, sd = np.transpose(table.to_numpy())
             if (abs(data[[name]].to_numpy(float) - mean) > 38 * np.where(sd > 0, sd, 1e-3)).any():
@@ -146,13 +166,26 @@ ENTRIES = [
         fields=[Field(tolerance=LAVAAN)],
     ),
     Entry(
+        "lavaan::lavCor",
+        "correlation.hetcor({object}, pd=False, std_err=False, **).correlations",
+        args={
+            "object": _of_one_kind,
+            "missing": only("listwise"),
+            "output": only("cor"),
+            **ignored("ordered"),
+        },
+        fields=[Field(tolerance=LAVAAN)],
+    ),
+    Entry(
         "outliers::grubbs.test",
         "outliers.grubbs({x}, **).details.iloc[0]",
         args={"type": only(10), "opposite": only(False), "two.sided": flag()},
         defaults={"two.sided": False},
         fields=[
             Field("statistic$G", "['statistic']"),
-            Field("p.value", "['p_value']", Tolerance(rtol=1e-8, atol=1e-13, why="R subtracts from 1")),
+            Field(
+                "p.value", "['p_value']", Tolerance(rtol=1e-8, atol=1e-13, why="R subtracts from 1")
+            ),
         ],
         corrections=[
             Correction(
@@ -167,7 +200,13 @@ ENTRIES = [
         "outliers.regression_influence({formula}, {data}, threshold=1e300).scores.dropna()",
         on="lm",
         args={"model": _linear_model},
-        fields=[Field(tolerance=Tolerance(rtol=1e-8, atol=1e-14, why="rounding"), both=lambda x: x.dropna(), labels=False)],
+        fields=[
+            Field(
+                tolerance=Tolerance(rtol=1e-8, atol=1e-14, why="rounding"),
+                both=lambda x: x.dropna(),
+                labels=False,
+            )
+        ],
     ),
     Entry(
         "e1071::naiveBayes",

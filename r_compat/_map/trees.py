@@ -14,6 +14,7 @@ from r_compat._map._rules import (
     choice,
     converted,
     ignored,
+    only,
     rows_of_data,
     same,
     selected_rows,
@@ -38,11 +39,9 @@ _CONTROL = {
 
 
 def _control(name: str, value: Any, call: Call) -> dict[str, Any]:
-    """R starts from its dots and overwrites them from the list, so `minbucket` does not follow."""
-    given = spread(same(*_CONTROL))(name, value, call)
-    dots = {key: call.args[key] for key in _CONTROL if key in call.args}
-    minsplit = dots.get("minsplit", 3 * dots["minbucket"] if "minbucket" in dots else 20)
-    found = {"minsplit": minsplit, "minbucket": round(minsplit / 3)} | dots | given
+    """The fit says what R made of the list and its dots together. Defaults are left out."""
+    spread(same(*_CONTROL))(name, value, call)  # refuses an item that is unknown
+    found = {key: call.result["control"][key] for key in _CONTROL}
     usual = _CONTROL | {"minbucket": round(found["minsplit"] / 3)}
     if found["minbucket"] != usual["minbucket"]:
         del usual["minsplit"]
@@ -112,7 +111,9 @@ def _cp_table(argument: str = "") -> list[Field]:
         def values(call: Call) -> Any:
             return (call.args[argument] if argument else call.result)["cptable"].get(r)
 
-        return Field(values, f".cptable[{python!r}]", SUMS, name=r, labels=False, random=r[0] == "x")
+        return Field(
+            values, f".cptable[{python!r}]", SUMS, name=r, labels=False, random=r[0] == "x"
+        )
 
     names = ("CP", "nsplit", "rel error", "xerror", "xstd")
     return [column(name, name.lower().replace(" ", "_")) for name in names]
@@ -129,7 +130,10 @@ def _cuts(splits: pd.DataFrame) -> Any:
 TREE = [
     Field(lambda call: faults.nodes(call.result), ".frame.index.to_numpy()", name="nodes"),
     Field("frame$var", ".frame['var']", both=_unquoted),
-    *(Field(f"frame${x}", f".frame[{x!r}]", SUMS, labels=False) for x in ("n", "wt", "dev", "yval")),
+    *(
+        Field(f"frame${x}", f".frame[{x!r}]", SUMS, labels=False)
+        for x in ("n", "wt", "dev", "yval")
+    ),
     Field(
         lambda call: call.result["frame"].iloc[:, 9:].to_numpy(),
         ".frame.iloc[:, 8:].to_numpy()",
@@ -157,6 +161,11 @@ box.palette shadow.col main sub nn branch branch.lty box.col split.cex split.col
 uniform compress margin yesno under.cex cex.main legend.x legend.y leaf.round gap space border.col
 xflip yflip Margin ycompress xcompress nn.cex trace split.box.col branch.type prefix suffix
 """.split()  # noqa: SIM905
+_STYLE += [
+    f"{part}.{what}"
+    for part in ("split", "nn", "under")
+    for what in ("col", "cex", "font", "family", "box.col", "border.col", "round", "lwd", "suffix")
+] + ["branch.col", "branch.lwd", "family", "lwd", "round", "split.prefix", "split.shadow.col"]
 _TYPES = choice(None, ["vector", "prob", "class", "matrix"])
 
 
@@ -258,7 +267,7 @@ ENTRIES = [
         "caret::varImp",
         "{object}.var_imp()",
         on="caret::rpart",
-        args={"object": FIT, **same("surrogates", "competes"), "scale": IGNORED},
+        args={"object": FIT, **same("surrogates", "competes"), **ignored("scale")},
         fields=[Field(tolerance=SUMS, both=_by_variable)],
         corrections=[Correction(faults.RUNNER_UP, faults.loses_the_runner_up)],
     ),

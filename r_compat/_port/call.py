@@ -117,7 +117,16 @@ def read_form(path: Path) -> Form:
     from xopen import xopen
 
     with xopen(path, "rb", threads=0) as file:
-        return parse(file)[0]
+        return _with_lists(parse(file)[0])
+
+
+def _with_lists(form: Form) -> Form:
+    """The reader leaves long columns of text in Arrow, but the writer takes lists."""
+    if hasattr(form["values"], "to_pylist"):
+        form["values"] = form["values"].to_pylist()
+    for part in (*form["attributes"].values(), *(form["values"] if form["type"] == "list" else ())):
+        _with_lists(part)
+    return form
 
 
 def recorded(path: str | os.PathLike[str]) -> Call:

@@ -97,7 +97,10 @@ def _unknown(call: Call) -> str:
     if call.failure:
         return f"Its arguments could not be recorded: {call.failure}."
     is_method = call.method and not call.method.endswith(".default")
-    return f"statmine has no counterpart of {call.method if is_method else call.function}."
+    name = call.method if is_method else call.function
+    if call.is_on_s4:
+        name += f" for the class {call.classes[0]}"
+    return f"statmine has no counterpart of {name}."
 
 
 @contextlib.contextmanager

@@ -72,7 +72,11 @@ def _excused(entry: Entry, call: Call, ours: Any, wrong: dict[str, list[str]]) -
             if correction.status != "corrected":
                 verdict.status = correction.status
             left = {title: found for title, found in left.items() if title not in titles}
-    return Verdict("differs", None, [x[0] for x in left.values()], True) if left else verdict
+    if not left:
+        return verdict
+    (_, worst), *others = left.items()
+    also = [f"Also in {', '.join(title for title, _ in others)}."] if others else []
+    return Verdict("differs", None, [worst[0].replace("\n", "; "), *also], True)
 
 
 def applies(correction: Correction, call: Call, ours: Any) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from r_compat._map import covered, families
+from r_compat._map import Call, covered, entries_for, families
 from r_compat._map._outside import OUT_OF_SCOPE
 from r_compat._port.report import STATUSES, Row, checked, report_of
 from r_compat._port.script import read_script, watch
@@ -59,11 +59,20 @@ def example_rows(functions: list[str]) -> Iterator[tuple[str, Row]]:
             lines[0] = f"library({package}); set.seed(1)"  # in place of a comment
             path.write_text("\n".join(lines), "utf-8")
             run = watch(path, r, repeats=1, forgiving=True)
-            for row in report_of(path.name, run, checked(run)).calls:
-                if row.function in functions:
-                    yield package, row
+            checker = checked(run)
+            checker.done = {
+                n: one for n, one in checker.done.items() if _is_of(one.call, functions)
+            }
+            for row in report_of(path.name, replace(run, unseen={}), checker).calls:
+                yield package, row
             if run.error:
                 print(f"{path.name} stopped at {run.error}")
+
+
+def _is_of(call: Call, functions: list[str]) -> bool:
+    """A generic counts only on a class for which the map has a method."""
+    found = entries_for(call)
+    return any(name in functions for entry in found for name in (*entry.names, *entry.methods))
 
 
 def parity(only: list[str], show: list[str]) -> bool:

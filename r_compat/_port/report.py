@@ -45,7 +45,8 @@ class Report:
     script: str
     calls: list[Row]
     error: str | None = None
-    output: str = field(default="")
+    output: str = ""
+    passed_errors: list[str] = field(default_factory=list)  # those that did not end the run
 
     @property
     def counts(self) -> dict[str, int]:
@@ -58,7 +59,9 @@ class Report:
     def to_json(self) -> str:
         calls = list(map(asdict, self.calls))
         document = {"script": self.script, "calls": calls, "counts": self.counts}
-        return json.dumps(document | {"error": self.error}, indent=2)
+        return json.dumps(
+            document | {"error": self.error, "passed_errors": self.passed_errors}, indent=2
+        )
 
     def __repr__(self) -> str:
         blocks = []
@@ -93,7 +96,8 @@ class Report:
 
     def _closing(self) -> list[str]:
         counts = ", ".join(f"{n} {status}" for status, n in self.counts.items() if n)
-        lines = [f"{self.script}: {counts or 'no statistical calls'}."]
+        lines = [f"R went on after {error}" for error in self.passed_errors]
+        lines.append(f"{self.script}: {counts or 'no statistical calls'}.")
         return [*lines, f"R stopped at {self.error}"] if self.error else lines
 
 
@@ -121,6 +125,7 @@ def port(
     *,
     write: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    keep_going: bool = False,
     repeats: int = 3,
     timeout: float | None = None,
 ) -> Report:
@@ -136,13 +141,15 @@ def port(
         A folder for the Python, its input data, and a pytest file that needs no R.
     overwrite
         Whether files in that folder may be replaced.
+    keep_going
+        Whether R goes on to the next statement after an error, as at its prompt.
     repeats
         How many times a call in a loop is checked.
     timeout
         The seconds after which R is stopped. The calls so far are still reported.
     """
     path = Path(script)
-    check_flags(overwrite=overwrite)
+    check_flags(overwrite=overwrite, keep_going=keep_going)
     check_integer(repeats, "repeats", 1)
     if write is not None:
         check_folder(Path(write), path, overwrite)
@@ -152,7 +159,7 @@ def port(
         )
     session = RSession(timeout=timeout)
     try:
-        run = watch(path, session, repeats)
+        run = watch(path, session, repeats, forgiving=keep_going)
     finally:
         session.close()
     checker = checked(run)
@@ -183,7 +190,7 @@ def report_of(script: str, run: Run, checker: Checker) -> Report:
                 Row(site["line"], text, site["name"], None, "not_covered", None, note, file, 0, 0)
             )
     rows.sort(key=lambda row: (row.file != script, row.file, row.line))
-    return Report(script, rows, run.error or None, run.output)
+    return Report(script, rows, run.error or None, run.output, list(run.passed_errors))
 
 
 def _row(found: list[Checked], run: Run) -> Row:

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class Run:
     unseen: dict[str, Any]
     error: str = ""
     output: str = ""
+    passed_errors: Sequence[str] = ()
 
 
 def linked(records: list[Form]) -> list[Call]:
@@ -75,7 +76,9 @@ def watch(path: Path, session: RSession, repeats: int, *, forgiving: bool = Fals
         except RError as error:  # R crashed or ran out of time, but its records are on disk
             outcome = {"error": str(error), "line": None, "counts": {}, "unseen": {}}
         calls = linked([read_form(file) for file in sorted(Path(records).glob("*.rds"))])
-    return Run(calls, dict(outcome["counts"]), dict(outcome["unseen"]), _failure(outcome), output)
+    counts, unseen = dict(outcome["counts"]), dict(outcome["unseen"])
+    passed = list(map(_failure, outcome.get("passed", ())))
+    return Run(calls, counts, unseen, _failure(outcome), output, passed)
 
 
 def _failure(outcome: Any) -> str:

@@ -230,11 +230,15 @@ run_statement <- function(code, span) {
   if (result$visible) eval(quote(base::print(x)), list(x = result$value), baseenv())
 }
 
+forgive <- function(error) {
+  watch$passed[[length(watch$passed) + 1]] <- list(line = watch$statement[[1]], error = conditionMessage(error))
+}
+
 # `settings$forgiving` lists the lines on which an error does not end the script.
 run_script <- function(lines, path, settings) {
   list2env(envir = watch, list(
     settings = settings, home = new.env(), counts = new.env(), makes_fits = new.env(), fits = list(),
-    rested = list(), n_records = 0, allowance = SCRIPT_ALLOWANCE, busy = FALSE, statement = NULL,
+    rested = list(), passed = list(), n_records = 0, allowance = SCRIPT_ALLOWANCE, busy = FALSE, statement = NULL,
     knitr = knitr_stand_ins(), search = NULL
   ))
   rm(list = names(files), envir = files)
@@ -250,11 +254,11 @@ run_script <- function(lines, path, settings) {
       code <- read_code(lines, path)
       for (i in seq_along(code)) {
         span <- attr(code, "srcref")[[i]]
-        if (span[[1]] %in% settings$forgiving) try(run_statement(code[[i]], span)) else run_statement(code[[i]], span)
+        if (span[[1]] %in% settings$forgiving) tryCatch(run_statement(code[[i]], span), error = forgive) else run_statement(code[[i]], span)
       }
     }
   ))
-  list(error = error, line = watch$statement[1], counts = as.list(watch$counts), unseen = unseen_sites())
+  list(error = error, line = watch$statement[1], counts = as.list(watch$counts), unseen = unseen_sites(), passed = watch$passed)
 }
 
 # The calls that may have run while their function was left alone.

@@ -31,10 +31,16 @@ from statmine.correlation._input import (
 )
 from statmine.correlation._matrix import fit_counted, fit_pairs
 from statmine.correlation._matrix_result import Hetcor
-from statmine.correlation._nearest import is_positive_definite, nearest_correlation
+from statmine.correlation._nearest import (
+    is_positive_definite,
+    nearest_correlation,
+    smoothed_correlation,
+)
 from statmine.correlation._notes import FRACTIONAL_COUNTS, is_fractional
 from statmine.correlation._partitions import count_partitions
 from statmine.correlation._polyserial import METHODS
+
+_REPAIRS = {"nearest": nearest_correlation, "smooth": smoothed_correlation}
 
 
 class _Fitted(NamedTuple):
@@ -54,7 +60,9 @@ def hetcor(
     polyserial: str = "two-step",
     correct: float = 0.0,
     weights: Column | str = None,
+    thresholds: str = "pair",
     pd: bool = True,
+    repair: str = "nearest",
     bins: int = 4,
     std_err: bool = True,
 ) -> Hetcor:
@@ -66,6 +74,9 @@ def hetcor(
     names the estimator for mixed pairs. `weights` is a column or its name. With `pd`, a matrix
     that is not positive definite is replaced by the nearest that is. `correct`, `bins` and
     `std_err` are as in `polychor` and `polyserial`.
+
+    For psych's figures, ``thresholds="column"`` gives each polychoric pair the thresholds of its
+    whole columns, and ``repair="smooth"`` raises the negative eigenvalues and rescales.
 
     A Dask DataFrame of ordinal columns is counted partition by partition.
 
@@ -81,6 +92,12 @@ def hetcor(
     check_flags(ml=ml, pd=pd, std_err=std_err)
     listwise = check_use(use) == "complete"
     check_choice(polyserial, "polyserial", METHODS)
+    by_column = check_choice(thresholds, "thresholds", ("pair", "column")) == "column"
+    check_choice(repair, "repair", _REPAIRS)
+    if by_column and ml:
+        raise InputError("`ml` estimates each pair's own thresholds. Leave out it or `thresholds`.")
+    if repair != "nearest" and not pd:
+        raise InputError("`repair` has no use with `pd=False`. Leave one of them out.")
     correct, bins = check_number(correct, "correct", 0), check_integer(bins, "bins", 2, MOST_BINS)
     table = data if is_partitioned(data) else as_variables(data)
     names = table.columns
@@ -89,7 +106,7 @@ def hetcor(
         names = names.drop(weights)
     declared = declared_ordinal(ordinal, names)
     if is_partitioned(data):
-        fitted = _fit_partitions(table, names, declared, weights, listwise, ml, correct)
+        fitted = _fit_partitions(table, names, declared, weights, listwise, ml, correct, by_column)
     else:
         column = table[weights] if isinstance(weights, str) else weights
         frequencies = row_weights(column, table, "`data`")
@@ -99,7 +116,14 @@ def hetcor(
         if not len(used[0].values):
             raise no_complete_rows(names, [sample.absent().sum() for sample in samples], len(frame))
         fitted = _Fitted(
-            fit_pairs(used, ml=ml, polyserial=polyserial, correct=correct, test=std_err),
+            fit_pairs(
+                used,
+                ml=ml,
+                polyserial=polyserial,
+                correct=correct,
+                test=std_err,
+                by_column=by_column,
+            ),
             [sample.n_obs for sample in used],
             {i: (labels, used[i].margin[: len(labels)]) for i, labels in levels.items()},
             weights is not None and is_fractional(frequencies),
@@ -112,7 +136,7 @@ def hetcor(
     np.fill_diagonal(pairs.n_obs, fitted.n_obs)
     if not std_err:
         pairs.std_error[:] = pairs.chisq[:] = np.nan
-    repair = pd and not np.isnan(pairs.rho).any() and not is_positive_definite(pairs.rho)
+    is_repaired = pd and not np.isnan(pairs.rho).any() and not is_positive_definite(pairs.rho)
     labels = names.tolist()
     result = Hetcor(
         variables=names,
@@ -121,8 +145,9 @@ def hetcor(
         title=_title(ml, polyserial),
         n_incomplete=fitted.n_incomplete,
         _pairs=pairs,
-        _nearest=nearest_correlation(pairs.rho) if repair else None,
+        _nearest=_REPAIRS[repair](pairs.rho) if is_repaired else None,
         _margins={labels[i]: margin for i, margin in fitted.margins.items()},
+        _smoothed=repair == "smooth",
     )
     notes = result.notes
     if std_err and fitted.fractional:
@@ -148,13 +173,14 @@ def _fit_partitions(
     listwise: bool,
     ml: bool,
     correct: float,
+    by_column: bool,
 ) -> _Fitted:
     if not isinstance(weights, str | None):
         raise InputError("For a Dask table, `weights` must be the name of one of its columns.")
     counts = count_partitions(data, names, declared, weights, listwise)
     margins = np.split(np.diag(counts.table), counts.offsets[1:-1])
     return _Fitted(
-        fit_counted(counts, ml=ml, correct=correct),
+        fit_counted(counts, ml=ml, correct=correct, margins=margins if by_column else ()),
         [margin.sum() for margin in margins],
         {i: (pandas.Index(counts.levels[i]), margin) for i, margin in enumerate(margins)},
         is_fractional(counts.table),

@@ -11,7 +11,7 @@ from statmine._core.columns import Floats, Integers
 from statmine._core.threads import map_threads, spans
 from statmine.correlation._estimate import FIRST_CONSTANT, SECOND_CONSTANT, Summary
 from statmine.correlation._pearson import fit_pearson
-from statmine.correlation._polychoric import table_in, two_step_slab
+from statmine.correlation._polychoric import table_in, two_step_slab, with_margins
 from statmine.correlation._polychoric_ml import fit_table
 from statmine.correlation._polyserial import fit_polyserial
 from statmine.correlation._sample import Continuous, Ordinal, Sample
@@ -27,7 +27,13 @@ _ROWS_PER_JOB = 10_000
 
 
 def fit_pairs(
-    samples: Sequence[Sample], *, ml: bool, polyserial: str, correct: float, test: bool
+    samples: Sequence[Sample],
+    *,
+    ml: bool,
+    polyserial: str,
+    correct: float,
+    test: bool,
+    by_column: bool = False,
 ) -> Floats:
     """Each field of `Summary` as a matrix. In the status, "first" is the row's variable."""
     ordinal = {i: sample for i, sample in enumerate(samples) if isinstance(sample, Ordinal)}
@@ -39,12 +45,13 @@ def fit_pairs(
     def pearson(i: int, j: int) -> Summary:
         return fit_pearson(numeric[i], numeric[j], test)
 
+    margins = [sample.margin for sample in ordinal.values()] if by_column else []
     per_job = _ROWS_PER_JOB // len(samples[0].values)
     jobs = [
         *_pair_jobs(mixed, list(product(numeric, ordinal)), per_job),
         *(
             _polychoric_jobs(
-                Tabulator(list(ordinal.values())), np.array(list(ordinal)), ml, correct
+                Tabulator(list(ordinal.values())), np.array(list(ordinal)), ml, correct, margins
             )
             if len(ordinal) > 1
             else []
@@ -54,10 +61,12 @@ def fit_pairs(
     return _assembled(jobs, len(samples))
 
 
-def fit_counted(tables: Tables, *, ml: bool, correct: float) -> Floats:
+def fit_counted(
+    tables: Tables, *, ml: bool, correct: float, margins: Sequence[Floats] = ()
+) -> Floats:
     """As `fit_pairs`, for ordinal variables whose tables have been counted elsewhere."""
     size = len(tables.offsets) - 1
-    return _assembled(_polychoric_jobs(tables, np.arange(size), ml, correct), size)
+    return _assembled(_polychoric_jobs(tables, np.arange(size), ml, correct, margins), size)
 
 
 def _assembled(jobs: list[Job], size: int) -> Floats:
@@ -82,15 +91,23 @@ def _pair_jobs(
     return [partial(job, *span) for span in spans(len(pairs), per_job)]
 
 
-def _polychoric_jobs(tabulator: Tables, places: Integers, ml: bool, correct: float) -> list[Job]:
+def _polychoric_jobs(
+    tabulator: Tables, places: Integers, ml: bool, correct: float, margins: Sequence[Floats]
+) -> list[Job]:
+    """With `margins`, the thresholds are theirs, and not those of each pair's table."""
     offsets = tabulator.offsets
     rows, columns = np.tril_indices(len(places), -1)
 
     def job(first: int, stop: int) -> Fitted:
         pairs = slice(first * (first - 1) // 2, stop * (stop - 1) // 2)
         slab = tabulator.slab(first, stop)
-        if ml:
-            tables = map(partial(table_in, slab, offsets, first), rows[pairs], columns[pairs])
+        tables = map(partial(table_in, slab, offsets, first), rows[pairs], columns[pairs])
+        if margins:
+            each = zip(tables, rows[pairs], columns[pairs], strict=True)
+            summaries = np.array(
+                [with_margins(t, correct, margins[i], margins[j]) for t, i, j in each]
+            )
+        elif ml:
             summaries = np.array([fit_table(t, ml=True, correct=correct).summary for t in tables])
         else:
             summaries = two_step_slab(slab, offsets, first, stop, correct)

@@ -35,6 +35,7 @@ class Hetcor(Result):
     _pairs: Any  # a Summary whose fields are matrices
     _nearest: Floats | None
     _margins: dict[Hashable, tuple[pd.Index, Floats]]
+    _smoothed: bool = False
 
     @property
     def correlations(self) -> pd.DataFrame:
@@ -99,7 +100,8 @@ class Hetcor(Result):
         """What `hetcor` warned of: the pairs with problems, and the repair."""
         notes = problem_notes(self.problems)
         if self._nearest is not None:
-            notes.append(repair_note(self._pairs.rho, self._nearest, self.variables.tolist()))
+            names = self.variables.tolist()
+            notes.append(repair_note(self._pairs.rho, self._nearest, names, self._smoothed))
         return notes
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:

@@ -32,7 +32,12 @@ def nearest_correlation(matrix: Floats) -> Floats:
 
     options = {"ftol": 0, "gtol": 1e-10}
     shifts = minimize(dual, np.zeros(len(matrix)), jac=True, method="L-BFGS-B", options=options).x
-    values, vectors = np.linalg.eigh(matrix + np.diag(shifts))
+    return smoothed_correlation(matrix + np.diag(shifts))
+
+
+def smoothed_correlation(matrix: Floats) -> Floats:
+    """With its least eigenvalues raised to just above 0, and scaled to a unit diagonal."""
+    values, vectors = np.linalg.eigh(matrix)
     factor = vectors * np.sqrt(np.maximum(values, _EIGENVALUE_FLOOR * values[-1]))
     factor /= np.linalg.norm(factor, axis=1, keepdims=True)
     nearest = factor @ factor.T

@@ -49,11 +49,12 @@ def problem_notes(problems: dict[tuple[Hashable, Hashable], str]) -> list[str]:
     return notes
 
 
-def repair_note(raw: Floats, nearest: Floats, names: list[Hashable]) -> str:
+def repair_note(raw: Floats, nearest: Floats, names: list[Hashable], smoothed: bool) -> str:
     changes = np.abs(nearest - raw)
     i, j = sorted(np.unravel_index(changes.argmax(), changes.shape))
+    remedy = "smoothed" if smoothed else "replaced by the nearest that is"
     return (
-        "The matrix was not positive definite, and was replaced by the nearest that is. The "
+        f"The matrix was not positive definite, and was {remedy}. The "
         f"largest change is {changes[i, j]:.3g}, for {(names[i], names[j])}; `raw` is unchanged."
     )
 

@@ -139,7 +139,14 @@ def two_step(table: Floats, n_obs: float) -> Summary:
 
     row_totals, column_totals = margins(table)
     rows, columns = category_edges(row_totals), category_edges(column_totals)
-    z, low, high = starting_z(_first_order_rho(table, rows, columns)), -Z_LIMIT, Z_LIMIT
+    return fit_rho(table, n_obs, rows, columns, _first_order_rho(table, rows, columns))
+
+
+@kernel
+def fit_rho(table: Floats, n_obs: float, rows: Floats, columns: Floats, start: float) -> Summary:
+    """The most likely correlation, given the edges of the rows and of the columns."""
+    df = float(table.size - len(table) - table.shape[1])
+    z, low, high = starting_z(start), -Z_LIMIT, Z_LIMIT
     iterations = 0.0
     while True:
         score, curvature, logs = _rho_derivatives(table, rows, columns, math.tanh(z))
@@ -151,6 +158,18 @@ def two_step(table: Floats, n_obs: float) -> Summary:
     status, rho, std_error = conclude(z, curvature, converged)
     chisq = max(chisq, 0.0) if df > 0 else 0.0
     return Summary(status, n_obs, rho, std_error, chisq, df, loglik, iterations, abs(score))
+
+
+def with_margins(counts: Floats, correct: float, rows: Floats, columns: Floats) -> Summary:
+    """Fit a table with the thresholds of other margins, such as those of its whole columns."""
+    own = two_step(*table_to_fit(counts, correct))
+    table = counts[np.ix_(rows > 0, columns > 0)]
+    is_same = np.allclose(np.concatenate(margins(counts)), np.append(rows, columns), 1e-12, 0)
+    if math.isnan(own.rho) or (is_same and (not correct or table.all())):
+        return own
+    row_edges, column_edges = (category_edges(margin[margin > 0]) for margin in (rows, columns))
+    table = np.ascontiguousarray(np.where(table > 0, table, correct))
+    return fit_rho(table, own.n_obs, row_edges, column_edges, 0.9 * own.rho)
 
 
 @kernel
