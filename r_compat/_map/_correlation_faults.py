@@ -10,10 +10,12 @@ import pandas as pd
 from r_compat._map._entry import Call, Correction
 
 _CAP = 0.9998
+_LEAST_GAIN = 0.005  # in log-likelihood: a tenth of a standard error
 
 
 def rho(call: Call) -> Any:
-    return call.result.get("rho") if isinstance(call.result, Mapping) else call.result
+    found = call.result.get("rho") if isinstance(call.result, Mapping) else call.result
+    return found.item() if isinstance(found, pd.Series) else found
 
 
 def finite(values: Any) -> Any:
@@ -89,7 +91,8 @@ def _is_more_likely(counts: Any, ours: Any, theirs: float, cuts: Any = None) -> 
         return bool(ours.rho * theirs > 0)
     counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
     own = ours.row_cuts, ours.col_cuts
-    return _log_likelihood(counts, ours.rho, *own) > _log_likelihood(counts, theirs, *(cuts or own))
+    gain = _log_likelihood(counts, ours.rho, *own) - _log_likelihood(counts, theirs, *(cuts or own))
+    return gain > _LEAST_GAIN or (gain > 0 and abs(ours.rho - theirs) > 3e-3)
 
 
 def _polychor_stops_short(call: Call, fit: Any) -> bool:
@@ -162,7 +165,7 @@ def _inflates_a_table(call: Call, fit: Any) -> bool:
     return not counts.all() and _explained_by_inflated_margins(counts, _correct(call), rho(call))
 
 
-def _inflates_a_matrix(call: Call, fit: Any) -> bool:
+def _inflates_a_matrix(call: Call, fit: Any) -> Any:
     items = as_numbers(call.args["x" if "x" in call.args else "data"])[fit.variables]
     theirs = np.asarray(rho(call))
     pairs = np.argwhere(np.triu(_wrong(fit.correlations, theirs, 1e-4)))
@@ -184,11 +187,14 @@ def _differs_on_the_boundary(call: Call, fit: Any) -> bool:
 
 
 def _mixes_conventions(call: Call, fit: Any) -> bool:
-    """Only pairs with a missing value or an empty cell differ, and not by much."""
+    """Only biserial pairs, and those with a missing value or an empty cell, differ."""
     data = as_numbers(call.args["data"][fit.variables])
     gaps = data.isna().any().to_numpy()
     excused = (gaps | gaps[:, None]) & (fit.ordinal | fit.ordinal[:, None])
     excused[np.ix_(fit.ordinal, fit.ordinal)] |= empty_cells(data.loc[:, fit.ordinal])
+    biserial = (data.nunique() == 2).to_numpy() & fit.ordinal & ~fit.ordinal[:, None]
+    shrunk = fit.raw * np.sqrt(1 - 1 / len(data))
+    excused |= (biserial | biserial.T) & (fit.repaired | ~_wrong(shrunk, rho(call), 1e-4))
     excused |= fit.repaired and excused.any()
     return not (_wrong(fit.correlations, rho(call), 1e-4) & ~excused).any()
 
@@ -201,7 +207,15 @@ _TEXT = Correction(
     refusal=True,
 )
 OF_POLYCHOR = [_TEXT, Correction(_SHORT, _polychor_stops_short)]
-OF_HETCOR = [_TEXT, Correction("R's optimiser fails on a pair, and gives NA", _fails_on_a_pair, ["correlations", "std.errors", "n"]), Correction(_SHORT, _hetcor_stops_short, ["correlations", "std.errors"])]
+OF_HETCOR = [
+    _TEXT,
+    Correction(
+        "R's optimiser fails on a pair, and gives NA",
+        _fails_on_a_pair,
+        ["correlations", "std.errors", "n"],
+    ),
+    Correction(_SHORT, _hetcor_stops_short, ["correlations", "std.errors"]),
+]
 OF_POLYSERIAL = [
     _TEXT,
     Correction(
@@ -227,7 +241,7 @@ OF_MIXED_COR = [
     *OF_A_PSYCH_MATRIX,
     Correction(
         "psych treats missing values and empty cells differently for each type of pair, "
-        "and `hetcor` treats them alike",
+        "and multiplies a biserial correlation by the root of (n - 1) / n",
         _mixes_conventions,
         status="not_covered",
     ),

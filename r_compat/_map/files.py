@@ -35,11 +35,17 @@ def _table_file(name: str, value: Any, call: Call) -> dict[str, Any]:
     most = call.args.get("nrows", call.args.get("n_max", -1))
     then = f".head({int(most)})" if 0 <= most < np.inf else ""
     found = _file(name, value, call)
-    is_indexed = re.match(rb'("")?[,;\t]', found["path"].content)  # as write.csv leaves its row names
+    is_indexed = re.match(
+        rb'("")?[,;\t]', found["path"].content
+    )  # as write.csv leaves its row names
     if "row.names" in call.args and not is_indexed:
         then += ".pipe(lambda table: table.set_index(table.columns[0]))"
     elif is_indexed and "row.names" not in call.args:
-        then += ".reset_index()"
+        first = call.result.iloc[:, 0]
+        only_counts = np.array_equal(first, np.arange(len(first)) + 1)  # statmine leaves those out
+        then += ".rename(lambda row: row + 1)" * only_counts + ".reset_index()"
+    if call.function == "utils::read.table" and "V1" in call.result:
+        found["header"] = False
     return found | {"then": Code(then)}
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -53,6 +54,8 @@ class Checker:
             try:
                 ours = eval(python, self.program.values)
             except InputError as error:
+                folder = f"{self.program.values.get('data_folder')}{os.sep}"  # it is temporary
+                error = InputError(str(error).replace(folder, ""))
                 return Checked(call, _refusal(entry, call, error), python)
             except Exception as error:
                 note = f"statmine failed ({type(error).__name__}: {error})."

@@ -74,9 +74,9 @@ def _excused(entry: Entry, call: Call, ours: Any, wrong: dict[str, list[str]]) -
             left = {title: found for title, found in left.items() if title not in titles}
     if not left:
         return verdict
-    (_, worst), *others = left.items()
+    (_, first), *others = left.items()
     also = [f"Also in {', '.join(title for title, _ in others)}."] if others else []
-    return Verdict("differs", None, [worst[0].replace("\n", "; "), *also], True)
+    return Verdict("differs", None, [first[0].replace("\n", "; "), *also], True)
 
 
 def applies(correction: Correction, call: Call, ours: Any) -> bool:

@@ -23,7 +23,7 @@ def test_psych_agrees_with_missing_values_and_empty_cells(ported):
 psych::polychoric(d)
 psych::tetrachoric(cbind(a = d$A1 > 4, b = d$A2 > 5, c = d$C1 > 4) + 0)
 psych::tetrachoric(c(30, 0, 10, 20))
-psych::mixedCor(mtcars[c("mpg", "wt", "am", "vs")])""",
+psych::mixedCor(mtcars[c("mpg", "wt", "cyl")])""",
         "agrees",
     )
     assert "thresholds='column'" in rows[0].python
@@ -34,10 +34,11 @@ psych::mixedCor(mtcars[c("mpg", "wt", "am", "vs")])""",
     [
         ("polycor::polychor(matrix(c(45, 5, 5, 45), 2), std.err = TRUE)", "cap"),
         ("polycor::polychor(matrix(c(95, 2, 3, 0), 2))", "stops short"),
+        ("polycor::polychor(table(psych::bfi[c('N1', 'N2')]), ML = TRUE)", "short"),
         ("polycor::polyserial(1:10, factor(c(1, 1, 3, 1, 1, 3, 4, 3, 1, 4), 1:4))", "unused"),
         ("psych::polychoric(as.table(matrix(c(20, 8, 0, 10, 25, 11, 3, 9, 22), 3)))", "total"),
     ],
-    ids=["cap", "boundary", "level", "margins"],
+    ids=["cap", "boundary", "optimiser", "level", "margins"],
 )
 def test_faults_are_named(ported, call, fault):
     assert fault in ported(call, "corrected")[0].note

@@ -22,7 +22,7 @@ def test_arguments_keep_their_meaning(ported):
     ported(
         """
         set.seed(1); d <- mtcars[c("mpg", "wt", "hp", "am")]
-        rpart::rpart(mpg ~ ., d, control = list(minsplit = 4), xval = 0,
+        rpart::rpart(mpg ~ ., d, control = list(minsplit = 4, xval = 0),
           subset = -(1:3), weights = hp)
         rpart::rpart(d$mpg ~ d$wt, minbucket = 2, xval = 0)
         rpart::rpart(am ~ wt, d, method = "c", parms = list(split = "info", prior = c(.3, .7)))
