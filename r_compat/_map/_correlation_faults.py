@@ -181,7 +181,7 @@ def _inflates_a_matrix(call: Call, fit: Any) -> Any:
     )
 
 
-def _differs_on_the_boundary(call: Call, fit: Any) -> bool:
+def _differs_on_the_boundary(call: Call, fit: Any) -> Any:
     edge = np.asarray(fit.on_boundary)
     return edge.any() and (fit.repaired or not (_wrong(fit.raw, rho(call), 1e-4) & ~edge).any())
 

@@ -54,7 +54,8 @@ def _has_a_tie_in_a_fold(call: Call, tree: Any) -> bool:
     options = keywords_of(chosen_entry(fit), fit)  # type: ignore[arg-type]
     data = fit.args["data"].iloc[selected_rows(fit) if "subset" in fit.args else slice(None)]
     options["data"] = data = data.reset_index(drop=True)
-    used = rpart(**dict(options, xval=0)).where.index.to_numpy()
+    unvalidated: dict[str, Any] = options | {"xval": 0}
+    used = rpart(**unvalidated).where.index.to_numpy()
     folds = np.asarray(options.get("xval", 10))
     if not folds.ndim:
         folds = random_stream(fit.state).sample(np.arange(len(used)) % int(folds) + 1)
