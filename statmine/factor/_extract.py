@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # The least uniqueness that the search considers, as in psych and factanal.
 LEAST_UNIQUENESS = 0.005
 _CONVERGED = _DISTINCT = 1e-4
+_SETTLED, _MOST_AXIS_STEPS = 1e-3, 50  # psych's min.err and max.iter
 _USUAL_STARTS, _MOST_OTHER_STARTS = 2, 16
 _MOST_EVALUATIONS, _MANY_VARIABLES = 1500, 15
 # In a small unit the first step is short, and so stays in the start's own valley.
@@ -91,6 +92,19 @@ def common_factors(matrix: Floats, size: int, method: str) -> Factors:
     iterations = sum(search.nit for search in [*found, best])
     convergence = Convergence(unspent < _CONVERGED, iterations, unspent)
     return Factors(loadings, best.x, best.fun, convergence, found[0].fun - best.fun > _DISTINCT)
+
+
+def principal_axes(matrix: Floats, size: int) -> Factors:
+    """Factor again with the communalities on the diagonal, until their sum settles, as psych does.
+
+    Its limit is the minres solution, but the loadings that people report are those at this stop.
+    """
+    uniquenesses, steps, change = next(_starts(matrix, size)), 0, np.inf
+    while change > _SETTLED and steps < _MOST_AXIS_STEPS:
+        discrepancy, gradient, loadings = _minres(matrix, size, uniquenesses)
+        uniquenesses, steps, change = uniquenesses - gradient, steps + 1, abs(gradient.sum())
+    convergence = Convergence(bool(change <= _SETTLED), steps, float(np.abs(gradient).max()))
+    return Factors(loadings, uniquenesses, discrepancy, convergence, beats_first=False)
 
 
 def _starts(matrix: Floats, size: int) -> Iterator[Floats]:

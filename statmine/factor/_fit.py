@@ -62,16 +62,16 @@ def fa(
     `data` is a table, a `hetcor` result or a matrix of correlations or covariances, of which one
     triangle is enough. A table's
     correlations are those of ``hetcor(data, use="pairwise")``, so ordered categoricals get
-    polychoric ones. `fm` is "minres" or "ml", and `rotate` is "oblimin", "promax", "varimax" or
-    "none". `n_obs` gives a matrix its test of fit. A uniqueness at its lower limit (a Heywood
-    case) warns.
+    polychoric ones. `fm` is "minres", "ml" or "pa" (principal axes), and `rotate` is "oblimin",
+    "promax", "varimax" or "none". `n_obs` gives a matrix its test of fit. A uniqueness at its lower
+    limit (a Heywood case) warns.
 
     >>> from statmine.datasets import load
     >>> fit = fa(load("bfi").iloc[:, :25], 5)
     >>> fit.loadings.abs().idxmax().tolist()
     ['N1', 'E2', 'C2', 'A3', 'O3']
     """
-    check_choice(fm, "fm", _extract.METHODS)
+    check_choice(fm, "fm", (*_extract.METHODS, "pa"))
     check_choice(rotate, "rotate", _rotate.ROTATIONS)
     correlations = read_correlations(data, n_obs=n_obs)
     extracted = _common_factors(correlations, nfactors, "nfactors", fm)
@@ -125,7 +125,11 @@ def _common_factors(
     if fm == "ml" and eigenvalues[-1] < _ROUNDING:
         raise InputError('The correlations are not positive definite. Use `fa` with fm="minres".')
     with serial_blas():
-        found = _extract.common_factors(matrix, size, fm)
+        found = (
+            _extract.principal_axes(matrix, size)
+            if fm == "pa"
+            else _extract.common_factors(matrix, size, fm)
+        )
     loadings, uniquenesses, discrepancy, convergence, beats_first = found
     if not as_searched:
         discrepancy = _extract.likelihood_ratio(matrix, loadings)
@@ -152,7 +156,9 @@ def _finish(
         pattern, phi, (_, rotated, beats_first) = _rotate.rotate(
             loadings, rotate, components=is_principal or is_factanal
         )
-    stem = {"minres": "MR", "ml": "ML"}.get(method, "PC" if rotate == "none" or size == 1 else "RC")
+    stem = {"minres": "MR", "ml": "ML", "pa": "PA"}.get(
+        method, "PC" if rotate == "none" or size == 1 else "RC"
+    )
     stem = "Factor" if is_factanal else stem
     names = pd.Index([f"{stem}{number}" for number in range(1, size + 1)])
     weights, from_data = (

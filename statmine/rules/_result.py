@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.errors import InputError
+from statmine._core.errors import InputError, listing
 from statmine._core.options import (
     as_list,
     check_choice,
@@ -36,6 +36,15 @@ _UNSMOOTHED = [*_QUALITY, "improvement"]
 def named_items(names: Any, items: pd.Index, argument: str) -> Flags:
     """Which of the `items` the user named, by one name or several."""
     return items.isin(check_names(map(level_name, as_list(names)), argument, items, "items"))
+
+
+def _checked_smoothing(given: float, measures: list[str], applies: bool) -> float:
+    count = check_number(given, "smooth_counts", 0)
+    if count and not applies:
+        raise InputError(f"`smooth_counts` does not apply to {listing(measures)}. Leave it out.")
+    if count % 1 and "fishers_exact_test" in measures:
+        raise InputError("Fisher's test needs counts. Give a whole number as `smooth_counts`.")
+    return count
 
 
 @frozen
@@ -152,12 +161,22 @@ class Rules(_Associations):
         sides = pd.DataFrame({"lhs": self._braced(lhs), "rhs": self._braced(rhs)})
         return pd.concat([sides, self.interest_measure(_QUALITY)], axis=1)
 
-    def interest_measure(self, measure: str | Iterable[str] | None = None) -> Any:
-        """One measure as a Series, or several, by default all, as a DataFrame."""
-        if isinstance(measure, str):
-            return pd.Series(self._measure(measure), name=measure)
-        names = [*MEASURES, "improvement"] if measure is None else measure
-        return pd.DataFrame({name: self._measure(name) for name in names})
+    def interest_measure(
+        self, measure: str | Iterable[str] | None = None, *, smooth_counts: float = 0
+    ) -> Any:
+        """One measure as a Series, or several, by default all, as a DataFrame.
+
+        `smooth_counts` is added to each cell of a rule's 2 × 2 table, except, as in arules, for
+        "improvement" and the measures of `to_frame`.
+        """
+        names = [*MEASURES, "improvement"] if measure is None else as_list(measure)
+        count = _checked_smoothing(smooth_counts, names, any(x not in _UNSMOOTHED for x in names))
+        columns = {name: self._measure(name, count * (name not in _UNSMOOTHED)) for name in names}
+        return (
+            pd.Series(columns[measure], name=measure)
+            if isinstance(measure, str)
+            else pd.DataFrame(columns)
+        )
 
     def is_redundant(
         self,
@@ -184,13 +203,9 @@ class Rules(_Associations):
 
         check_flags(confint=confint)
         smooths = confint or measure not in _UNSMOOTHED
-        count = check_number(
-            int(smooths) if smooth_counts is None else smooth_counts, "smooth_counts", 0
+        count = _checked_smoothing(
+            int(smooths) if smooth_counts is None else smooth_counts, [measure], smooths
         )
-        if count and not smooths:
-            raise InputError(f"{measure!r} is not smoothed. Leave out `smooth_counts`.")
-        if count % 1 and measure == "fishers_exact_test":
-            raise InputError("Fisher's test needs counts. Give a whole number as `smooth_counts`.")
         if not confint:
             if level is not None:
                 raise InputError("`level` is for intervals. Add `confint=True`, or leave it out.")

@@ -12,13 +12,23 @@ OPTIMISED = Tolerance(atol=2e-4, rtol=1e-4, why="R's optimiser")
 VARIMAX = Tolerance(atol=5e-3, why="R's varimax stops early")
 
 
-@pytest.mark.parametrize("fm", ["minres", "ml"])
+@pytest.mark.parametrize("fm", ["minres", "ml", "pa"])
 def test_values(r, fm):
     items = load("bfi").iloc[:, :10].dropna().astype(float)
     theirs = r("psych::fa(d, 2, fm = m, rotate = 'none')[c('values', 'e.values')]", d=items, m=fm)
     fit = fa(items, 2, fm=fm)
     assert_matches({"values": fit.values, "e.values": fit.eigenvalues}, theirs, OPTIMISED)
     assert_matches(principal(items, 2).values, r("psych::principal(d, 2)$values"))
+
+
+@pytest.mark.filterwarnings("ignore:The search did not converge")
+@pytest.mark.parametrize("size", [1, 2, 4])
+def test_principal_axes_stop_where_psych_does(r, size):
+    cars = load("mtcars")
+    code = "unname(unclass(psych::fa(d, n, fm = 'pa', rotate = 'none')$loadings))"
+    assert_matches(
+        fa(cars, size, fm="pa", rotate="none").loadings.to_numpy(), r(code, d=cars, n=size)
+    )
 
 
 @pytest.mark.parametrize("rotation", ["none", "varimax", "promax"])
