@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from r_compat._map._entry import Call, Code, Rule
+from r_compat._map._rules import snake_case
 
 
 def flat(value: Any) -> Any:
@@ -34,3 +35,13 @@ def condensed(value: Any) -> Any:
     """Distances as R keeps them, from those or from a square matrix."""
     values = np.asarray(value)
     return values if values.ndim == 1 else values[np.triu_indices(len(values), 1)]
+
+
+def numbers(*names: str) -> dict[str, Rule]:
+    """Arguments of one number each, which in R may carry a name, as ``coef(fit)[2]`` does."""
+
+    def rule(name: str, value: Any, call: Call) -> dict[str, Any]:
+        is_named = isinstance(value, pd.Series) and len(value) == 1
+        return {snake_case(name): value.item() if is_named else value}
+
+    return dict.fromkeys(names, rule)

@@ -45,7 +45,7 @@ def _assemblages(name: str, value: Any, call: Call) -> dict[str, Any]:
     elif isinstance(value, list):
         sites = Code("{}", [value])
     else:
-        sites = Code("np.transpose({})" if np.ndim(value) == 2 else "[{}]", [value])
+        sites = Code("np.asarray({}).T" if np.ndim(value) == 2 else "[{}]", [value])
     sizes = call.result["iNextEst"]["size_based"].groupby("Assemblage", sort=False)["m"]
     return {name: sites, "size": [chosen.to_numpy() for _, chosen in sizes]}
 

@@ -66,6 +66,9 @@ def _number_of_parts(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 def _zeros(name: str, value: Any, call: Call) -> dict[str, Any]:
     data, label = call.args["X"], call.args.get("label", 0)
+    if call.args.get("imp.missing"):
+        marked = Code("pd.DataFrame({}).replace({}, np.nan)", [data, label])
+        return {"X": data if pd.isna(label) else marked}
     if pd.isna(label):
         return {
             "X": Code("{}.fillna(0)" if hasattr(data, "fillna") else "np.nan_to_num({})", [data])
@@ -76,6 +79,12 @@ def _zeros(name: str, value: Any, call: Call) -> dict[str, Any]:
 def _deleting(name: str, value: Any, call: Call) -> dict[str, Any]:
     deletes = call.args.get("z.delete", True) and np.ndim(call.args["X"]) == 2
     return {name.replace(".", "_"): value} if deletes else {}
+
+
+def _scores(call: Call) -> Any:
+    """R keeps a last column of zeros, for the direction in which no composition varies."""
+    scores = call.result.get("scores")
+    return None if scores is None else np.asarray(scores)[:, : len(call.result["sdev"])]
 
 
 def _limits_slip(call: Call, ours: Any) -> bool:
@@ -127,17 +136,17 @@ ENTRIES = [
     _entry("compositions::gsi.buildilrBase", "compositions.balance_basis({W})", corrections=[]),
     _entry("compositions::perturbe", "compositions.perturb({x}, {y})"),
     _entry("compositions::power.acomp", "compositions.power({x}, {s})"),
+    _of_acomp(
+        ["compositions::var", "compositions::cov"],
+        "descriptive.cov(compositions.clr({x}), compositions.clr({y}))",
+        y=_acomp_too,
+    ),
     _of_acomp("base::mean", "compositions.mean({x})"),
     *(
         _of_acomp(f"compositions::{name}", f"compositions.{name}({{x}})")
         for name in ("var", "mvar", "msd", "variation", "norm")
     ),
     _of_acomp("compositions::cov", "compositions.var({x})"),
-    _of_acomp(
-        ["compositions::var", "compositions::cov"],
-        "descriptive.cov(compositions.clr({x}), compositions.clr({y}))",
-        y=_acomp_too,
-    ),
     _of_acomp("compositions::scalar", "compositions.inner({x}, {y})", y=_acomp_too),
     _entry(
         "compositions::dist",
@@ -161,7 +170,7 @@ ENTRIES = [
         fields=[
             Field("sdev", both=flat, tolerance=ROUNDING),
             Field("loadings", tolerance=ROUNDING, arbitrary=(None, "sign")),
-            Field("scores", tolerance=ROUNDING, arbitrary=(None, "sign")),
+            Field(_scores, ".scores", ROUNDING, name="scores", arbitrary=(None, "sign")),
         ],
     ),
     # Coordinates are ordinary numbers.
@@ -176,10 +185,15 @@ ENTRIES = [
     _entry(
         "zCompositions::multRepl",
         "compositions.replace_zeros({X})",
-        args={**_ZEROS, "dl": _bare("dl"), "imp.missing": only(False)},
+        args={**_ZEROS, "dl": _bare("dl"), **same("imp.missing")},
         defaults={"z.delete": True},
         corrections=[
-            Correction("R drops sparse parts and rows but not their limits", _limits_slip)
+            Correction("R drops sparse parts and rows but not their limits", _limits_slip),
+            Correction(
+                "R's replacements exceed their row's total, which makes parts negative",
+                lambda call, _: (flat(call.result) < 0).any(),
+                refusal=True,
+            ),
         ],
     ),
     _entry(

@@ -20,7 +20,7 @@ from r_compat._map._rules import (
     unsupported,
     written,
 )
-from r_compat._map._tables import column, flat, is_table
+from r_compat._map._tables import column, flat, is_table, numbers
 
 FOURIER = Tolerance(rtol=1e-6, atol=1e-12, why="R's bandwidth leaves out the kernel's far tails")
 _NUMBERS = [Field(both=flat)]
@@ -130,7 +130,7 @@ ENTRIES = [
     _single("stats::sd", "sd"),
     _single("stats::IQR", "iqr", type="type"),
     _single("stats::fivenum", "fivenum"),
-    _single("stats::mad", "mad", **same("center", "constant", "low", "high")),
+    _single("stats::mad", "mad", **numbers("center", "constant", "low", "high")),
     _single("e1071::skewness", "skewness", type="type"),
     _single("e1071::kurtosis", "kurtosis", type="type"),
     _single("stats::quantile", "quantile", **same("probs", "type"), **ignored("names", "digits")),
@@ -214,7 +214,7 @@ ENTRIES = [
         "descriptive.density({x})",
         args={
             **_COLUMN,
-            **same("bw", "adjust", "n", "to", "cut"),
+            **numbers("bw", "adjust", "n", "to", "cut"),
             "from": "from_",
             "kernel": _KERNEL,
             "window": _KERNEL,

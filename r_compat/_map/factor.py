@@ -57,6 +57,11 @@ def _variables(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: Code("{}[{}].dropna()", [rows, terms])}
 
 
+def _scoring(name: str, value: Any, call: Call) -> dict[str, Any]:
+    chosen = choice(None, ["none", "regression", "Bartlett"])(name, value, call)
+    return chosen if chosen[name] == "Bartlett" else {}
+
+
 def _covariances(name: str, value: Any, call: Call) -> dict[str, Any]:
     is_square = len(set(np.shape(value))) == 1
     return {name: value if is_square else Code("descriptive.cov({}, use='pairwise')", [value])}
@@ -147,7 +152,7 @@ ENTRIES = [
             "covmat": _covmat,
             "n.obs": _rows,
             "rotation": choice(None, _ROTATIONS),
-            "scores": only("none", "regression"),
+            "scores": _scoring,
             "na.action": written("na.omit"),
             "control": spread({"trace": IGNORED, "nstart": IGNORED, "lower": only(0.005)}),
             **ignored("data", "subset"),

@@ -20,6 +20,7 @@ _MEASURES = {
     conviction jaccard cosine kulczynski phi""".split()
     },
     "oddsRatio": "odds_ratio",
+    "hyperConfidence": "hyper_confidence",
     "chiSquared": "chi_squared",
     "fishersExactTest": "fishers_exact_test",
 }

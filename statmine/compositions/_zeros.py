@@ -8,7 +8,7 @@ import numpy as np
 from statmine._core.columns import Floats, Table, rows_where
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_flags, check_number
-from statmine.compositions._parts import Rows, parts_with_zeros
+from statmine.compositions._parts import Rows, parts_with_zeros, read_parts
 
 _METHODS = ("multiplicative", "GBM", "SQ", "BL", "CZM")
 _SAME_TOTAL = 1e-5
@@ -23,6 +23,7 @@ def replace_zeros(
     threshold: float = 0.5,
     adjust: bool = True,
     output: str = "prop",
+    imp_missing: bool = False,
     z_delete: bool = False,
     z_warning: float | None = None,
 ) -> Any:
@@ -38,6 +39,9 @@ def replace_zeros(
     `adjust`, a replacement above the part's least observed share becomes `frac` of that share.
     `output` is "prop" for shares or "p-counts" for pseudo-counts.
 
+    With `imp_missing`, "multiplicative" replaces missing values instead of zeros, each by its part's
+    geometric mean.
+
     `z_delete` first drops, with a warning, the parts and then the rows in which more than the
     share `z_warning` (0.8) of the values are 0. zCompositions does that by default.
 
@@ -45,13 +49,15 @@ def replace_zeros(
     array([[59.22,  1.3 , 39.48],
            [50.  , 10.  , 40.  ]])
     """
-    check_flags(adjust=adjust, z_delete=z_delete)
+    check_flags(adjust=adjust, imp_missing=imp_missing, z_delete=z_delete)
     check_choice(method, "method", _METHODS)
     check_choice(output, "output", ("prop", "p-counts"))
     frac = check_number(frac, "frac", 0, 1)
     if frac == 0:
         raise InputError("`frac` is 0, which would leave the zeros as they are.")
-    parts = parts_with_zeros(x)
+    if imp_missing and (method != "multiplicative" or dl is not None or frac != 0.65):
+        raise InputError("`imp_missing` uses geometric means. Leave out `method`, `dl` and `frac`.")
+    parts = _missing_as_zeros(x) if imp_missing else parts_with_zeros(x)
     if method != "multiplicative" and dl is not None:
         raise InputError(f'`dl` is for method="multiplicative"; {method} replaces counts.')
     if z_warning is not None and not z_delete:
@@ -65,7 +71,9 @@ def replace_zeros(
     totals = (values / largest).sum(axis=1, keepdims=True)  # in units of the largest part
     shares = values / largest / totals
 
-    if method == "multiplicative":
+    if imp_missing:
+        small = _geometric_means(parts) / largest / totals
+    elif method == "multiplicative":
         small = frac * _limits(parts, limits) / largest / totals
     else:
         small = _count_shares(
@@ -78,7 +86,8 @@ def replace_zeros(
     if (exhausted := remaining.ravel() <= 0).any():
         raise InputError(
             f"The replacements in {rows_where(exhausted, parts.index)} exceed the row's total. "
-            "Lower `dl` or `frac`, or add a part that holds the rest of the whole."
+            + ("Add" if imp_missing else "Lower `dl` or `frac`, or add")
+            + " a part that holds the rest of the whole."
         )
     if method != "multiplicative" and output == "prop":
         return parts.like(np.where(zero, small, shares * remaining))
@@ -86,6 +95,23 @@ def replace_zeros(
     log_totals = np.log(totals) + np.log(largest)
     common_total = method == "multiplicative" and len(values) and np.ptp(log_totals) < _SAME_TOTAL
     return parts.like(replaced * remaining if common_total else replaced)
+
+
+def _missing_as_zeros(x: Table) -> Rows:
+    parts = read_parts(x, "`x`", 1)
+    parts.refuse("infinite", "negative", "0")
+    missing = np.isnan(parts.values)
+    if (empty := missing.all(axis=1)).any():
+        where = rows_where(empty, parts.index)
+        raise InputError(f"In `x`, every part is missing in {where}. Drop those rows.")
+    return replace(parts, values=np.where(missing, 0, parts.values))
+
+
+def _geometric_means(parts: Rows) -> Floats:
+    present = parts.values > 0
+    if (empty := ~present.any(axis=0)).any():
+        raise InputError(f"In `x`, {listing(parts.columns[empty])} has no value. Drop such parts.")
+    return np.exp(np.log(np.where(present, parts.values, 1)).sum(axis=0) / present.sum(axis=0))
 
 
 def _without_sparse(parts: Rows, limits: Floats | None, most: float) -> tuple[Rows, Floats | None]:

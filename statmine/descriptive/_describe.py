@@ -44,8 +44,8 @@ def describe(
     """A row of statistics for each column: ``psych::describe`` and ``psych::describeBy``.
 
     `n` counts the values that are not missing. Without `na_rm`, a row with any missing value is
-    dropped from every column, as in psych. `type` is that of `skewness`. `by` is a column of
-    groups, or the names of columns, and adds outer levels to the index.
+    dropped from every column, as in psych. `type` is that of `skewness`. `by` is a column or
+    a table of groups, or the names of columns, and adds outer levels to the index.
 
     Logicals count as 0 and 1, and ordered categoricals with numeric levels as those numbers. Other
     categories, text and dates get only `n`, where psych would average their codes. If they look

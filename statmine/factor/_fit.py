@@ -15,7 +15,7 @@ from statmine.correlation import Hetcor
 from statmine.factor import _extract, _rotate
 from statmine.factor._input import Correlations, read_correlations
 from statmine.factor._result import FactorAnalysis
-from statmine.factor._scores import component_weights, regression_weights
+from statmine.factor._scores import bartlett_weights, component_weights, regression_weights
 
 _ROUNDING = 1e-10
 _MODEL_WEIGHTS = (
@@ -79,7 +79,12 @@ def fa(
 
 
 def factanal(
-    data: Table | Hetcor, factors: int, *, rotation: str = "varimax", n_obs: float | None = None
+    data: Table | Hetcor,
+    factors: int,
+    *,
+    rotation: str = "varimax",
+    scores: str = "regression",
+    n_obs: float | None = None,
 ) -> FactorAnalysis:
     """Maximum-likelihood factor analysis by the conventions of R's ``factanal``.
 
@@ -95,6 +100,8 @@ def factanal(
         How many to extract.
     rotation
         "varimax", "promax", "oblimin" or "none".
+    scores
+        "regression" (Thomson's) or "Bartlett".
     n_obs
         The number of rows behind a matrix, for the test of fit.
 
@@ -105,9 +112,10 @@ def factanal(
     68.57
     """
     check_choice(rotation, "rotation", _rotate.ROTATIONS)
+    check_choice(scores, "scores", ("regression", "Bartlett"))
     correlations = read_correlations(data, n_obs=n_obs)
     extracted = _common_factors(correlations, factors, "factors", "ml", as_searched=True)
-    return _finish(correlations, extracted, "ml", rotation)
+    return _finish(correlations, extracted, "ml", rotation, scores)
 
 
 def _common_factors(
@@ -144,7 +152,11 @@ def _common_factors(
 
 
 def _finish(
-    correlations: Correlations, extracted: _Extracted, method: str, rotate: str
+    correlations: Correlations,
+    extracted: _Extracted,
+    method: str,
+    rotate: str,
+    scoring: str = "regression",
 ) -> FactorAnalysis:
     """Rotate, score and label."""
     loadings, variables = extracted.loadings, correlations.variables
@@ -161,11 +173,12 @@ def _finish(
     )
     stem = "Factor" if is_factanal else stem
     names = pd.Index([f"{stem}{number}" for number in range(1, size + 1)])
-    weights, from_data = (
-        (component_weights(pattern), True)
-        if is_principal
-        else regression_weights(pattern, phi, correlations.of_scored_values())
-    )
+    if is_principal:
+        weights, from_data = component_weights(pattern), True
+    elif scoring == "Bartlett" and extracted.uniquenesses is not None:
+        weights, from_data = bartlett_weights(pattern, extracted.uniquenesses), True
+    else:
+        weights, from_data = regression_weights(pattern, phi, correlations.of_scored_values())
 
     problems = list(extracted.problems)
     if not rotated.converged:
@@ -197,4 +210,5 @@ def _finish(
         _scaling=correlations.scaling,
         _scores=scores,
         _uniquenesses=extracted.uniquenesses,
+        _scoring=scoring,
     )

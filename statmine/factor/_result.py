@@ -40,6 +40,7 @@ class FactorAnalysis(Result):
     _scaling: Scaling | None
     _scores: pd.DataFrame | None
     _uniquenesses: Floats | None = None  # as searched, where `factanal` reports those
+    _scoring: str = "regression"
 
     @property
     def structure(self) -> pd.DataFrame:
@@ -84,7 +85,7 @@ class FactorAnalysis(Result):
 
     @property
     def scores(self) -> pd.DataFrame:
-        """Regression scores of the data; NaN for a row with a missing value."""
+        """The scores of the data; NaN for a row with a missing value."""
         if self._scores is None:
             raise InputError("This fit saw only correlations. For scores, call `.predict(data)`.")
         return self._scores
@@ -95,7 +96,8 @@ class FactorAnalysis(Result):
         standard = (self._scaling or Scaling.of(frame)).apply(frame)
         weights = self.weights.to_numpy()
         is_latent = self._source in {"polychoric", "mixed"}
-        if self._scaling is None and is_latent and self.method != "principal":
+        is_regression = self._scoring == "regression" and self.method != "principal"
+        if self._scaling is None and is_latent and is_regression:
             # The fit has not seen the Pearson correlations of the values that it is to score.
             observed = pearson(pd.DataFrame(standard))
             weights = regression_weights(self.loadings.to_numpy(), self.phi.to_numpy(), observed)[0]

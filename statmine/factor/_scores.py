@@ -31,3 +31,9 @@ def regression_weights(pattern: Floats, phi: Floats, correlations: Floats) -> tu
     model = structure @ pattern.T
     model += np.diag(np.maximum(1 - np.diag(model), LEAST_UNIQUENESS))
     return np.linalg.solve(model, structure), False
+
+
+def bartlett_weights(pattern: Floats, uniquenesses: Floats) -> Floats:
+    """Weighted least squares, whose scores are unbiased for the factors."""
+    weighted = pattern / uniquenesses[:, None]
+    return np.asarray(np.linalg.solve(pattern.T @ weighted, weighted.T).T, np.float64)

@@ -66,6 +66,7 @@ MEASURES: dict[str, Callable[[Tables], Floats | Integers]] = {
     "phi": _phi,
     "chi_squared": lambda t: t.n * _phi(t) ** 2,
     "fishers_exact_test": _fisher,
+    "hyper_confidence": lambda t: 1 - _fisher(t),
 }
 
 

@@ -42,7 +42,7 @@ def _checked_smoothing(given: float, measures: list[str], applies: bool) -> floa
     count = check_number(given, "smooth_counts", 0)
     if count and not applies:
         raise InputError(f"`smooth_counts` does not apply to {listing(measures)}. Leave it out.")
-    if count % 1 and "fishers_exact_test" in measures:
+    if count % 1 and {"fishers_exact_test", "hyper_confidence"} & set(measures):
         raise InputError("Fisher's test needs counts. Give a whole number as `smooth_counts`.")
     return count
 

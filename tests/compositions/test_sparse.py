@@ -45,3 +45,15 @@ def test_nothing_is_dropped_unasked():
         replace_zeros(COUNTS, dl=1, z_warning=0.5)
     with pytest.raises(InputError, match="fewer than 2"):
         replace_zeros(COUNTS, dl=1, z_delete=True, z_warning=0)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_missing_parts_take_their_geometric_means(r, closed):
+    x = np.array([[10, 20, 70], [30, np.nan, 50], [5, 15, 60], [np.nan, 25, 45]])
+    x = pd.DataFrame(x / np.nansum(x, axis=1, keepdims=True) if closed else x)
+    theirs = r("unname(as.matrix(zCompositions::multRepl(x, NA, imp.missing = TRUE)))", x=x)
+    assert_matches(replace_zeros(x, imp_missing=True).to_numpy(), theirs)
+    with pytest.raises(InputError, match="is 0"):
+        replace_zeros(x.fillna(0), imp_missing=True)
+    with pytest.raises(InputError, match="Leave out"):
+        replace_zeros(x, imp_missing=True, dl=1)
