@@ -25,7 +25,9 @@ def _sites(name: str, value: Any, call: Call) -> dict[str, Any]:
     if "groups" in call.args:
         groups = call.args["groups"]
         groups = [groups] * len(call.args[name]) if np.ndim(groups) == 0 else groups
-        value = Code("pd.DataFrame({}).groupby({}, observed=True).sum()", [value, groups])
+        value = Code(
+            "pd.DataFrame({}).groupby(pd.Categorical({}), observed=True).sum()", [value, groups]
+        )
     return {name: value}
 
 
@@ -57,12 +59,29 @@ def _pair(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 
 def _is_rough_integral(call: Call, ours: Any) -> bool:
-    """R's own `integrate` settles who is right."""
-    return np.allclose(flat(ours), flat(call.answers[_INTEGRAL]), rtol=1e-6, atol=0)
+    """A plain sum over a fine grid settles who is right."""
+    from scipy.stats import norm, poisson
+
+    counts = call.args.get("n", call.args.get("x"))
+    z, step = np.linspace(-12, 12, 48_001, retstep=True)
+    sums = [
+        (poisson.pmf(k, np.exp(mu + sigma * z)) * norm.pdf(z)).sum() * step
+        for k, mu, sigma in np.broadcast(*map(flat, (counts, call.args["mu"], call.args["sig"])))
+    ]
+    return np.allclose(np.exp(ours) if call.args.get("log") else ours, sums, rtol=1e-6, atol=0)
 
 
 def _is_higher(call: Call, fit: Any) -> bool:
     return bool(fit.loglik > call.result["logLval"] + 1e-3)
+
+
+def _is_likelier(call: Call, fit: Any) -> bool:
+    """R's own log-likelihood is too rough to compare, so it is computed again at R's estimates."""
+    from statmine.abundance import dpoilog
+
+    counts, (mu, sigma) = call.args["n"], call.result["par"]
+    logs = dpoilog(flat(counts), mu, sigma, log=True) - np.log1p(-dpoilog(0, mu, sigma))
+    return bool(fit.loglik > logs.sum() + 1e-6)
 
 
 def _fit(r: str, model: str) -> Entry:
@@ -83,8 +102,6 @@ def _fit(r: str, model: str) -> Entry:
     )
 
 
-_INTEGRAL = """mapply(function(n, mu, sig) { f <- function(z) dpois(n, exp(mu + sig * z)) * dnorm(z)
-  z <- seq(-40, 40, by = 0.001); sum(f(z)) * 0.001 }, get0("n", inherits = FALSE, ifnotfound = x), mu, sig)"""
 _SITES = {"x": _sites, **ignored("MARGIN", "groups"), "equalize.groups": only(False)}
 _SEARCH = {"nboot": only(0), "zTrunc": only(True), **ignored("startVals", "method", "control")}
 _DRAWS = {"keep0": "keep0", "condS": only(False)}
@@ -92,17 +109,7 @@ _EMPTY = Correction(
     "R gives an empty site a diversity", lambda call, ours: np.isnan(flat(ours)).any()
 )
 _PROBABILITY: dict[str, Any] = {
-    "fields": [
-        Field(both=flat, tolerance=QUADRATURE),
-        Field(
-            "integral",
-            "",
-            Tolerance(rtol=1e-6, atol=1e-300),
-            both=flat,
-            ask=_INTEGRAL,
-            when=lambda call: False,
-        ),
-    ],
+    "fields": [Field(both=flat, tolerance=QUADRATURE)],
     "corrections": [Correction("R's integration is inaccurate here", _is_rough_integral)],
 }
 
@@ -276,7 +283,7 @@ ENTRIES = [
             Field("par$sig", ".params['sigma2'] ** 0.5", OPTIMISER),
             Field("logLval", ".loglik", LIKELIHOOD),
         ],
-        corrections=[Correction("R's optimiser stops short of the maximum", _is_higher)],
+        corrections=[Correction("R's optimiser stops short of the maximum", _is_likelier)],
         returns="PamFit",
     ),
     Entry(

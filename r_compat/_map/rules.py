@@ -61,14 +61,19 @@ def _keyed(table: pd.DataFrame) -> pd.DataFrame:
 
 def _baskets(name: str, value: Any, call: Call) -> dict[str, Any]:
     """R's transactions become a table with a row for each item of each basket."""
-    if call.forms[name]["type"] != "S4":
-        return {name: Code("pd.Series({})", [value]) if isinstance(value, dict) else value}
+    if isinstance(value, list):  # a basket of one item is a bare string
+        return {name: Code("[np.ravel(basket) for basket in {}]", [value])}
+    if not isinstance(value, dict):
+        return {name: value}
+    if "itemInfo" not in value:
+        return {name: Code("pd.Series({}).map(np.ravel)", [value])}
     if (origin := call.origin(name)) and origin.function == "arules::transactions":
         return {name: Earlier(origin)}
     items, starts = np.atleast_1d(value["data"]["i"]), np.atleast_1d(value["data"]["p"])
-    numbers = np.arange(len(starts) - 1)
-    basket = pd.Categorical.from_codes(np.repeat(numbers, np.diff(starts)), numbers)
-    item = pd.Categorical.from_codes(items, value["itemInfo"]["labels"])
+    sizes = np.diff(starts)
+    basket = np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1))
+    codes = np.insert(items, starts[:-1][sizes == 0], -1)  # an empty basket has a missing item
+    item = pd.Categorical.from_codes(codes, value["itemInfo"]["labels"])
     table = pd.DataFrame({"basket": basket, "item": item})
     return {name: Code("rules.transactions({}, format='long')", [table])}
 
@@ -117,7 +122,7 @@ def _measures(name: str, value: Any, call: Call) -> dict[str, Any]:
 def _smoothing(name: str, value: Any, call: Call) -> dict[str, Any]:
     """R takes these from the rules' quality, as they are."""
     stored = {"support", "confidence", "coverage", "lift", "count", "improvement"}
-    asked = set(np.ravel(call.args.get("measure", "confidence")))
+    asked = set(np.ravel(call.args.get("measure", call.args.get("..1", "confidence"))))
     return {} if asked <= stored and not call.args.get("confint") else {"smooth_counts": value}
 
 
@@ -243,7 +248,7 @@ ENTRIES = [
         on="arules::rules",
         args={
             "x": _mined,
-            "measure": choice(None, _MEASURES),
+            **dict.fromkeys(["measure", "..1"], choice("measure", _MEASURES)),
             **same("confint", "level"),
             "smoothCounts": _smoothing,
         },

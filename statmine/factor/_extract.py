@@ -99,10 +99,11 @@ def principal_axes(matrix: Floats, size: int) -> Factors:
 
     Its limit is the minres solution, but the loadings that people report are those at this stop.
     """
-    uniquenesses, steps, change = next(_starts(matrix, size)), 0, np.inf
+    following, steps, change = next(_starts(matrix, size)), 0, np.inf
     while change > _SETTLED and steps < _MOST_AXIS_STEPS:
+        uniquenesses = following
         discrepancy, gradient, loadings = _minres(matrix, size, uniquenesses)
-        uniquenesses, steps, change = uniquenesses - gradient, steps + 1, abs(gradient.sum())
+        following, steps, change = uniquenesses - gradient, steps + 1, abs(gradient.sum())
     convergence = Convergence(bool(change <= _SETTLED), steps, float(np.abs(gradient).max()))
     return Factors(loadings, uniquenesses, discrepancy, convergence, beats_first=False)
 

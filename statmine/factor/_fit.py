@@ -31,6 +31,7 @@ class _Extracted(NamedTuple):
     problems: tuple[str, ...] = ()
     beats_first: bool = False
     uniquenesses: Floats | None = None
+    is_factanal: bool = False
 
 
 def principal(
@@ -147,8 +148,16 @@ def _common_factors(
     if (heywood := uniquenesses <= _extract.LEAST_UNIQUENESS).any():
         names = listing(correlations.variables[heywood])
         problems.append(f"Heywood case: the factors leave {names} no unique variance.")
-    kept = uniquenesses if as_searched else None
-    return _Extracted(loadings, eigenvalues, convergence, chisq, tuple(problems), beats_first, kept)
+    return _Extracted(
+        loadings,
+        eigenvalues,
+        convergence,
+        chisq,
+        tuple(problems),
+        beats_first,
+        uniquenesses,
+        as_searched,
+    )
 
 
 def _finish(
@@ -161,7 +170,7 @@ def _finish(
     """Rotate, score and label."""
     loadings, variables = extracted.loadings, correlations.variables
     size, is_principal = loadings.shape[1], method == "principal"
-    is_factanal = extracted.uniquenesses is not None
+    is_factanal = extracted.is_factanal
     if (found := int(((loadings**2).sum(axis=0) > _ROUNDING).sum())) < size:
         raise InputError(f"The correlations hold only {found} factor(s). Lower `nfactors`.")
     with serial_blas():
@@ -209,6 +218,7 @@ def _finish(
         _source=correlations.source,
         _scaling=correlations.scaling,
         _scores=scores,
-        _uniquenesses=extracted.uniquenesses,
+        _searched=extracted.uniquenesses,
+        _is_factanal=is_factanal,
         _scoring=scoring,
     )

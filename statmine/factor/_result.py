@@ -39,7 +39,8 @@ class FactorAnalysis(Result):
     _source: str
     _scaling: Scaling | None
     _scores: pd.DataFrame | None
-    _uniquenesses: Floats | None = None  # as searched, where `factanal` reports those
+    _searched: Floats | None = None  # the uniquenesses that gave the loadings
+    _is_factanal: bool = False
     _scoring: str = "regression"
 
     @property
@@ -53,8 +54,8 @@ class FactorAnalysis(Result):
 
     @property
     def uniquenesses(self) -> pd.Series:
-        if self._uniquenesses is not None:
-            return pd.Series(self._uniquenesses, self.loadings.index)
+        if self._is_factanal:
+            return pd.Series(self._searched, self.loadings.index)
         return 1 - self.communalities
 
     @property
@@ -62,7 +63,8 @@ class FactorAnalysis(Result):
         """psych's ``$values``: for factors, the eigenvalues with communalities on the diagonal."""
         if self.method == "principal":
             return self.eigenvalues
-        reduced = self.correlations.to_numpy() - np.diag(1 - self.communalities)
+        unique = self._searched if self.method == "pa" else 1 - self.communalities
+        reduced = self.correlations.to_numpy() - np.diag(np.asarray(unique))
         return np.linalg.eigvalsh(reduced)[::-1].astype(float)
 
     @property
