@@ -28,7 +28,7 @@ def column(to: str | None = None) -> Rule:
 
 
 def is_table(call: Call, name: str = "x") -> bool:
-    return np.ndim(call.args.get(name)) == 2
+    return np.ndim(call.args.get(name, 0)) == 2
 
 
 def condensed(value: Any) -> Any:
@@ -45,3 +45,10 @@ def numbers(*names: str) -> dict[str, Rule]:
         return {snake_case(name): value.item() if is_named else value}
 
     return dict.fromkeys(names, rule)
+
+
+def agrees_where_finite(ours: Any, theirs: Any, rtol: float) -> bool:
+    """Whether ours has values that are not finite, and those are all that differ from R's."""
+    x, y = flat(ours), flat(theirs)
+    finite = np.isfinite(x)
+    return not finite.all() and np.allclose(x[finite], y[finite], rtol=rtol)

@@ -8,7 +8,7 @@ from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field
 from r_compat._map._entry import Code
 from r_compat._map._rules import IGNORED, choice, ignored, only, same
-from r_compat._map._tables import condensed, flat
+from r_compat._map._tables import agrees_where_finite, condensed, flat
 
 QUADRATURE = Tolerance(rtol=1e-4, atol=1e-12, why="R's numerical integration")
 OPTIMISER = Tolerance(rtol=5e-3, atol=5e-3, why="where R's optimiser stops")
@@ -102,11 +102,20 @@ def _fit(r: str, model: str) -> Entry:
     )
 
 
-_SITES = {"x": _sites, **ignored("MARGIN", "groups"), "equalize.groups": only(False)}
-_SEARCH = {"nboot": only(0), "zTrunc": only(True), **ignored("startVals", "method", "control")}
-_DRAWS = {"keep0": "keep0", "condS": only(False)}
+_SITES: dict[str, Any] = {
+    "x": _sites,
+    **ignored("MARGIN", "groups"),
+    "equalize.groups": only(False),
+}
+_SEARCH: dict[str, Any] = {
+    "nboot": only(0),
+    "zTrunc": only(True),
+    **ignored("startVals", "method", "control"),
+}
+_DRAWS: dict[str, Any] = {"keep0": "keep0", "condS": only(False)}
 _EMPTY = Correction(
-    "R gives an empty site a diversity", lambda call, ours: np.isnan(flat(ours)).any()
+    "R gives an empty site a diversity",
+    lambda call, ours: agrees_where_finite(ours, call.result, 1e-10),
 )
 _PROBABILITY: dict[str, Any] = {
     "fields": [Field(both=flat, tolerance=QUADRATURE)],
@@ -143,7 +152,7 @@ ENTRIES = [
         corrections=[
             Correction(
                 "R reports the bound of its search where alpha is infinite",
-                lambda call, ours: np.isinf(flat(ours)).any(),
+                lambda call, ours: agrees_where_finite(ours, call.result, 1e-4),
             )
         ],
     ),
@@ -210,7 +219,9 @@ ENTRIES = [
         "abundance.rarecurve({x})",
         args={
             "tidy": only(False),
-            **ignored(*"step sample xlab ylab label col lty lwd cex main".split()),
+            **ignored(
+                *["step", "sample", "xlab", "ylab", "label", "col", "lty", "lwd", "cex", "main"]
+            ),
         },
         fields=[
             Field(

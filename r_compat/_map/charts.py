@@ -1,5 +1,6 @@
 """Histograms, box plots and the charts of a table."""
 
+# ruff: noqa: SIM905
 import re
 from typing import Any
 

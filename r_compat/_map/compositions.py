@@ -25,8 +25,8 @@ _NOT_POSITIVE = Correction(
 
 
 def _entry(r: Any, python: str, **options: Any) -> Entry:
-    options = {"fields": _NUMBERS, "corrections": [_NOT_POSITIVE]} | options
-    return Entry(r, python, **options)
+    usual: dict[str, Any] = {"fields": _NUMBERS, "corrections": [_NOT_POSITIVE]}
+    return Entry(r, python, **usual | options)
 
 
 def _of_acomp(r: Any, python: str, **args: Any) -> Entry:
@@ -94,7 +94,7 @@ def _limits_slip(call: Call, ours: Any) -> bool:
     )
 
 
-_ZEROS = {
+_ZEROS: dict[str, Any] = {
     "X": _zeros,
     "label": IGNORED,
     "frac": "frac",
@@ -105,7 +105,10 @@ _METRIC = choice("metric", ["euclidean", "manhattan"])
 _LOWER = [Field(both=condensed, tolerance=ROUNDING)]
 _GENERICS = [
     *("base::mean", "stats::princomp"),
-    *(f"compositions::{name}" for name in "var cov mvar msd variation dist norm scalar".split()),
+    *(
+        f"compositions::{name}"
+        for name in ["var", "cov", "mvar", "msd", "variation", "dist", "norm", "scalar"]
+    ),
 ]
 
 ENTRIES = [

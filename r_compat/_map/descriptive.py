@@ -24,7 +24,7 @@ from r_compat._map._tables import column, flat, is_table, numbers
 
 FOURIER = Tolerance(rtol=1e-6, atol=1e-12, why="R's bandwidth leaves out the kernel's far tails")
 _NUMBERS = [Field(both=flat)]
-_COLUMN = {"x": column(), **same("na.rm")}
+_COLUMN: dict[str, Any] = {"x": column(), **same("na.rm")}
 _USE = choice(
     None, ["everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs"]
 )
@@ -106,7 +106,7 @@ def _digits(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: value}
 
 
-_TEST = {
+_TEST: dict[str, Any] = {
     "alternative": choice(None, ["two.sided", "less", "greater"]),
     "method": _METHOD,
     **same("exact", "conf.level", "continuity"),

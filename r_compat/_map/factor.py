@@ -105,7 +105,7 @@ _TEST = [
     ),
 ]
 _OPTIMA = [Correction("R's one start leads to a worse optimum", _is_better_optimum)]
-_SHARED = {
+_SHARED: dict[str, Any] = {
     "nfactors": "nfactors",
     "rotate": choice(None, _ROTATIONS),
     "cor": _correlations,

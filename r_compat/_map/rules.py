@@ -16,8 +16,20 @@ MEASURED = Tolerance(rtol=1e-8, atol=1e-12, why="rounding, since R works from su
 _MEASURES = {
     **{
         name: name
-        for name in """support confidence coverage lift count improvement leverage
-    conviction jaccard cosine kulczynski phi""".split()
+        for name in [
+            "support",
+            "confidence",
+            "coverage",
+            "lift",
+            "count",
+            "improvement",
+            "leverage",
+            "conviction",
+            "jaccard",
+            "cosine",
+            "kulczynski",
+            "phi",
+        ]
     },
     "oddsRatio": "odds_ratio",
     "hyperConfidence": "hyper_confidence",
@@ -82,9 +94,9 @@ def _mined(name: str, value: Any, call: Call) -> dict[str, Any]:
     """The search that found these rules. Sorting them, or adding to their quality, is no change."""
     keys = set(_r_keys(value))
     for earlier in filter(None, map(call.find, range(call.id - 1, 0, -1))):
-        if earlier.function in {"arules::apriori", "arules::eclat"}:
-            if len(earlier.result["quality"]) == len(keys) and set(_r_keys(earlier.result)) == keys:
-                return {name: Earlier(earlier)}
+        is_search = earlier.function in {"arules::apriori", "arules::eclat"}
+        if is_search and set(_r_keys(earlier.result)) == keys:
+            return {name: Earlier(earlier)}
     raise NotCovered(f"`{name}` is not the whole result of a search. Select from it by indexing.")
 
 
@@ -163,7 +175,7 @@ def _held(shares: pd.Series) -> pd.Series:
     return shares[shares > 0]
 
 
-_SEARCH = {
+_SEARCH: dict[str, Any] = {
     "data": _baskets,
     "parameter": _parameter,
     "appearance": _appearance,

@@ -15,7 +15,7 @@ from r_compat._map._tables import flat
 
 SOLVER = Tolerance(rtol=1e-6, atol=1e-7, why="where R's truncated decomposition stops")
 _SERIES = [Field(both=flat, tolerance=SOLVER)]
-_FIT = {"x": FIT, **ignored("drop", "drop.attributes", "cache")}
+_FIT: dict[str, Any] = {"x": FIT, **ignored("drop", "drop.attributes", "cache")}
 
 
 def _kind(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -119,13 +119,35 @@ def _has_own_mean(call: Call) -> bool:
 
 
 _GROUPS = [Field(lambda call: _members(call.result, 1), lambda ours: _members(ours, 0))]
-_FORECAST = {
+_FORECAST: dict[str, Any] = {
     **_FIT,
     "groups": _one_group,
     "only.new": IGNORED,
     "direction": choice(None, ["row", "column"]),
 }
 _FORECASTS = [Field(_ends, ".mean", SOLVER, both=flat)]
+
+_BY_FREQUENCY: dict[str, Any] = {
+    "freq.bins": _bands,
+    "threshold": "threshold",
+    "base": only("series"),
+    "method": only("constant"),
+}
+
+
+def _grouping(method: str, python: str, /, **args: Any) -> Entry:
+    def is_chosen(call: Call) -> bool:
+        is_generic = call.function == "Rssa::grouping.auto"
+        return not is_generic or call.args.get("grouping.method", "pgram") == method
+
+    return Entry(
+        [f"Rssa::grouping.auto.{method}", "Rssa::grouping.auto"],
+        f"{{x}}.{python}()",
+        args={"x": FIT, "groups": _components, "grouping.method": IGNORED, **args},
+        when=is_chosen,
+        fields=_GROUPS,
+    )
+
 
 ENTRIES = [
     Entry(
@@ -266,29 +288,6 @@ ENTRIES = [
             )
         ],
     ),
-    *(
-        Entry(
-            [f"Rssa::grouping.auto.{method}", "Rssa::grouping.auto"],
-            f"{{x}}.{python}()",
-            args={"x": FIT, "groups": _components, "grouping.method": only(method), **args},
-            when=lambda call, method=method: (  # type: ignore[misc]
-                call.function.endswith(method)
-                or call.args.get("grouping.method", "pgram") == method
-            ),
-            fields=_GROUPS,
-        )
-        for method, python, args in (
-            ("wcor", "group_by_wcor", same("nclust", "method")),
-            (
-                "pgram",
-                "group_by_frequency",
-                {
-                    "freq.bins": _bands,
-                    "threshold": "threshold",
-                    "base": only("series"),
-                    "method": only("constant"),
-                },
-            ),
-        )
-    ),
+    _grouping("wcor", "group_by_wcor", **same("nclust", "method")),
+    _grouping("pgram", "group_by_frequency", **_BY_FREQUENCY),
 ]

@@ -11,13 +11,27 @@ from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Code
 from r_compat._map._rules import IGNORED, ignored, only, same, vector
-from r_compat._map._tables import flat
+from r_compat._map._tables import agrees_where_finite, flat
 from r_compat._port.call import as_python, members
 from statmine._model.encoding import level_name
 from statmine._rformat.form import attribute
 
-_STATISTICS = "n mean sd median trimmed mad min max range skew kurtosis se IQR".split()
-_SUMMARY = {**same("maxsum", "quantile.type"), "digits": IGNORED}
+_STATISTICS = [
+    "n",
+    "mean",
+    "sd",
+    "median",
+    "trimmed",
+    "mad",
+    "min",
+    "max",
+    "range",
+    "skew",
+    "kurtosis",
+    "se",
+    "IQR",
+]
+_SUMMARY: dict[str, Any] = {**same("maxsum", "quantile.type"), "digits": IGNORED}
 # A table's summary is text in R, so its columns are asked for one by one.
 _BY_COLUMN = """unlist(lapply(Filter(function(x) is.numeric(x) || is.factor(x), object), function(x)
   as.numeric(if (is.factor(x)) summary(x, get0("maxsum", inherits = FALSE, ifnotfound = 7))
@@ -107,14 +121,16 @@ def _statistic(name: str, tolerance: Tolerance) -> Field:
 
 
 def _has_no_numbers(call: Call, ours: pd.DataFrame) -> bool:
-    return bool(ours["mean"].isna().any())
+    theirs = _r_table(call).filter(_STATISTICS).astype(float)
+    mine = _our_table(ours).loc[theirs.index, theirs.columns]
+    return agrees_where_finite(mine, theirs, 1e-9)
 
 
 def _digits(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {"digits": value if call.args.get("mat") else 15}
 
 
-_DESCRIBE = {
+_DESCRIBE: dict[str, Any] = {
     "x": _formula,
     "group": _groups,
     **same("na.rm", "trim", "type", "IQR"),

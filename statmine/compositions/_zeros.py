@@ -39,8 +39,8 @@ def replace_zeros(
     `adjust`, a replacement above the part's least observed share becomes `frac` of that share.
     `output` is "prop" for shares or "p-counts" for pseudo-counts.
 
-    With `imp_missing`, "multiplicative" replaces missing values instead of zeros, each by its part's
-    geometric mean.
+    With `imp_missing`, "multiplicative" replaces missing values instead of zeros, each by its
+    part's geometric mean.
 
     `z_delete` first drops, with a warning, the parts and then the rows in which more than the
     share `z_warning` (0.8) of the values are 0. zCompositions does that by default.
@@ -102,7 +102,7 @@ def _missing_as_zeros(x: Table) -> Rows:
     parts.refuse("infinite", "negative", "0")
     missing = np.isnan(parts.values)
     if (empty := missing.all(axis=1)).any():
-        where = rows_where(empty, parts.index)
+        where = rows_where(np.asarray(empty), parts.index)
         raise InputError(f"In `x`, every part is missing in {where}. Drop those rows.")
     return replace(parts, values=np.where(missing, 0, parts.values))
 

@@ -16,7 +16,8 @@ from statmine._core.errors import InputError, listing
 def split_rows(frame: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, pd.Index, list[Any]]:
     """The other columns, the groups that occur in R's order, and the row positions of each.
 
-    `by` is a column, a table of them, or the names of columns. Rows whose group is missing are left out.
+    `by` is a column, a table of them, or the names of columns. Rows whose group is missing are
+    left out.
     """
     names = by if isinstance(by, list) else [by]
     if names and all(pd.api.types.is_scalar(name) and name in frame.columns for name in names):
