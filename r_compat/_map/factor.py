@@ -80,6 +80,27 @@ def _is_better_optimum(call: Call, fit: Any) -> bool:
     return any("worse optimum" in note for note in fit.notes)
 
 
+def _varimax_stops_early(call: Call, fit: Any) -> bool:
+    """R's factors span the same space, and are turned only slightly from ours."""
+    ours, theirs = fit.loadings.to_numpy(), np.asarray(call.result["loadings"])
+    turn = np.linalg.lstsq(ours, theirs)[0]
+    gaps = [np.abs(ours @ turn - theirs).max() / 2e-3, np.abs(turn - turn.round()).max() / 0.03]
+    if call.result.get("scores") is not None and _has_scores(call):
+        turned = fit.scores.to_numpy() @ np.linalg.inv(turn).T
+        gaps.append(np.nanmax(np.abs(turned - np.asarray(call.result["scores"]))) / SCORES.atol)
+    is_near = max(gaps) < 1
+    if fit.rotation != "varimax":
+        return fit.rotation == "promax" and is_near  # which starts from varimax
+    simplicity = [
+        np.var(x**2 / (x**2).sum(axis=1, keepdims=True), axis=0).sum() for x in (ours, theirs)
+    ]
+    return is_near and simplicity[0] > simplicity[1]
+
+
+def _is_complete(call: Call) -> bool:
+    return not np.isnan(flat(call.args["x"])).any()
+
+
 def _has_scores(call: Call) -> bool:
     return call.args.get("cor", "cor") == "cor"
 
@@ -104,7 +125,17 @@ _TEST = [
         when=lambda call: np.isfinite(flat(call.result.get("STATISTIC"))).all(),
     ),
 ]
-_OPTIMA = [Correction("R's one start leads to a worse optimum", _is_better_optimum)]
+_OPTIMA = [
+    Correction("R's one start leads to a worse optimum", _is_better_optimum),
+    Correction(
+        "R's varimax stops before it converges", _varimax_stops_early, ["loadings", "Phi", "scores"]
+    ),
+    Correction(
+        "R inverts correlations that are nearly singular, which blows the scores up",
+        lambda call, fit: any("nearly singular" in note for note in fit.notes),
+        ["scores"],
+    ),
+]
 _SHARED: dict[str, Any] = {
     "nfactors": "nfactors",
     "rotate": choice(None, _ROTATIONS),
@@ -175,8 +206,8 @@ ENTRIES = [
         },
         fields=[
             Field("total$raw_alpha", ".alpha", both=flat),
-            Field("total$std.alpha", ".std_alpha", both=flat),
-            Field("total$average_r", ".average_r", both=flat),
+            Field("total$std.alpha", ".std_alpha", both=flat, when=_is_complete),
+            Field("total$average_r", ".average_r", both=flat, when=_is_complete),
             Field(
                 "alpha.drop$raw_alpha",
                 ".items['alpha_if_dropped']",

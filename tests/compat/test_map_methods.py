@@ -88,6 +88,7 @@ def test_rs_faults_are_corrected(ported):
         compositions::clr(c(1, 0, 4))
         zCompositions::multRepl(cbind(c(5, rep(0, 5)), c(0, 2:6), 11:16, 21:26), 0, 1:4)
         vegan::estimateR(c(1, 1, 1, 2, 2, 3, 30)); vegan::fisher.alpha(c(1, 1, 1))
+        factanal(longley, 2); factanal(longley, 2, rotation = "promax")
         poilog::dpoilog(2, -10, 2.5)
         poilog::poilogMLE(rep(c(1:5, 7, 8, 12, 20), c(9, 6, 3, 1, 2, 1, 1, 1, 1)))
         """,
