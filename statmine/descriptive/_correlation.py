@@ -22,7 +22,7 @@ from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_flags, check_use
 from statmine._core.shapes import is_table
 from statmine.descriptive._association import complete, pairwise, rank_covariances
-from statmine.descriptive._input import scored, scored_frame
+from statmine.descriptive._input import numbers, scored, scored_frame
 
 METHODS = "pearson", "spearman", "kendall"
 
@@ -87,9 +87,11 @@ def var(
     check_flags(na_rm=na_rm)
     if na_rm and use == "everything":
         raise InputError("`na_rm` drops missing values, but `use` keeps them. Give one of the two.")
+    rule = ("na.or.complete" if na_rm else "everything") if use is None else use
     if y is None and not is_table(x):
-        x = y = as_series(x, "`x`")
-    return cov(x, y, use=("na.or.complete" if na_rm else "everything") if use is None else use)
+        values = numbers(as_series(x, "`x`"), allow_missing=rule != "all.obs")
+        return cov(pd.DataFrame({"x": values}, copy=False), use=rule).to_numpy().item()
+    return cov(x, y, use=rule)
 
 
 def cor(
