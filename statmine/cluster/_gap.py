@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Table
+from statmine._core.columns import Column, Table, as_floats, as_series
+from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.plotting import axes_or_new
 from statmine._core.printing import frame_text
@@ -40,9 +41,19 @@ class Gap(Result):
 
     def max_se(self, method: str = "firstSEmax", se_factor: float = 1) -> int:
         """The number of clusters by one of the rules of R's ``maxSE``."""
+        return self.best_k(self.table["gap"], self.table["std_error"], method, se_factor)
+
+    @staticmethod
+    def best_k(
+        values: Column, std_errors: Column, method: str = "firstSEmax", se_factor: float = 1
+    ) -> int:
+        """`max_se` of any curve, which has a value and a standard error for each k from 1."""
         check_choice(method, "method", _RULES)
-        gap = self.table["gap"].to_numpy()
-        slack = check_number(se_factor, "se_factor", 0) * self.table["std_error"].to_numpy()
+        gap = as_floats(as_series(values, "`values`"), "`values`")
+        errors = as_series(std_errors, "`std_errors`").to_numpy(float)
+        if not len(gap) or len(errors) != len(gap):
+            raise InputError("`values` and `std_errors` need one number each for every k.")
+        slack = check_number(se_factor, "se_factor", 0) * errors
         following = gap[1:] - slack[1:] if method == "Tibs2001SEmax" else gap[1:]
         peak = np.append(gap[:-1] >= following, True).argmax()
         if method.startswith("global"):

@@ -1,6 +1,7 @@
 """Tests of a model's terms, and of models against each other."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_integer
 from statmine._model.least_squares import Solution, back_solve, lengths_of, upper
 from statmine.stats._glm import GeneralizedLinearModel
+from statmine.stats._linear import LinearFit
 from statmine.stats._lm import LinearModel, least_squares_fitter
 from statmine.stats._polr import OrdinalModel
+from statmine.stats._rao import score_of_columns, score_of_fits
 from statmine.stats._regression import Fitter, Regression
 
 
@@ -33,6 +36,8 @@ def anova(
     test
         "F", "Chisq" (also "LRT" or "LR"), or for types 2 and 3 "Wald". The default is R's: F for
         `lm`, and for type 1 wherever a dispersion is estimated; otherwise the likelihood ratio.
+        Type 1 of a `glm` also has "Rao", the score test. "Cp" gives Mallows' criterion in place
+        of a test, for a `glm`'s terms or for several linear models of either kind.
 
     Examples
     --------
@@ -51,6 +56,8 @@ def anova(
         raise InputError("`type` has no use when several models are compared. Leave it out.")
     if type > 1 and test is None and not isinstance(fit, LinearModel):
         test = "Chisq"
+    if test == "Cp" and type == 1 and isinstance(fit, LinearFit):
+        return _with_cp([fit, *others])
     test = chosen_test(fit, test, wald=type > 1)
     if others:
         return _compared([fit, *others], test)
@@ -68,7 +75,17 @@ def chosen_test(fit: Regression, test: str | None, *, wald: bool = False) -> str
     if test is None:
         return "Chisq" if fit._df == math.inf else "F"
     allowed = ["F"] * (not isinstance(fit, OrdinalModel)) + ["Chisq", "LRT", "LR"] + ["Wald"] * wald
-    return test if check_choice(test, "test", allowed) in {"F", "Wald"} else "Chisq"
+    allowed += ["Rao"] * (isinstance(fit, GeneralizedLinearModel) and not wald)
+    return test if check_choice(test, "test", allowed) in {"F", "Wald", "Rao"} else "Chisq"
+
+
+def _with_cp(fits: list[Regression]) -> pd.DataFrame:
+    table = anova(*fits).drop(columns=["statistic", "p_value"])
+    if not len(deviances := table.columns.intersection(["rss", "residual_deviance"])):
+        raise InputError("These models have no Cp to compare. Give several fits by lm or glm.")
+    largest = min(fits, key=lambda fit: fit.df_residual)
+    ranks = largest.n_obs - table["df_residual"]
+    return table.assign(cp=table[deviances[0]] + 2 * largest.dispersion * ranks)
 
 
 def deviance_tests(
@@ -113,15 +130,19 @@ def _sequential(fit: Regression, test: str) -> pd.DataFrame:
         tests = deviance_tests(squares[shown], df[shown], test, fit.dispersion, fit._df)
         return _table(fit, [names[i] for i in shown], squares[shown], df[shown], tests)
     fitter = fit._fitter(fit._matrix)
-    fits = [fitter(np.flatnonzero(assign < stop)) for stop in range(first, len(names) + 1)]
-    deviances, ranks = np.array(fits).T
+    models = [np.flatnonzero(assign < stop) for stop in range(first, len(names) + 1)]
+    deviances, ranks = np.array([*map(fitter, models)]).T
     df, change = np.diff(ranks, prepend=np.nan), -np.diff(deviances, prepend=np.nan).clip(max=0)
+    tested = change
+    if test == "Rao":
+        scores = [score_of_columns(fit, fit._matrix, *pair) for pair in pairwise(models)]
+        tested = np.append(np.nan, scores)
     columns = {
         "df": df,
         "deviance": change,
         "df_residual": fit.df_residual + fit.rank - ranks.astype(int),
         "residual_deviance": deviances,
-        **deviance_tests(change, df, test, fit.dispersion, fit._df),
+        **deviance_tests(tested, df, test, fit.dispersion, fit._df),
     }
     return pd.DataFrame(columns, pd.Index(["NULL", *names[first:]], name="term"))
 
@@ -209,6 +230,8 @@ def _compared(fits: list[Regression], test: str) -> pd.DataFrame:
     )
     largest = fits[left.argmin()]
     columns = {"df_residual": left, total: deviances, "df": df, gain: change}
+    if test == "Rao":
+        change = np.append(np.nan, [score_of_fits(*pair) for pair in pairwise(fits)])
     table = pd.DataFrame(
         columns | deviance_tests(change, df.round(), test, largest.dispersion, largest._df),
         pd.Index([fit.formula for fit in fits], name="model"),

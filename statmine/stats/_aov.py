@@ -32,7 +32,7 @@ class AnovaModel(LinearModel):
 
     def summary(self) -> ModelSummary:
         """The table of `anova`, as R prints it."""
-        table = self.anova()
+        table = self.anova().iloc[: None if self.df_residual else -1]
         p_values = table["p_value"].to_numpy()
         columns = [
             format_numbers(zapped(table[x].to_numpy(float), 4), 4) for x in table.columns[:3]
@@ -47,7 +47,7 @@ class AnovaModel(LinearModel):
             columns, [name.ljust(len("(Intercept)")) for name in names], heads, p_values
         )
         notes = [note.strip("()") for note in self._notes()]
-        return ModelSummary(table, "\n".join([text, *notes]), (self._call, *notes))
+        return ModelSummary(table, self, "\n".join([text, *notes]), (self._call, *notes))
 
     def _text(self) -> str:
         table = self.anova()
@@ -69,13 +69,14 @@ def aov(
     *,
     weights: Column | str = None,
     subset: Column | str = None,
+    offset: Column | str = None,
     contrasts: Any = None,
 ) -> AnovaModel:
     """Analysis of variance with one error stratum: R's ``aov``.
 
     Parameters
     ----------
-    formula, data, weights, subset, contrasts
+    formula, data, weights, subset, offset, contrasts
         As in `lm`.
 
     Examples
@@ -84,7 +85,7 @@ def aov(
     >>> aov("Sepal.Width ~ Species", load("iris")).anova()["statistic"].round(2).tolist()
     [49.16, nan]
     """
-    fit = read_and_fit(AnovaModel, formula, data, weights, subset, contrasts)
+    fit = read_and_fit(AnovaModel, formula, data, weights, subset, offset, contrasts)
     fit._sample.check_scale()
     return fit
 

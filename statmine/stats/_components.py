@@ -37,17 +37,18 @@ class Importance(Result):
     importance: pd.DataFrame
     heading: str
     digits: int
+    _n_printed: int
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each component."""
         return self.importance.T.set_axis(["sdev", "proportion", "cumulative"], axis=1).copy()
 
     def _display(self) -> list[str | pd.DataFrame]:
-        return [self.heading, self.importance]
+        return [self.heading, self.importance.iloc[:, : self._n_printed]]
 
     def _text(self) -> str:
         # `prcomp` rounds the shares that it prints, and `princomp` does not.
-        shown = self.importance.copy()
+        shown = self.importance.iloc[:, : self._n_printed].copy()
         shown.iloc[1:] = shown.iloc[1:].round(5) if self.digits < 7 else shown.iloc[1:]
         return f"{self.heading}\n{_numbers_text(shown, self.digits)}"
 
@@ -117,8 +118,8 @@ class PrincipalComponents(Result):
         kept, every = self.loadings.shape[1], len(self.sdev)
         which = f"first k={kept} (out of {every}) " if kept < every else ""
         rows = ["Standard deviation", "Proportion of Variance", "Cumulative Proportion"]
-        table = self.to_frame().iloc[:kept].T.set_axis(rows)
-        return Importance(table, f"Importance of {which}components:", digits)
+        table = self.to_frame().T.set_axis(rows)
+        return Importance(table, f"Importance of {which}components:", digits, kept)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The scree plot, as in R."""

@@ -164,6 +164,7 @@ def glm(
     link: str | float | None = None,
     weights: Column | str = None,
     subset: Column | str = None,
+    offset: Column | str = None,
     contrasts: Any = None,
     variance: str | None = None,
     theta: float | None = None,
@@ -190,7 +191,7 @@ def glm(
     link
         "identity", "log", "inverse", "sqrt", "1/mu^2", "logit", "probit", "cloglog", "cauchit", or
         a number for R's ``power()``. The default is R's for the family.
-    weights, subset, contrasts
+    weights, subset, offset, contrasts
         As in `lm`.
     variance
         For "quasi": "constant", "mu", "mu^2", "mu^3" or "mu(1-mu)".
@@ -213,7 +214,7 @@ def glm(
     control = Control(
         check_number(epsilon, "epsilon", 0, 1, strict=True), check_integer(maxit, "maxit", 1)
     )
-    frame = regression_frame(formula, data, weights, subset)
+    frame = regression_frame(formula, data, weights, subset, offset)
     sample, trials, notes = read_response(frame, chosen, contrasts)
     matrix = matrix_of(frame, contrasts)
     first = None if start is None else _starting_values(start, matrix.design.names())
@@ -228,13 +229,14 @@ def glm_nb(
     link: str = "log",
     weights: Column | str = None,
     subset: Column | str = None,
+    offset: Column | str = None,
     contrasts: Any = None,
 ) -> GeneralizedLinearModel:
     """Negative binomial regression with its shape, `theta`, estimated: ``MASS::glm.nb``.
 
     Parameters
     ----------
-    formula, data, link, weights, subset, contrasts
+    formula, data, link, weights, subset, offset, contrasts
         As in `glm`.
 
     Examples
@@ -243,7 +245,7 @@ def glm_nb(
     >>> round(glm_nb("skips ~ Opening + Solder", load("solder")).theta, 2)
     0.84
     """
-    options = {"weights": weights, "subset": subset, "contrasts": contrasts}
+    options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
     return glm(formula, data, family="negative.binomial", link=link, **options)
 
 

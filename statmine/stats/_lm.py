@@ -122,6 +122,7 @@ def lm(
     *,
     weights: Column | str = None,
     subset: Column | str = None,
+    offset: Column | str = None,
     contrasts: Any = None,
 ) -> LinearModel:
     """Least squares: R's ``lm``. Rows with a missing value are left out, and counted.
@@ -136,6 +137,9 @@ def lm(
         Inverse variances: a value for each row, a column's name, or text such as ``"1 / x"``.
     subset
         The rows to use: True or False for each, or text such as ``"age >= 18"``.
+    offset
+        A term whose coefficient is 1: text such as ``"log(years)"``, or a value for each row. With
+        values, rows to predict need theirs in a column called "(offset)".
     contrasts
         A dict from factors to "contr.treatment", "contr.sum", "contr.helmert", "contr.poly",
         "contr.SAS" or a matrix; or one of those names, for every unordered factor.
@@ -149,13 +153,19 @@ def lm(
     >>> round(fit.aic, 2)
     156.62
     """
-    return read_and_fit(LinearModel, formula, data, weights, subset, contrasts)
+    return read_and_fit(LinearModel, formula, data, weights, subset, offset, contrasts)
 
 
 def read_and_fit(
-    kind: type[Model], formula: str, data: Table, weights: Any, subset: Any, contrasts: Any
+    kind: type[Model],
+    formula: str,
+    data: Table,
+    weights: Any,
+    subset: Any,
+    offset: Any,
+    contrasts: Any,
 ) -> Model:
-    frame = regression_frame(formula, data, weights, subset)
+    frame = regression_frame(formula, data, weights, subset, offset)
     sample = Sample.of(frame, numeric_response(frame), contrasts)
     return fit_linear(kind, formula, sample, matrix_of(frame, contrasts))
 

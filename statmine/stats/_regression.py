@@ -10,13 +10,25 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from statmine._core.columns import Column, Flags, Floats, Integers, Table, rows_where
+from statmine._core.columns import (
+    Column,
+    Flags,
+    Floats,
+    Integers,
+    Table,
+    as_frame,
+    as_series,
+    check_same_rows,
+    rows_of,
+    rows_where,
+)
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_names, check_number
 from statmine._core.result import Result, frozen
 from statmine._model.design import Design, DesignMatrix
 from statmine._model.frame import ModelFrame, model_frame
 from statmine._model.least_squares import lengths_of
+from statmine._model.syntax import Name, deparse, parse
 from statmine.stats._profile import profile_limit
 from statmine.stats._scoring import Point
 
@@ -66,8 +78,14 @@ class Sample:
 
 
 def regression_frame(
-    formula: str, data: Table, weights: Column | str, subset: Column | str
+    formula: str,
+    data: Table,
+    weights: Column | str,
+    subset: Column | str,
+    offset: Column | str = None,
 ) -> ModelFrame:
+    if offset is not None:
+        formula, data = _with_offset(formula, data, offset)
     frame = model_frame(
         formula, data, missing="drop", weights=weights, subset=subset, for_design=True
     )
@@ -79,6 +97,19 @@ def regression_frame(
             "value. Leave out columns that are mostly missing, or widen `subset`."
         )
     return frame
+
+
+def _with_offset(formula: str, data: Table, offset: Column | str) -> tuple[str, Table]:
+    """As a term of the formula, so that no prediction can leave it out."""
+    table = as_frame(data)
+    whole = deparse(parse(formula)) if isinstance(formula, str) else formula  # with no comment
+    if isinstance(offset, str):
+        term = Name(offset) if offset in table else parse(offset)
+        return f"{whole} + offset({deparse(term)})", data
+    values = as_series(offset, "`offset`")
+    check_same_rows(offset, "`offset`", rows_of(data, len(table)), "`data`")
+    table = table.assign(**{"(offset)": values.array})
+    return f"{whole} - `(offset)` + offset(`(offset)`)", table
 
 
 def matrix_of(frame: ModelFrame, contrasts: Any) -> DesignMatrix:
@@ -133,6 +164,10 @@ class Regression(Result):
         root, names = self._root * self._sigma, self._estimates().index
         return pd.DataFrame(root @ root.T, names, names)
 
+    def model_matrix(self) -> pd.DataFrame:
+        """The design matrix of the rows that were fitted."""
+        return pd.DataFrame(self._matrix.to_array(), self._sample.index, self.coefficients.index)
+
     def confint(
         self, parm: Any = None, *, level: float = 0.95, method: str = "profile"
     ) -> pd.DataFrame:
@@ -169,7 +204,7 @@ class Regression(Result):
     def summary(self) -> "ModelSummary":
         """What R's ``summary`` prints."""
         lines = self._call, *self._fit_lines(), *self._notes()
-        return ModelSummary(self.to_frame().set_index("term"), self._summary_text(), lines)
+        return ModelSummary(self.to_frame().set_index("term"), self, self._summary_text(), lines)
 
     def to_frame(self, level: float | None = None) -> pd.DataFrame:
         """A row for each estimate, with its test, and with `confint` if a `level` is given."""
@@ -299,9 +334,10 @@ class Regression(Result):
 
 @frozen
 class ModelSummary(Result):
-    """A model's summary. `coefficients` is the table of estimates and tests."""
+    """A model's summary. `coefficients` is the table of tests; `fit` has the other figures."""
 
     coefficients: pd.DataFrame
+    fit: Regression
     _printed: str
     _lines: tuple[str, ...]
 

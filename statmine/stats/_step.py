@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Table, as_frame, refuse_missing_rows
-from statmine._core.errors import InputError, listing
+from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_integer, check_names, check_number
 from statmine._model.design import DesignMatrix
 from statmine._model.formula import Formula, Term, expand_formula, term_name
 from statmine._model.frame import model_frame
-from statmine._model.syntax import deparse
+from statmine._model.syntax import deparse, names_in, parse
 from statmine.stats._anova import check_fits, chosen_test, deviance_tests
 from statmine.stats._linear import LinearFit
 from statmine.stats._lm import LinearModel
+from statmine.stats._rao import score_of_columns
 from statmine.stats._regression import Regression, matrix_of
 
 Fit = TypeVar("Fit", bound=Regression)
@@ -35,7 +36,7 @@ def drop1(
     scope
         The terms to drop, such as ``"~ a + b"``; by default, those that no other term contains.
     test
-        "F" or "Chisq". The default is F wherever a dispersion is estimated.
+        "F", "Chisq", or for a `glm` "Rao". The default is F wherever a dispersion is estimated.
     k
         The penalty for each coefficient in `aic`. For `lm` that is R's ``extractAIC``, which
         differs from the fit's `aic` by a constant.
@@ -162,6 +163,48 @@ def step(
     return replace(fit, steps=pd.DataFrame(path, columns=columns))
 
 
+def update(fit: Fit, formula: str, data: Table | None = None) -> Fit:
+    """The same kind of model, of the same rows, with other terms: R's ``update``.
+
+    Parameters
+    ----------
+    fit
+        A model from `lm`, `glm` or `polr`.
+    formula
+        Such as ``". ~ . - a + b:c"``, where a dot stands for what the model has.
+    data
+        The fit's data, if `formula` has variables that the fit lacks.
+
+    Examples
+    --------
+    >>> from statmine.datasets import load
+    >>> from statmine.stats import lm
+    >>> update(lm("mpg ~ wt * hp", load("mtcars")), ". ~ . - wt:hp").formula
+    'mpg ~ wt + hp'
+    """
+    check_fits(fit)
+    own = fit._matrix.design.formula
+    response, tilde, terms = str(formula).partition("~")
+    if not tilde or response.strip() not in {"", "."}:
+        raise InputError(
+            f"`formula` is {formula!r}; it must be text such as '. ~ . + a'. For another "
+            "response, fit a new model."
+        )
+    new = _scope(fit, f"~ {int(own.intercept)} + {terms}")
+    if new.offsets or (own.offsets and "." not in names_in(parse(f"~ {terms}"))):
+        raise InputError("`update` cannot change the offset. Fit a new model.")
+    if not new.intercept and not isinstance(fit, LinearFit):
+        raise InputError("An ordinal model needs its intercepts. Leave them in the formula.")
+    if fit.n_missing and set(own.predictors) - set(new.predictors):
+        warn(
+            f"The new model also leaves out the {fit.n_missing:,} incomplete rows, so that the two "
+            "can be compared. R would take back those that it can; to do so, fit a new model."
+        )
+    whole = str(replace(own, terms=new.terms, intercept=new.intercept))
+    matrix = _with_variables(fit, formula, new, data)
+    return fit._refit(matrix.with_formula(expand_formula(whole, [])))
+
+
 def _best_move(
     fit: Regression, lower: tuple[Term, ...], upper: Formula, direction: str, k: float
 ) -> tuple[int, Term] | None:
@@ -189,10 +232,8 @@ def _changes(
     own = {frozenset(), *map(frozenset, fit._matrix.design.formula.terms)}
     assign, fitter = matrix.design.assign(), fit._fitter(matrix)
     present = np.array([key in own for key in keys], bool)[assign]
-    fits = [
-        fitter(np.flatnonzero(present ^ (assign == keys.index(frozenset(term))))) for term in terms
-    ]
-    deviances, ranks = np.array([(fit.deviance, fit.rank), *fits]).T
+    models = [np.flatnonzero(present ^ (assign == keys.index(frozenset(term)))) for term in terms]
+    deviances, ranks = np.array([(fit.deviance, fit.rank), *map(fitter, models)]).T
     df, change = sign * (ranks - fit.rank), (sign * (fit.deviance - deviances)).clip(0)
     with np.errstate(all="ignore"):
         # Twice the log-likelihood that each model loses to the fit.
@@ -202,6 +243,9 @@ def _changes(
         aic = fit._criterion(k) + np.append(0, lost[1:]) + k * (ranks - fit.rank)
         left = fit.df_residual - df * (sign > 0)  # those of the larger model
         scale = np.minimum(deviances, fit.deviance) / left
+    if test == "Rao":
+        pairs = [(np.flatnonzero(present), model)[::sign] for model in models]
+        lost[1:] = [score_of_columns(fit, matrix, *pair) / fit.dispersion for pair in pairs]
     tests = (
         deviance_tests(change, df, test, scale, left)
         if test == "F"

@@ -15,7 +15,9 @@ from statmine._core.columns import (
     Factor,
     Table,
     as_factor,
+    as_floats,
     as_frame,
+    as_matrix,
     as_series,
     check_same_rows,
     column_label,
@@ -24,7 +26,7 @@ from statmine._core.errors import InputError, listing
 from statmine._core.options import as_list, check_choice, check_integer
 from statmine._core.printing import as_character, format_numbers, matrix_text, named_text
 from statmine._core.result import Result, frozen
-from statmine._core.shapes import has_columns
+from statmine._core.shapes import has_columns, is_table
 from statmine.stats._htest import missing_note
 from statmine.stats._tails import refuse_unused
 
@@ -46,6 +48,33 @@ class CrossTable(Result):
     n_obs: int
     n_missing: int
     has_margins: bool = False
+
+    @classmethod
+    def from_counts(cls, counts: Table | Column) -> Self:
+        """R's ``as.table``: of a matrix, a crosstab, or a Series with a level for each variable.
+
+        >>> CrossTable.from_counts([[1, 3], [2, 2]]).proportions("rows").values.tolist()
+        [[0.25, 0.75], [0.5, 0.5]]
+        """
+        if is_table(counts):
+            frame = as_frame(counts, "`counts`")
+            values, levels = as_matrix(frame).copy(), [frame.index, frame.columns]
+        else:
+            column = as_series(counts, "`counts`")
+            if not column.index.is_unique:
+                raise InputError("`counts` has a label twice. Sum the counts of each cell first.")
+            levels = [column.index.unique(axis) for axis in range(column.index.nlevels)]
+            if (size := math.prod(map(len, levels))) > _MOST_CELLS:
+                raise InputError(f"The table would have {size:,} cells. Cross fewer variables.")
+            places = [x.get_indexer(column.index.get_level_values(i)) for i, x in enumerate(levels)]
+            values = np.zeros([*map(len, levels)])
+            values[tuple(places)] = as_floats(column, "`counts`")
+        if (values < 0).any():
+            raise InputError("`counts` has a negative value. A table holds counts or shares.")
+        is_whole = (values == values.round()).all() and values.sum() < 2**53
+        return cls(
+            values.astype(int) if is_whole else values, tuple(levels), round(values.sum()), 0
+        )
 
     @property
     def counts(self) -> pd.Series | pd.DataFrame:
