@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from r_compat._compare import Tolerance
-from r_compat._map import Call, Correction, Entry, Field
-from r_compat._map._entry import Code
+from r_compat._map import Call, Correction, Entry, Field, NotCovered
+from r_compat._map._entry import Code, Rule
 from r_compat._map._rules import IGNORED, choice, ignored, only, same
 from r_compat._map._tables import agrees_where_finite, condensed, flat
 
@@ -50,6 +50,15 @@ def _assemblages(name: str, value: Any, call: Call) -> dict[str, Any]:
         sites = Code("np.asarray({}).T" if np.ndim(value) == 2 else "[{}]", [value])
     sizes = call.result["iNextEst"]["size_based"].groupby("Assemblage", sort=False)["m"]
     return {name: sites, "size": [chosen.to_numpy() for _, chosen in sizes]}
+
+
+def _distance(method: str) -> Rule:
+    def rule(name: str, value: Any, call: Call) -> dict[str, Any]:
+        if not method.startswith(value):
+            raise NotCovered(f"statmine has no counterpart of `method = {value!r}`.")
+        return {}
+
+    return rule
 
 
 def _pair(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -237,15 +246,15 @@ ENTRIES = [
         Entry(
             "vegan::vegdist",
             python,
-            args={"method": only(*methods), "binary": only(binary), **ignored("diag", "upper")},
+            args={"method": _distance(method), "binary": only(binary), **ignored("diag", "upper")},
             defaults={"method": "bray", "binary": False},
             fields=[Field(both=condensed)],
         )
-        for python, methods, binary in (
-            ("1 - abundance.similarity({x})", ["jaccard"], True),
-            ("1 - abundance.similarity({x}, index='morisita_horn')", ["horn"], False),
-            ("cluster.daisy({x})", ["euclidean"], False),
-            ("cluster.daisy({x}, metric='manhattan')", ["manhattan"], False),
+        for python, method, binary in (
+            ("1 - abundance.similarity({x})", "jaccard", True),
+            ("1 - abundance.similarity({x}, index='morisita_horn')", "horn", False),
+            ("cluster.daisy({x})", "euclidean", False),
+            ("cluster.daisy({x}, metric='manhattan')", "manhattan", False),
         )
     ),
     Entry(
@@ -277,13 +286,15 @@ ENTRIES = [
         "poilog::rpoilog",
         "abundance.rpoilog({S}, {mu}, {sig})",
         args={"nu": "nu", **_DRAWS},
-        fields=[Field(random=True, name="the counts")],
+        fields=[Field(both=flat, random=True, name="the counts")],
+        seed=True,
     ),
     Entry(
         "poilog::rbipoilog",
         "abundance.rbipoilog({S}, {mu1}, {mu2}, {sig1}, {sig2}, {rho})",
-        args={"nu1": only(1), "nu2": only(1), **_DRAWS},
-        fields=[Field(random=True, name="the counts")],
+        args={**same("nu1", "nu2"), **_DRAWS},
+        fields=[Field(both=flat, random=True, name="the counts")],
+        seed=True,
     ),
     Entry(
         "poilog::poilogMLE",

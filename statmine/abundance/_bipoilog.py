@@ -37,10 +37,14 @@ def rbipoilog(
     sigma2: float,
     rho: float,
     *,
+    nu1: float = 1.0,
+    nu2: float = 1.0,
     keep0: bool = False,
     seed: Seed = None,
 ) -> Integers:
     """Two columns of counts for so many `species`, less those seen in neither unless `keep0`.
+
+    `nu1` and `nu2` are the samples' intensities. A seed gives the draws of ``poilog::rbipoilog``.
 
     >>> rbipoilog(100, 1, 1, 2, 2, 0.5, keep0=True, seed=1).shape
     (100, 2)
@@ -48,9 +52,11 @@ def rbipoilog(
     check_flags(keep0=keep0)
     species = check_integer(species, "species", 0)
     params, stream = _checked(mu1, mu2, sigma1, sigma2, rho), as_random(seed)
+    intensities = check_number(nu1, "nu1", 0, strict=True), check_number(nu2, "nu2", 0, strict=True)
     first, noise = stream.rnorm(2 * species).reshape(2, species)
     normals = np.column_stack([first, rho * first + math.sqrt(1 - rho * rho) * noise])
-    counts = poisson_counts(params[:2] + params[2:4] * normals, stream)
+    log_rates = params[:2] + np.log(intensities) + params[2:4] * normals
+    counts = poisson_counts(log_rates.T.ravel(), stream).reshape(2, species).T
     return counts if keep0 else counts[counts.any(axis=1)]
 
 

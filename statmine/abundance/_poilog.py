@@ -110,8 +110,8 @@ def rpoilog(
 ) -> Integers:
     """Counts from a community of so many `species`, sampled with intensity `nu`.
 
-    As in ``poilog::rpoilog``, the species that were not seen are left out unless `keep0`. For a
-    seed, the rates are R's but the Poisson counts are not.
+    As in ``poilog::rpoilog``, the species that were not seen are left out unless `keep0`. A seed
+    gives R's draws.
 
     >>> len(rpoilog(100, mu=1, sigma=2, keep0=True, seed=1))
     100
@@ -128,7 +128,9 @@ def rpoilog(
 def poisson_counts(log_rates: Floats, stream: RRandom) -> Integers:
     if (log_rates > math.log(LARGEST_COUNT)).any():
         raise InputError("A count would exceed 2**53. Use a smaller mean or standard deviation.")
-    return stream.generator().poisson(np.exp(log_rates))
+    return (
+        stream.rpois(log_rates.size, np.exp(log_rates)) if log_rates.size else np.empty(0, np.int64)
+    )
 
 
 def check_normal(mu: float, sigma: float, suffix: str = "") -> tuple[float, float]:

@@ -85,6 +85,15 @@ def test_draws_follow_the_distribution():
     assert ab.rpoilog(100_000, 0, 1.5, nu=2, seed=1).tolist() == draws[draws > 0].tolist()
 
 
+@pytest.mark.parametrize("keep0", [False, True])
+def test_a_seed_gives_poilogs_draws(r, keep0):
+    theirs = r("set.seed(3); poilog::rpoilog(40, 1, 3, 0.5, keep0 = k)", k=keep0)
+    assert_matches(ab.rpoilog(40, 1, 3, nu=0.5, keep0=keep0, seed=3), theirs)
+    theirs = r("set.seed(3); unname(poilog::rbipoilog(40, 0, 1, 2, 3, -0.4, 0.5, 2, keep0 = k))")
+    assert_matches(ab.rbipoilog(40, 0, 1, 2, 3, -0.4, nu1=0.5, nu2=2, keep0=keep0, seed=3), theirs)
+    assert ab.rbipoilog(0, 0, 1, 2, 3, 0).shape == (0, 2)
+
+
 def test_bivariate_probabilities_match_poilog(r):
     k1, k2 = np.array([0, 1, 0, 5, 40, 3]), np.array([0, 0, 2, 7, 25, 30])
     expected = r("poilog::dbipoilog(k1, k2, 0.5, 1, 1.2, 1.8, 0.6)", k1=k1, k2=k2)
