@@ -9,7 +9,7 @@ import pandas as pd
 from r_compat._map._entry import Call, Correction
 from r_compat._map._rules import selected_rows
 
-_SHUFFLES = 30
+_SHUFFLES = 60
 _ERRORS = ("xerror", "xstd")
 RUNNER_UP = "With maxcompete = 1 or maxsurrogate = 2, R loses the runner-up"
 
@@ -45,7 +45,7 @@ def _has_a_tied_split(call: Call, tree: Any) -> bool:
 
 
 def _has_a_tie_in_a_fold(call: Call, tree: Any) -> bool:
-    """Shuffling the rows, with each kept in its fold, moves the errors over a range with R's."""
+    """Shuffling the rows, or the predictors, moves the errors over a range that includes R's."""
     from r_compat._port.call import random_stream
     from r_compat._port.translate import chosen_entry, keywords_of
     from statmine.tree import rpart
@@ -60,8 +60,13 @@ def _has_a_tie_in_a_fold(call: Call, tree: Any) -> bool:
     if not folds.ndim:
         folds = random_stream(fit.state).sample(np.arange(len(used)) % int(folds) + 1)
 
-    def errors(order: Any) -> Any:
+    response = options["formula"].partition("~")[0]
+    terms = [f"`{name}`" if name in data else name for name in fit.result["ordered"].index]
+
+    def errors(order: Any, terms: Any = ()) -> Any:
         changed = {"data": data.iloc[used[order]], "xval": folds[order]}
+        if len(terms) and "cost" not in options and "offset(" not in options["formula"]:
+            changed["formula"] = f"{response}~ {' + '.join(terms)}"
         if "weights" in options:
             changed["weights"] = options["weights"][used[order]]
         return rpart(**options | changed).cptable["xerror"].to_numpy()
@@ -70,8 +75,11 @@ def _has_a_tie_in_a_fold(call: Call, tree: Any) -> bool:
     if not np.allclose(tree.cptable["xerror"], as_given[: len(tree.cptable)]):
         return False
     shuffler, low, high = np.random.default_rng(0), as_given, as_given
-    for _ in range(_SHUFFLES):
-        if len(found := errors(shuffler.permutation(len(used)))) == len(theirs):
+    for turn in range(_SHUFFLES):
+        found = errors(
+            shuffler.permutation(len(used)), shuffler.permutation(terms[: turn % 2 * len(terms)])
+        )
+        if len(found) == len(theirs):
             low, high = np.minimum(low, found), np.maximum(high, found)
         if (high - low > 1e-9).any() and ((low - 1e-9 <= theirs) & (theirs <= high + 1e-9)).all():
             return True

@@ -101,7 +101,7 @@ def _unquoted(names: Any) -> Any:
 
 
 def _by_variable(values: Any) -> Any:
-    return pd.Series(np.ravel(values), _unquoted(values.index))
+    return pd.Series(np.ravel(values), _unquoted(getattr(values, "index", ())))
 
 
 def _cp_table(argument: str = "") -> list[Field]:

@@ -49,12 +49,15 @@ site_at <- function(row, path) {
 }
 
 # The site of a running call. `statement` is the srcref of the statement at the top level.
-find_site <- function(name, call, statement) {
+find_site <- function(name, call, caller, statement) {
   all <- sites_of(name)
   codes <- vapply(all, `[[`, "", "code")
   found <- all[codes == one_line(call)]
   if (!length(found) && length(call) > 1) found <- all[codes %in% c(one_line(call[-2]), "?")] # piped
-  if (length(found) == 1) return(found[[1]])
+  if (length(found) == 1 && found[[1]]$code != "?") return(found[[1]])
+  is_sure <- any(vapply(found, `[[`, "", "code") != "?") # "?" is a call with a pipe's placeholder
+  # A package may keep code outside its namespace, as caret does for its models.
+  if (!is_sure && is_by_name(call, name) && !is_users(caller)) return(NULL)
   is_written <- length(found) > 0
   if (!is_written) found <- all[codes == ""] # passed to another function, as in sapply(d, sd)
   spans <- c(lapply(rev(sys.calls()), attr, "srcref"), list(statement))
@@ -64,9 +67,19 @@ find_site <- function(name, call, statement) {
       if (is_within(site, span)) return(if (is_written) site else with_text(site, span))
     }
   }
-  if (is_written) return(found[[1]])
+  if (is_sure) return(found[[1]])
   span <- spans[[1]]
   with_text(list(file = file_of(span), line = span[[1]], column = span[[5]]), span)
+}
+
+is_by_name <- function(call, name) identical(first_symbol(call), name) || has_head(call[[1]], quote(`::`))
+
+# Whether the frame is the top level, a table of data, or that of a function in the user's files.
+is_users <- function(frame) {
+  position <- Position(function(other) identical(other, frame), sys.frames())
+  if (identical(frame, globalenv()) || is.na(position)) return(TRUE)
+  f <- sys.function(position)
+  is.primitive(f) || isNamespace(environment(f)) || isTRUE(file_of(attr(f, "srcref")) %in% names(files))
 }
 
 file_of <- function(span) attr(span, "srcfile")$filename

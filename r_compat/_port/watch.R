@@ -5,9 +5,11 @@
 
 SHELF <- "r_compat:watch"
 MOST_SPARE_FITS <- 30
-# What calls beyond the checked ones may cost, in calls: over the script, then for each statement.
-SCRIPT_ALLOWANCE <- 4000
+# How many calls beyond the checked ones are looked at: over the script, then for each statement,
+# and for each second that passes, so that slow calls are never cut off.
+SCRIPT_ALLOWANCE <- 3000
 STATEMENT_ALLOWANCE <- 100
+ALLOWANCE_PER_SECOND <- 200
 
 watch <- new.env()
 
@@ -67,9 +69,10 @@ from_package <- function(operator) {
       watch$passing <- NULL
       return(real)
     }
-    if (spent()) rest("::")
     if (pkg == "base" && name %in% names(SPECIAL)) return(stand_in(name, real, SPECIAL[[name]]))
-    if (is_watched(name, real)) stand_in(name, real) else real
+    is_hooked <- is_watched(name, real)
+    if (if (is_hooked) name %in% watch$resting else spent()) rest("::")
+    if (is_hooked) stand_in(name, real) else real
   }
 }
 
@@ -88,12 +91,19 @@ pass <- function(hook, call, caller) {
   eval(call, caller)
 }
 
-spent <- function() (watch$allowance <- watch$allowance - 1) < 0
+spent <- function() {
+  if (watch$allowance < 1) {
+    now <- proc.time()[[3]]
+    watch$allowance <- watch$allowance + ALLOWANCE_PER_SECOND * (now - watch$paid_until)
+    watch$paid_until <- now
+  }
+  (watch$allowance <- watch$allowance - 1) < 0
+}
 
 # A function that a long loop calls is left alone until the next statement.
 rest <- function(name) {
-  if (!SHELF %in% search() || !exists(name, shelf <- as.environment(SHELF), inherits = FALSE)) return()
-  rm(list = name, envir = shelf)
+  if (name %in% watch$resting || !SHELF %in% search()) return()
+  rm(list = intersect(name, names(shelf <- as.environment(SHELF))), envir = shelf)
   watch$resting <- c(watch$resting, name)
   watch$rested[[length(watch$rested) + 1]] <- list(name = name, line = watch$statement[[1]])
 }
@@ -102,10 +112,9 @@ intercept <- function(hook) {
   call <- bare(sys.call(-1))
   caller <- parent.frame(2)
   name <- hook$name
-  is_leak <- identical(first_symbol(call), name) || has_head(call[[1]], quote(`::`))
-  if (watch$busy || is_leak && isNamespace(topenv(caller))) return(pass(hook, call, caller))
-  site <- find_site(name, call, watch$statement)
-  if (isTRUE(site$in_formula)) return(pass(hook, call, caller))
+  if (watch$busy || is_by_name(call, name) && isNamespace(topenv(caller))) return(pass(hook, call, caller))
+  site <- find_site(name, call, caller, watch$statement)
+  if (is.null(site) || isTRUE(site$in_formula)) return(pass(hook, call, caller))
   key <- paste(site$file, site$line, site$column, name)
   count <- watch$counts[[key]] <- (watch$counts[[key]] %or% 0) + 1
   is_due <- count <= if (is_mapped(name)) watch$settings$repeats else 1
@@ -227,7 +236,7 @@ run_statement <- function(code, span) {
   watch$allowance <- max(watch$allowance, STATEMENT_ALLOWANCE)
   if (length(watch$resting) || !identical(search(), watch$search)) shelve()
   result <- withVisible(eval(code, globalenv()))
-  if (result$visible) eval(quote(base::print(x)), list(x = result$value), baseenv())
+  if (result$visible) eval(quote(base::print(x)), list(x = if (is.function(result$value)) unwrapped(result$value) else result$value), baseenv())
 }
 
 forgive <- function(error) {
@@ -239,7 +248,7 @@ run_script <- function(lines, path, settings) {
   list2env(envir = watch, list(
     settings = settings, home = new.env(), counts = new.env(), makes_fits = new.env(), fits = list(),
     rested = list(), passed = list(), n_records = 0, allowance = SCRIPT_ALLOWANCE, busy = FALSE, statement = NULL,
-    knitr = knitr_stand_ins(), search = NULL
+    knitr = knitr_stand_ins(), search = NULL, paid_until = proc.time()[[3]]
   ))
   rm(list = names(files), envir = files)
   rm(list = names(globalenv()), envir = globalenv())
