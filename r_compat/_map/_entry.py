@@ -142,7 +142,8 @@ class Entry:
     def methods(self) -> list[str]:
         """Such as ``rpart::predict.rpart``, for each class in `on` that names its package."""
         owners = [kind.partition("::") for kind in _several(self.on) if "::" in kind]
-        generics = [name.partition("::")[2] for name in self.names]
+        others = ("::resid", "::coefficients", "::fitted.values", *(f".{c}" for c in self.classes))
+        generics = [name.partition("::")[2] for name in self.names if not name.endswith(others)]
         return [f"{package}::{name}.{kind}" for package, _, kind in owners for name in generics]
 
 

@@ -90,6 +90,14 @@ def _cuts_long_text(call: Call, ours: pd.DataFrame) -> bool:
     return call.function == "foreign::read.spss" and is_wider and longest > 255
 
 
+def _shows_day_counts(call: Call, ours: pd.DataFrame) -> bool:
+    """Every cell that differs is a date, which R gives as Excel's count of days."""
+    a, b = (_cells(table).astype(str).to_numpy() for table in (ours, _r_table(call)))
+    unlike = (a != b) & ~(pd.isna(a) & pd.isna(b))
+    dates = pd.to_datetime(b[unlike].astype(float), unit="D", origin="1899-12-30")
+    return bool((dates == pd.to_datetime(a[unlike])).all())
+
+
 def _r_table(call: Call) -> pd.DataFrame:
     table = call.result
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(dict(table))
@@ -105,6 +113,7 @@ def _reader(
         asks=[_content(argument)],
         fields=[Field(_r_table, "", DECIMALS, both=_cells, name="table")],
         corrections=[
+            Correction("R gives a date among text as a count of days", _shows_day_counts),
             Correction("R cuts text of over 255 bytes into several columns", _cuts_long_text),
             Correction(
                 "statmine finds numbers, dates or missing values in a column that R keeps as text. "
@@ -201,5 +210,4 @@ ENTRIES = [
             )
         ],
     ),
-    Entry("utils::data", "datasets.load({name})", quiet=True),
 ]

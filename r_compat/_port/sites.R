@@ -68,6 +68,9 @@ find_site <- function(name, call, caller, statement) {
     }
   }
   if (is_sure) return(found[[1]])
+  # Nobody wrote this call. It is the user's if update() built it, but not if a watched function did.
+  heads <- unlist(lapply(utils::tail(sys.calls(), 8), first_symbol))
+  if (watch$depth > 0 && !any(startsWith(heads, "update"))) return(NULL)
   span <- spans[[1]]
   with_text(list(file = file_of(span), line = span[[1]], column = span[[5]]), span)
 }

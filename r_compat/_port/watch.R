@@ -124,6 +124,8 @@ intercept <- function(hook) {
     `function` = paste0(package_of(hook$real), "::", name), site = key, file = site$file,
     line = site$line, text = site$text, target = site$target, turn = count
   )
+  watch$depth <- watch$depth + 1
+  on.exit(watch$depth <- watch$depth - 1)
   if (!is_mapped(name)) {
     result <- withVisible(pass(hook, call, caller))
     keep(record, result$value, is_due)
@@ -152,7 +154,7 @@ note_call <- function(record, hook, run, caller, is_due) {
     error = function(e) list(failure = conditionMessage(e))
   )
   if (is.null(found)) return()
-  found$arguments <- lapply(found$arguments, with_origin, is_due)
+  found$arguments <- lapply(found$arguments, with_origin)
   values <- c(list(result = found$result, .frame = caller), lapply(found$arguments, `[[`, "value"))
   asked <- watch$settings$asks[[record$`function`]]
   found$answers <- lapply(`names<-`(as.list(asked), asked), function(code) {
@@ -169,6 +171,8 @@ keep <- function(record, value, is_due) {
   if (is_due) save_numbered(record)
   if (!is_fit(value) && !inherits(value, "dist")) return()
   if (!is.null(record$arguments)) watch$makes_fits[[record$site]] <- TRUE
+  # A function that hands its argument back, as summary() does a tree, has made nothing new.
+  if (!is.null(known_fit(value))) return()
   fit <- list2env(list(id = record$id, value = value, unsaved = if (!is_due) record))
   spare <- which(vapply(watch$fits, function(fit) !is.null(fit$unsaved), NA))
   watch$fits <- c(fit, if (length(spare) >= MOST_SPARE_FITS) watch$fits[-max(spare)] else watch$fits)
@@ -184,9 +188,11 @@ save_numbered <- function(record) {
   save_record(record, file.path(watch$settings$records, sprintf("%09d.rds", record$id)))
 }
 
-with_origin <- function(argument, is_due) {
+known_fit <- function(value) Find(function(fit) identical(fit$value, value), watch$fits)
+
+with_origin <- function(argument) {
   if (is.object(argument$value)) {
-    argument$fit <- Find(function(fit) identical(fit$value, argument$value), watch$fits)
+    argument$fit <- known_fit(argument$value)
     argument$origin <- argument$fit$id
   }
   argument
@@ -247,7 +253,7 @@ forgive <- function(error) {
 run_script <- function(lines, path, settings) {
   list2env(envir = watch, list(
     settings = settings, home = new.env(), counts = new.env(), makes_fits = new.env(), fits = list(),
-    rested = list(), passed = list(), n_records = 0, allowance = SCRIPT_ALLOWANCE, busy = FALSE, statement = NULL,
+    rested = list(), passed = list(), n_records = 0, allowance = SCRIPT_ALLOWANCE, busy = FALSE, depth = 0, statement = NULL,
     knitr = knitr_stand_ins(), search = NULL, paid_until = proc.time()[[3]]
   ))
   rm(list = names(files), envir = files)

@@ -81,7 +81,10 @@ def test_a_generalised_model_and_its_methods_agree(ported):
     ("code", "fault"),
     [
         ("predict(lm(mpg ~ I(wt - mean(wt)), d), d[1:2, ])", "afresh"),
-        ("predict(lm(mpg ~ wt + x, transform(d, x = 2 * wt)), list(wt = 1:2, x = c(2, 2)))", "aliased"),
+        (
+            "predict(lm(mpg ~ wt + x, transform(d, x = 2 * wt)), list(wt = 1:2, x = c(2, 2)))",
+            "aliased",
+        ),
         ("dfbeta(glm(mpg ~ wt, Gamma, d))", "wrong sign"),
         ("glm(mpg ~ wt, data = d, weights = vs)", "infinite AIC"),
     ],

@@ -109,6 +109,21 @@ def test_a_long_loop_is_bounded_and_its_last_fit_can_still_be_used(run):
     assert len(watched.calls) < 12
 
 
+def test_calls_that_a_package_builds_are_not_the_users(run):
+    watched = run(
+        """
+        fit <- lm(mpg ~ wt + hp + qsec + disp, mtcars)
+        small <- step(fit, trace = 0)
+        summary(update(fit, . ~ wt))
+        tree <- mtcars |> rpart::rpart(mpg ~ wt, data = _); summary(tree)
+        predict(tree)
+        """
+    )
+    expected = [(1, "lm"), (2, "step"), (3, "lm"), (3, "summary"), (4, "rpart"), (4, "summary")]
+    assert places(watched) == [*expected, (5, "predict")]
+    assert watched.calls[-1].origin("object").function == "rpart::rpart"
+
+
 @pytest.mark.parametrize(
     ("ending", "error"),
     [
