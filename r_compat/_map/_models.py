@@ -1,5 +1,6 @@
 """The fields and corrections that fits of lm, glm and polr share with their methods."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,7 @@ from r_compat._map._statistics import SOLVED, TAIL, Scaled, figure
 # R's score test takes its weights from the step before the last.
 SEARCHED = Scaled(rtol=2e-3, share=2e-4, why="R's search stops early")
 _FITTERS = {"stats::lm", "stats::aov", "stats::glm", "MASS::glm.nb", "MASS::polr"}
-SEARCHED_TAIL = Tolerance(rtol=2e-2, why=SEARCHED.why)
+SEARCHED_TAIL = Tolerance(rtol=2e-2, atol=1e-15, why=f"{SEARCHED.why}, and subtracts from 1")
 
 
 def fit_of(call: Call) -> Call:
@@ -69,8 +70,16 @@ def _has_zero_weight(call: Call, ours: Any) -> bool:
 ZERO_WEIGHT = Correction(
     "R gives a Gaussian glm with a zero weight an infinite AIC", _has_zero_weight, ["aic", "value"]
 )
+HIGH_DEGREE = Correction(
+    "R's polynomial contrasts of so many levels are lost to rounding; the fitted values agree",
+    lambda call, ours: (
+        any(re.search(r"\^21\b", name) for name in ours.coefficients.index)
+        and np.allclose(ours.fitted, call.result["fitted.values"], 1e-6)
+    ),
+)
 FIT_CORRECTIONS = [
     ZERO_WEIGHT,
+    HIGH_DEGREE,
     Correction(
         "The data are separated, so some coefficients are infinite, and both fits just stop",
         lambda call, ours: ours.separated,

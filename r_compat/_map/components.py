@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Entry, Field
 from r_compat._map._rules import FIT, IGNORED, choice, flag, ignored, only, positions, same, written
@@ -26,12 +28,26 @@ _PRCOMP: dict[str, Any] = {
 _PRCOMP |= same("scale", "rank")  # the formula's method passes them on by these names
 
 
-def _axes(r: Any = "", python: str | None = None, **options: Any) -> Field:
+def _axes(r: Any = "", python: Any = None, **options: Any) -> Field:
     return Field(r, python, _VECTORS, arbitrary=(None, "sign"), labels=False, **options)
 
 
 def _covariances(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: value["cov"] if isinstance(value, Mapping) else value}
+
+
+def _determined(vectors: Any, sdev: Any) -> Any:
+    """A component with no variance may point anywhere."""
+    sdev = np.asarray(sdev)
+    return vectors * (sdev > 1e-7 * sdev[0])[: vectors.shape[1]]
+
+
+def _directions(r: str) -> Field:
+    return _axes(
+        lambda call: _determined(call.result[r], call.result["sdev"]) if r in call.result else None,
+        lambda ours: _determined(ours.loadings, ours.sdev),
+        name=r,
+    )
 
 
 def _points(call: Call) -> Any:
@@ -42,7 +58,11 @@ _PRINCOMP: dict[str, Any] = {"cor": flag(), "covmat": _covariances, **ignored("s
 _GOF = figure(
     "GOF", when=lambda call: isinstance(call.result, Mapping) and call.result["eig"] is not None
 )
-_COMPONENTS = [figure("sdev", None, _VALUES), *map(_axes, ("rotation", "loadings", "x", "scores"))]
+_COMPONENTS = [
+    figure("sdev", None, _VALUES),
+    *map(_directions, ("rotation", "loadings")),
+    *map(_axes, ("x", "scores")),
+]
 
 ENTRIES = [
     *(

@@ -1,5 +1,6 @@
 """Tables of counts, their shares and their margins."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,15 +26,18 @@ class _AnyColumns(dict[str, Any]):
         return super().get(name, _columns)
 
 
+def _column(value: Any, is_list: bool) -> Any:
+    if isinstance(value, Mapping):
+        return Code("pd.DataFrame({})", [value])
+    return Code("np.ravel({})", [value]) if np.ndim(value) != 1 and not is_list else value
+
+
 def _columns(name: str, value: Any, call: Call) -> dict[str, Any]:
     columns = {key: call.args[key] for key in call.args if key not in _OPTIONS}
-    if any(None in attribute(call.forms[key], "levels") for key in columns):
+    has_level = any(None in attribute(call.forms[key], "levels") for key in columns)
+    if has_level and {"useNA", "exclude"} & call.texts.keys():
         raise NotCovered("A pandas categorical cannot have NA as a level. Give that level a name.")
-    is_matrix = [np.ndim(x) > 1 and call.forms[key]["type"] != "list" for key, x in columns.items()]
-    values = [
-        Code("np.ravel({})", [x]) if flatten else vector()("x", x, call)["x"]
-        for x, flatten in zip(columns.values(), is_matrix, strict=True)
-    ]
+    values = [_column(x, call.forms[key]["type"] == "list") for key, x in columns.items()]
     names = ["" if key.startswith("..") else key for key in columns]
     found: dict[str, Any] = {"columns": listed(values)}
     if "exclude" in call.texts and "exclude" not in call.args and "useNA" not in call.args:

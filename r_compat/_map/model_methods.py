@@ -31,6 +31,7 @@ from statmine._rformat.form import attribute
 _LINEAR = ["lm", "glm", "aov", "negbin"]
 _ALL = [*_LINEAR, "polr"]
 _PROFILED = Scaled(rtol=2e-3, share=5e-4, why="R interpolates between points of the profile")
+_QUANTILE = Scaled(share=1e-5, why="R's qtukey seeks four decimals")
 _RANGE = Tolerance(rtol=1e-6, atol=1e-7, why="R integrates the studentized range to 1e-8")
 _TEST = choice(
     None, {x: x for x in ("F", "Chisq", "LRT", "Rao", "Cp")} | {"none": None, "False": None}
@@ -57,7 +58,6 @@ _TESTS = {
     "scaled Rao sc.",
     "p_value": "Pr(>F),Pr(F),Pr(>Chi),Pr(>Chisq),Pr(Chi)",
 }
-_TABLE = columns(_TESTS, lambda call: call.result)
 
 
 def _method(
@@ -107,7 +107,7 @@ def _by_row(r: str | list[str], python: str, args: Mapping[str, Any] = {}, **opt
 
 def _fits(name: str, value: Any, call: Call) -> dict[str, Any]:
     names = ["object", *dots_of(call)]
-    if call.classes[0] in {"polr", "negbin"}:  # MASS puts the smallest model first
+    if call.method.startswith("MASS::anova"):  # which puts the smallest model first
         names.sort(key=lambda name: -call.args[name]["df.residual"])
     return {"fits": listed([FIT(name, None, call)[name] for name in names])}
 
@@ -151,17 +151,19 @@ def _inflation(ours: Any) -> Any:
     return ours["gvif"] if (ours["df"] == 1).all() else ours
 
 
-def _without_pearson(call: Call) -> Any:
-    """car's F test of a glm has a last row for the dispersion, and calls deviances sums."""
-    if "glm" in call.classes and "Sum Sq" in call.result:
-        return call.result.iloc[:-1].rename(columns={"Sum Sq": "Deviance"})
-    return call.result
+def _tests(call: Call) -> Any:
+    table = call.result
+    if "glm" in call.classes and "Sum Sq" in table:  # car's F test, with a row for the dispersion
+        return table.iloc[:-1].rename(columns={"Sum Sq": "Deviance"})
+    untested = table.columns.intersection(["LRT", "scaled dev.", "Rao score", "scaled Rao sc."])
+    return table.assign(**{name: table[name].mask(table["Df"] == 0) for name in untested})
 
 
 def _is_decreasing(call: Call, ours: Any) -> bool:
     return family_of(call)[1] in {"inverse", "1/mu^2"}
 
 
+_TABLE = columns(_TESTS, _tests)
 _SUMMARY = [
     *columns(_ESTIMATES, _coefficients, ".coefficients.dropna(subset='estimate')"),
     *(figure(x, f".fit.{x.replace('.', '_')}") for x in ("sigma", "r.squared", "adj.r.squared")),
@@ -281,7 +283,7 @@ ENTRIES = [
         "stats::predict",
         "{fit}.predict(**)[{terms}]",
         args={**_PREDICTION, "type": choice(None, ["terms"]), "terms": _term_names},
-        on=_LINEAR,
+        on=["lm", "glm"],
     ),
     _method(
         "stats::predict",
@@ -336,7 +338,7 @@ ENTRIES = [
     _method(
         "car::Anova",
         "{fit}.anova()",
-        columns(_TESTS, _without_pearson),
+        _TABLE,
         {
             "type": choice(None, {"2": 2, "II": 2, "3": 3, "III": 3, "2.0": 2, "3.0": 3}),
             "test.statistic": choice("test", ["LR", "Wald", "F"]),
@@ -357,8 +359,8 @@ ENTRIES = [
         "stats.tukey_hsd({fit})",
         [
             figure(_comparisons("diff"), ".table['estimate']", name="diff"),
-            figure(_comparisons("lwr"), ".table['conf_low']", _RANGE, name="lwr"),
-            figure(_comparisons("upr"), ".table['conf_high']", _RANGE, name="upr"),
+            figure(_comparisons("lwr"), ".table['conf_low']", _QUANTILE, name="lwr"),
+            figure(_comparisons("upr"), ".table['conf_high']", _QUANTILE, name="upr"),
             figure(_comparisons("p adj"), ".table['p_value']", _RANGE, name="p adj"),
         ],
         {"which": vector(), "ordered": flag(), "conf.level": "level"},

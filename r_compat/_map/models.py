@@ -1,6 +1,7 @@
 """lm, aov, glm, MASS's glm.nb and polr, and the choice of their terms."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from r_compat._map import Call, Entry, Field, NotCovered
 from r_compat._map._entry import Code
-from r_compat._map._models import FIT_CORRECTIONS, estimated, family_of, fit_of
+from r_compat._map._models import FIT_CORRECTIONS, HIGH_DEGREE, estimated, family_of, fit_of
 from r_compat._map._rules import (
     FIT,
     IGNORED,
@@ -22,6 +23,8 @@ from r_compat._map._rules import (
 )
 from r_compat._map._statistics import BY_ROW, SUBSET, figure
 from r_compat._port.call import members
+from statmine import InputError
+from statmine._model.frame import model_frame
 
 _USUAL_LINKS = {"binomial": "logit", "poisson": "log", "Gamma": "inverse"}
 _USUAL_LINKS |= {"inverse.gaussian": "1/mu^2", "negative.binomial": "log"}
@@ -59,12 +62,37 @@ def _with_matrices(formula: str, call: Call) -> str:
     return f"{left}~{right}"
 
 
+def _computed_in_r(call: Call) -> dict[str, Any]:
+    """The terms that statmine cannot work out, such as rank(x), with R's value for each row."""
+    frame = call.result.get("model") if isinstance(call.result, Mapping) else None
+    data, formula = call.args.get("data", ()), str(call.args.get("formula"))
+    has_dot = re.search(r"(?<![\w.])\.(?![\w.])", formula)  # which would take in the new columns
+    if frame is None or len(frame) != len(data) or "subset" in call.args or has_dot:
+        return {}
+    found = {}
+    for term in frame:
+        if term.endswith(")") and term in formula and "`" not in term:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    model_frame(f"~ {term}", data, one_sided=True, for_design=True)
+            except InputError:
+                found[term] = frame[term].array
+    return found
+
+
+def _data(name: str, value: Any, call: Call) -> dict[str, Any]:
+    terms = _computed_in_r(call)
+    return {name: value.assign(**terms) if terms else value}
+
+
 def _formula(name: str, value: Any, call: Call) -> dict[str, Any]:
     if not isinstance(value, str):
         raise NotCovered("statmine needs the model as a formula.")
     if "keep.order" in call.texts[name]:
         raise NotCovered("statmine always puts main effects before interactions.")
     value = _with_matrices(value, call)
+    for term in _computed_in_r(call):
+        value = value.replace(term, f"`{term}`")
     if not isinstance(call.result, Mapping):
         return {name: value} | _contrasts(call.answers.get(_CODING), call.args.get("data", {}))
     frame = call.result.get("model")
@@ -111,6 +139,7 @@ def _with_scope(data: Any, call: Call) -> Any:
 
 _MODEL: dict[str, Any] = {
     "formula": _formula,
+    "data": _data,
     "weights": BY_ROW,
     "subset": SUBSET,
     "na.action": written("na.omit", "na.exclude", "na.fail"),
@@ -140,6 +169,7 @@ ENTRIES = [
         "stats.lm({formula}, {data})",
         args=_LEAST_SQUARES,
         fields=_LINEAR,
+        corrections=[HIGH_DEGREE],
         returns="LinearModel",
     ),
     Entry(
@@ -147,6 +177,7 @@ ENTRIES = [
         "stats.aov({formula}, {data})",
         args={**_LEAST_SQUARES, **ignored("projections")},
         fields=_LINEAR,
+        corrections=[HIGH_DEGREE],
         returns="AnovaModel",
     ),
     Entry(

@@ -61,6 +61,7 @@ def test_components_agree(ported):
         fit <- prcomp(x, scale. = TRUE, rank. = 2)
         summary(fit); predict(fit, x[1:2, ])
         loadings(princomp(~ ., x, cor = TRUE)); cmdscale(dist(x), eig = TRUE)
+        biplot(fit); prcomp(t(x))
         """,
         "agrees",
     )

@@ -43,6 +43,18 @@ def test_variables_from_the_workspace_and_stored_contrasts(ported):
     assert "cbind(" in rows[-1].python
 
 
+def test_a_term_that_only_r_can_compute_becomes_a_column(ported):
+    fit, prediction = ported(
+        f"""
+        {CARS}
+        half <- function(x) x / 2
+        predict(lm(cumsum(mpg) ~ half(wt) + log(hp), d), d[1, ])
+        """
+    )
+    assert (fit.status, prediction.status) == ("agrees", "not_covered")
+    assert "'`cumsum(mpg)` ~ `half(wt)` + log(hp)'" in fit.python
+
+
 def test_excluded_rows_keep_their_places(ported):
     _, *rows = ported(
         """
@@ -87,8 +99,9 @@ def test_a_generalised_model_and_its_methods_agree(ported):
         ),
         ("dfbeta(glm(mpg ~ wt, Gamma, d))", "wrong sign"),
         ("glm(mpg ~ wt, data = d, weights = vs)", "infinite AIC"),
+        ("lm(y ~ x, list(y = sin(1:25), x = ordered(1:25)))", "polynomial"),
     ],
-    ids=["centred", "aliased", "sign", "weight"],
+    ids=["centred", "aliased", "sign", "weight", "contrasts"],
 )
 def test_faults_are_named(ported, code, fault):
     (row,) = [x for x in ported(f"{CARS}\nsuppressWarnings({code})") if x.status != "agrees"]
