@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from r_compat._compare import Tolerance
-from r_compat._map import Call, Entry, Field, NotCovered
+from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Code
 from r_compat._map._rules import (
     FIT,
@@ -111,12 +111,34 @@ def _has_only(known: dict[str, str]) -> str:
     return f"Of its indices, statmine has {', '.join(known)}."
 
 
+def _refused(fault: str, words: str) -> Correction:
+    return Correction(fault, lambda call, error: words in str(error), refusal=True)
+
+
+def _declares_numbers(call: Call, ours: Any) -> bool:
+    types, data = _types("type", call.args["type"], call)["type"], pd.DataFrame(call.args["x"])
+    declared = [*types.get("factor", []), *types.get("ordered", [])]
+    return any(data[name].dtype.kind in "iuf" for name in declared)
+
+
+_FACTOR = _refused("R takes a factor for missing, and scales up the other columns", "categories")
+_SQUARE = _refused("R clusters a matrix of dissimilarities as if it were data", "looks like")
+_OF_DAISY = [
+    _refused("R ignores the weights of Euclidean and Manhattan distances", "gower"),
+    Correction("R ignores the type that is declared for a numeric column", _declares_numbers),
+]
+_SMALL_UNITS = Correction(
+    "In small units, R's cmeans stops at once",
+    lambda call, ours: ours.objective < call.result["withinerror"] < 1e-4,
+)
+
 ENTRIES = [
     Entry(
         "stats::dist",
         "cluster.dist({x})",
         args={"method": choice(None, _METRICS), "p": "p", **ignored("diag", "upper")},
         fields=_DISTANCES,
+        corrections=[_FACTOR],
     ),
     Entry(
         "cluster::daisy",
@@ -129,6 +151,7 @@ ENTRIES = [
             **ignored("warnBin", "warnAsym", "warnConst", "warnType"),
         },
         fields=_DISTANCES,
+        corrections=_OF_DAISY,
     ),
     Entry(
         "stats::hclust",
@@ -159,6 +182,7 @@ ENTRIES = [
             *map(figure, ("totss", "tot.withinss", "betweenss")),
         ],
         seed=True,
+        corrections=[_SQUARE],
         returns="Kmeans",
     ),
     Entry(
@@ -185,6 +209,7 @@ ENTRIES = [
             Field(_medoids, ".medoids", arbitrary=("cluster",), name="id.med"),
             figure("objective$swap", ".objective"),
         ],
+        corrections=[_SQUARE],
         returns="Pam",
     ),
     Entry(
@@ -204,6 +229,7 @@ ENTRIES = [
             figure("withinerror", ".objective"),
         ],
         seed=True,
+        corrections=[_SMALL_UNITS],
         returns="FuzzyClustering",
     ),
     Entry(

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from r_compat._map import Call, Entry, Field
+from r_compat._map import Call, Correction, Entry, Field
 from r_compat._map._rules import choice, flag, same, vector
 from r_compat._map._statistics import figure
 
@@ -19,6 +19,30 @@ _LAWS = {
     "rbinom": "size prob",
     "rmultinom": "size prob",
 }
+_FAULTS = {
+    "stats::rbinom": [
+        Correction(
+            "R's binomial draws vary too much once the variance passes 50 million",
+            lambda call, ours: np.max(call.args["size"] * (p := call.args["prob"]) * (1 - p)) > 5e7,
+        )
+    ],
+    "mvtnorm::rmvnorm": [
+        Correction(
+            "R's Cholesky factor of a singular matrix gives the wrong covariance",
+            lambda call, ours: (
+                call.args["method"] == "chol"
+                and np.linalg.matrix_rank(call.args["sigma"]) < len(call.args["sigma"])
+            ),
+        )
+    ],
+    "MASS::mvrnorm": [
+        Correction(
+            "Of over 32 variables, the draws depend on the signs that rounding gives eigenvectors",
+            lambda call, ours: len(call.args["mu"]) > 32,
+            status="not_covered",
+        )
+    ],
+}
 _SAMPLE: dict[str, Any] = {"size": "size", "replace": flag(), "prob": "prob"}
 
 
@@ -29,7 +53,15 @@ def _count(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 def _draw(r: str, args: dict[str, Any], **options: Any) -> Entry:
     python = f"rng.as_random({{seed}}).{r.partition('::')[2]}({{n}})"
-    return Entry(r, python, args={"n": _count} | args, fields=[figure()], seed=True, **options)
+    return Entry(
+        r,
+        python,
+        args={"n": _count} | args,
+        fields=[figure()],
+        corrections=_FAULTS.get(r, ()),
+        seed=True,
+        **options,
+    )
 
 
 def _is_count(call: Call) -> bool:

@@ -27,6 +27,25 @@ def test_clusterings_agree(ported):
     assert rows[1].python == "cluster.hclust(d, method='average')"
 
 
+@pytest.mark.parametrize(
+    ("code", "fault"),
+    [
+        ("dist(iris[1:3, ])", "factor"),
+        ("cluster::daisy(x, weights = 1:2)", "weights"),
+        ("cluster::daisy(data.frame(x), 'gower', type = list(factor = 1))", "declared"),
+        ("cluster::pam(as.matrix(dist(x)), 2)", "as if it were data"),
+        ("e1071::cmeans(x * 1e-9, 2)", "small units"),
+        ("rbinom(60, 2e9, 0.4)", "vary too much"),
+        ("mvtnorm::rmvnorm(2, sigma = outer(1:3, 1:3), method = 'chol')", "singular"),
+    ],
+    ids=["dist", "weights", "type", "square", "cmeans", "rbinom", "rmvnorm"],
+)
+def test_faults_are_named(ported, code, fault):
+    script = f"{FLOWERS}; set.seed(1)\nsuppressWarnings({code})"
+    (row,) = [row for row in ported(script) if row.status != "agrees"]
+    assert (row.status, fault in row.note) == ("corrected", True), row
+
+
 def test_draws_follow_the_stream(ported):
     first, second, *_ = ported(
         """
