@@ -26,6 +26,7 @@ _GLYPHS = ignored(
     *"""full scale radius locations nrow ncol len key.loc key.labels key.xpd flip.labels
     draw.segments col.segments col.stars col.lines which.row fill face.type byrow""".split()
 )
+_FURTHER = [f"..{number}" for number in range(1, 20)]
 _RULES = {"sturges": "Sturges", "scott": "Scott", "fd": "FD", "freedman-diaconis": "FD"}
 
 
@@ -45,6 +46,17 @@ def _groups(name: str, value: Any, call: Call) -> dict[str, Any]:
         raise NotCovered("Compute this formula's terms as columns first.")
     rows = Code("{}.iloc[{}]", [data, selected_rows(call)]) if "subset" in call.args else data
     return {"x": Code("{}[{}]", [rows, [y, *groups]]), "by": groups}
+
+
+def _samples(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """A list of samples, or several arguments, whose lengths may differ."""
+    others = [call.args[key] for key in _FURTHER if key in call.args]
+    samples = [value, *others] if others else value
+    if isinstance(samples, dict):
+        return {name: Code("pd.DataFrame({{k: pd.Series(v) for k, v in {}.items()}})", [samples])}
+    if others:
+        return {name: Code("[" + ", ".join(["{}"] * len(samples)) + "]", samples)}
+    return {name: value}
 
 
 def _heights(ax: Any) -> Any:
@@ -101,7 +113,13 @@ ENTRIES = [
             "graphics::boxplot",
             "descriptive.boxplot({x})",
             on=on,
-            args={**_DRAWING, "range": "coef", "use.cols": only(True)},
+            args={
+                **_DRAWING,
+                **ignored(*_FURTHER),
+                "x": _samples,
+                "range": "coef",
+                "use.cols": only(True),
+            },
             fields=_BOXES,
         )
         for on in ((), "matrix")

@@ -33,7 +33,8 @@ _STATISTICS = [
 ]
 _SUMMARY: dict[str, Any] = {**same("maxsum", "quantile.type"), "digits": IGNORED}
 # A table's summary is text in R, so its columns are asked for one by one.
-_BY_COLUMN = """unlist(lapply(Filter(function(x) is.numeric(x) || is.factor(x), object), function(x)
+_BY_COLUMN = """unlist(lapply(Filter(function(x) is.numeric(x) || is.factor(x),
+  as.data.frame(object)), function(x)
   as.numeric(if (is.factor(x)) summary(x, get0("maxsum", inherits = FALSE, ifnotfound = 7))
   else summary(x, quantile.type = get0("quantile.type", inherits = FALSE, ifnotfound = 7)))))"""
 
@@ -154,7 +155,7 @@ ENTRIES = [
     Entry(
         "base::summary",
         "descriptive.summary({object})",
-        on="base::data.frame",
+        on=("base::data.frame", "base::matrix"),
         args=_SUMMARY,
         fields=[Field("columns", _by_column, both=flat, ask=_BY_COLUMN)],
     ),

@@ -25,6 +25,7 @@ AGREEING = {
         psych::describeBy(d["y"], list(d$g, d$h), skew = FALSE)
         psych::describeBy(y ~ g, data = d, mat = TRUE, digits = 2)
         hist(d$y, "fd", col = "red"); boxplot.stats(d$y, 0.2); boxplot(y ~ g, d)
+        boxplot(d$y, 1:5); boxplot(list(a = d$y, b = 1:5)); summary(cbind(a = d$y, b = 8:1))
         """,
     "compositions": """
         library(compositions)
