@@ -52,11 +52,10 @@ def _samples(name: str, value: Any, call: Call) -> dict[str, Any]:
     """A list of samples, or several arguments, whose lengths may differ."""
     others = [call.args[key] for key in _FURTHER if key in call.args]
     samples = [value, *others] if others else value
-    if isinstance(samples, dict):
-        return {name: Code("pd.DataFrame({{k: pd.Series(v) for k, v in {}.items()}})", [samples])}
-    if others:
-        return {name: Code("[" + ", ".join(["{}"] * len(samples)) + "]", samples)}
-    return {name: value}
+    if not isinstance(samples, list):
+        return {name: value}
+    items = ", ".join(f"{number}: {{}}" for number in range(1, len(samples) + 1))
+    return {name: Code("{{" + items + "}}", samples)}
 
 
 def _heights(ax: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Column, Floats, Table, is_numeric
+from statmine._core.columns import Column, Floats, Table, as_series, is_numeric
 from statmine._core.errors import InputError
 from statmine._core.options import check_flags, check_number
 from statmine._core.plotting import axes_or_new, literal
@@ -79,12 +79,14 @@ def boxplot(
 ) -> "Axes":
     """R's ``boxplot``: a box for each numeric column, or for each group of `by` (see `describe`).
 
+    A list or a dictionary of samples of unequal lengths gives a box for each.
+
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> ax = boxplot(iris["Sepal.Width"], by=iris["Species"])
     """
     check_flags(notch=notch)
-    frame = scored_frame(listed_columns(data), "`data`")
+    frame = scored_frame(_samples(data), "`data`")
     groups: list[tuple[Any, Any]] = [((), slice(None))]
     if by is not None:
         frame, levels, rows = split_rows(frame, by)
@@ -102,6 +104,22 @@ def boxplot(
     if len(columns) == 1 and named:
         ax.set_ylabel(literal(*columns))
     return ax
+
+
+def _samples(data: Any) -> Any:
+    """Samples of unequal lengths cannot be the rows of a table, so each is a column."""
+    named = dict(enumerate(data)) if isinstance(data, list | tuple) else data
+    is_ragged = (
+        isinstance(named, dict)
+        and all(map(pd.api.types.is_list_like, named.values()))
+        and len(set(map(len, named.values()))) > 1
+    )
+    if not is_ragged or listed_columns(data) is not data:
+        return listed_columns(data)
+    samples = {
+        name: as_series(x, "Each sample").reset_index(drop=True) for name, x in named.items()
+    }
+    return pd.DataFrame(samples)
 
 
 def _draw(boxes: list[BoxplotStats], labels: list[str], notch: bool, ax: "Axes | None") -> "Axes":

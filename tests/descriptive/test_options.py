@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from r_compat import Tolerance, assert_matches
 from statmine import EstimateWarning, InputError
@@ -107,3 +108,9 @@ def test_rank_covariances(r, method, use):
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("samples", [[[1, 2, 9], [4, 6]], {"a": [1, 2, 9], "b": [4, 6]}])
+def test_samples_of_unequal_lengths_each_get_a_box(samples):
+    ax = ds.boxplot(samples, Figure().subplots())
+    assert [line.get_ydata()[0] for line in ax.lines if line.get_linewidth() == 2.5] == [2, 5]
