@@ -70,9 +70,11 @@ def assert_matches(
     difference 7.1e-04, allowed 1.0e-04; 1 of 2 values differs
     """
     __tracebackhide__ = True
-    from r_compat._port.judge import whole_differences  # the map's tolerances are defined here
+    found = None
+    if any(type(x).__module__.startswith(("statmine.", "r_compat.")) for x in (actual, expected)):
+        from r_compat._port.judge import whole_differences  # the map takes a while to load
 
-    found = whole_differences(actual, expected, None if tolerance is CLOSED_FORM else tolerance)
+        found = whole_differences(actual, expected, None if tolerance is CLOSED_FORM else tolerance)
     if found is None:
         found = list(Comparison(tolerance, up_to_sign).differences(actual, expected, "value"))
     if len(found) > _MOST_REPORTED:

@@ -25,6 +25,7 @@ PLUMBING = [
     *_PACKAGES.split(),
     *(f"stats::{name}" for name in _IN_STATS.split()),
     *("rpart::rpart.control", "rpart::na.rpart", "survival::Surv", "caret::trainControl"),
+    *("arules::inspect", "arules::quality", "arules::size", "arules::itemLabels"),
     *("psych::headTail", "psych::cs", "psych::lowerMat", "permute::how"),
 ]
 # Their methods only show a result.

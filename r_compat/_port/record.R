@@ -73,7 +73,7 @@ with_model_data <- function(arguments, caller) {
   }
   position <- Position(is_formula, arguments)
   formula <- if (!is.na(position)) arguments[[position]]$value
-  around <- environment(formula) %or% caller
+  around <- attr(formula, ".Environment") %or% caller
   data <- arguments[["data"]]$value
   if (!is.null(formula) && (is.matrix(data) || is.table(data))) data <- as.data.frame(data)
   for (name in names(arguments)) {
@@ -133,16 +133,42 @@ described <- function(name, real, run, caller) {
   )
 }
 
+MOST_LARGE_VALUES <- 8
+
+record_name <- function(id) sprintf("%09d.rds", id)
+
+# A fit or a large table is saved once, however many calls take it. Gives its file's name.
+saved_apart <- function(argument, folder) {
+  value <- argument$value
+  if (!isTRUE(watch$settings$shares)) return(NULL)
+  if (isTRUE(argument$fit$is_in_record)) return(record_name(argument$origin))
+  if (is_fit(value) || NROW(value) < 1e4) return(NULL)
+  known <- Find(function(large) identical(large$value, value), watch$large)
+  if (is.null(known)) {
+    known <- list(value = value, path = tempfile("value", folder))
+    write_value(value, known$path)
+    watch$large <- utils::head(c(list(known), watch$large), MOST_LARGE_VALUES)
+  }
+  basename(known$path)
+}
+
 # Without the environments that formulas and closures would drag along.
+write_value <- function(value, path) {
+  file <- file(draft <- paste0(path, ".part"), "wb")
+  serialize(value, file, xdr = FALSE, refhook = function(environment) "")
+  close(file)
+  file.rename(draft, path)
+}
+
 save_record <- function(record, path) {
   record$arguments <- lapply(record$arguments, function(argument) {
     code <- argument$code
+    apart <- saved_apart(argument, dirname(path))
     list(
       text = if (is.language(code)) one_line(code) else "", seen = isTRUE(argument$seen),
-      value = argument$value, origin = argument$origin, outside = argument$outside
+      value = if (is.null(apart)) argument$value else structure(apart, class = "saved_apart"),
+      origin = argument$origin, outside = argument$outside
     )
   })
-  draft <- paste0(path, ".part")
-  saveRDS(record, draft, compress = FALSE, refhook = function(environment) "")
-  file.rename(draft, path)
+  write_value(record, path)
 }

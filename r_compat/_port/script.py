@@ -6,6 +6,7 @@ import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,11 @@ import numpy as np
 from r_compat._errors import RError
 from r_compat._map import entries
 from r_compat._map._outside import PLUMBING
-from r_compat._port.call import Call, read_form
+from r_compat._port.call import Call, members, read_form
 from r_compat._session import RSession, deliver
 from statmine._core.errors import InputError
 from statmine._rformat.encode import encode_inputs
-from statmine._rformat.form import Form
+from statmine._rformat.form import Form, attribute
 
 SOURCES = [
     str(Path(__file__).with_name(f"{name}.R")) for name in ("spy", "sites", "record", "watch")
@@ -65,6 +66,7 @@ def watch(path: Path, session: RSession, repeats: int, *, forgiving: bool = Fals
             "forgiving": np.array(range(len(lines) + 1) if forgiving else may_fail, int),
             "folder": _working_folder(path, lines),
             "records": records,
+            "shares": True,
         }
         job = {"sources": SOURCES, "lines": lines or [""], "path": path.name, "settings": settings}
         output = ""
@@ -75,10 +77,26 @@ def watch(path: Path, session: RSession, repeats: int, *, forgiving: bool = Fals
                 outcome = deliver(reply | {"messages": ""})
         except RError as error:  # R crashed or ran out of time, but its records are on disk
             outcome = {"error": str(error), "line": None, "counts": {}, "unseen": {}}
-        calls = linked([read_form(file) for file in sorted(Path(records).glob("*.rds"))])
+        calls = linked(_read_records(Path(records)))
     counts, unseen = dict(outcome["counts"]), dict(outcome["unseen"])
     passed = list(map(_failure, outcome.get("passed", ())))
     return Run(calls, counts, unseen, _failure(outcome), output, passed)
+
+
+def _read_records(folder: Path) -> list[Form]:
+    """With the fits and large values that were saved apart put back in their places."""
+    records = {file.name: read_form(file) for file in sorted(folder.glob("*.rds"))}
+
+    @cache
+    def large(name: str) -> Form:
+        return members(records[name])["result"] if name in records else read_form(folder / name)
+
+    for record in records.values():
+        for argument in members(record).get("arguments", {"values": []})["values"]:
+            for position, part in enumerate(argument["values"]):
+                if "saved_apart" in attribute(part, "class"):
+                    argument["values"][position] = large(part["values"][0])
+    return list(records.values())
 
 
 def _failure(outcome: Any) -> str:

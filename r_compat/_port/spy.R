@@ -4,7 +4,11 @@
 # them would change the names that R takes from code. So the call runs untouched, in a thin
 # environment where each argument's symbol, or its outermost function, reports back.
 
-random_state <- function() globalenv()$.Random.seed
+# R seeds itself at its first draw, which would be too late to note the state.
+random_state <- function() {
+  if (is.null(globalenv()$.Random.seed)) set.seed(NULL)
+  globalenv()$.Random.seed
+}
 
 keeping_random_state <- function(value, from = random_state()) {
   state <- random_state()

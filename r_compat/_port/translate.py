@@ -159,6 +159,8 @@ class Program:
         return name
 
     def _input(self, form: Form, code: str, label: str) -> str:
+        if known := next((name for name, seen in self.inputs.items() if seen is form), None):
+            return known
         digest = hashlib.sha256()
         for piece in serialize(form):
             digest.update(piece)

@@ -7,9 +7,10 @@ SHELF <- "r_compat:watch"
 MOST_SPARE_FITS <- 30
 # How many calls beyond the checked ones are looked at: over the script, then for each statement,
 # and for each second that passes, so that slow calls are never cut off.
-SCRIPT_ALLOWANCE <- 3000
+SCRIPT_ALLOWANCE <- 2000
 STATEMENT_ALLOWANCE <- 100
 ALLOWANCE_PER_SECOND <- 200
+COST_OF_A_SPARE_FIT <- 10 # keeping one takes as long as looking at this many calls
 
 watch <- new.env()
 
@@ -91,13 +92,13 @@ pass <- function(hook, call, caller) {
   eval(call, caller)
 }
 
-spent <- function() {
-  if (watch$allowance < 1) {
+spent <- function(cost = 1) {
+  if (watch$allowance < cost) {
     now <- proc.time()[[3]]
     watch$allowance <- watch$allowance + ALLOWANCE_PER_SECOND * (now - watch$paid_until)
     watch$paid_until <- now
   }
-  (watch$allowance <- watch$allowance - 1) < 0
+  (watch$allowance <- watch$allowance - cost) < 0
 }
 
 # A function that a long loop calls is left alone until the next statement.
@@ -118,7 +119,7 @@ intercept <- function(hook) {
   key <- paste(site$file, site$line, site$column, name)
   count <- watch$counts[[key]] <- (watch$counts[[key]] %or% 0) + 1
   is_due <- count <= if (is_mapped(name)) watch$settings$repeats else 1
-  if (!is_due && spent()) rest(name)
+  if (!is_due && spent(if (is.null(watch$makes_fits[[key]])) 1 else COST_OF_A_SPARE_FIT)) rest(name)
   if (!is_due && (is.null(watch$makes_fits[[key]]) || watch$allowance < 0)) return(pass(hook, call, caller))
   record <- list(
     `function` = paste0(package_of(hook$real), "::", name), site = key, file = site$file,
@@ -174,6 +175,7 @@ keep <- function(record, value, is_due) {
   # A function that hands its argument back, as summary() does a tree, has made nothing new.
   if (!is.null(known_fit(value))) return()
   fit <- list2env(list(id = record$id, value = value, unsaved = if (!is_due) record))
+  fit$is_in_record <- !is.null(record[["result"]])
   spare <- which(vapply(watch$fits, function(fit) !is.null(fit$unsaved), NA))
   watch$fits <- c(fit, if (length(spare) >= MOST_SPARE_FITS) watch$fits[-max(spare)] else watch$fits)
 }
@@ -185,7 +187,7 @@ save_numbered <- function(record) {
       save_numbered(unsaved)
     }
   }
-  save_record(record, file.path(watch$settings$records, sprintf("%09d.rds", record$id)))
+  save_record(record, file.path(watch$settings$records, record_name(record$id)))
 }
 
 known_fit <- function(value) Find(function(fit) identical(fit$value, value), watch$fits)
@@ -253,7 +255,7 @@ forgive <- function(error) {
 run_script <- function(lines, path, settings) {
   list2env(envir = watch, list(
     settings = settings, home = new.env(), counts = new.env(), makes_fits = new.env(), fits = list(),
-    rested = list(), passed = list(), n_records = 0, allowance = SCRIPT_ALLOWANCE, busy = FALSE, depth = 0, statement = NULL,
+    rested = list(), passed = list(), large = list(), n_records = 0, allowance = SCRIPT_ALLOWANCE, busy = FALSE, depth = 0, statement = NULL,
     knitr = knitr_stand_ins(), search = NULL, paid_until = proc.time()[[3]]
   ))
   rm(list = names(files), envir = files)
@@ -261,7 +263,6 @@ run_script <- function(lines, path, settings) {
   if (length(watch$knitr)) attach(watch$knitr, name = "r_compat:knitr", warn.conflicts = FALSE)
   options(device = function(...) grDevices::pdf(NULL))
   setwd(settings$folder)
-  set.seed(NULL)
   on.exit(unshelve())
   error <- tryCatch(error = conditionMessage, withRestarts(
     end_script = function(status) if (status != 0) paste("The script quit with status", status),

@@ -52,7 +52,7 @@ def test_a_tie_is_said(ported):
         """
         set.seed(1)
         for (i in 1:3)
-          fit <- rpart::rpart(mpg ~ ., mtcars[sample(32), ], weights = wt, minsplit = 4, cp = 0)
+          fit <- rpart::rpart(mpg ~ ., mtcars[c(i:32, 1:i), ], weights = wt, minsplit = 4, cp = 0)
         """,
         "not_covered",
     )

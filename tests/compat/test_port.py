@@ -93,7 +93,7 @@ def test_a_written_port_passes_with_no_r_and_keeps_text_as_text(watched, tmp_pat
         r"""
         d <- data.frame(y = mtcars$mpg, x = mtcars$wt)
         names(d)[2] <- "a'''\"\"\"{data}**)"
-        set.seed(1); u <- sample(5)
+        set.seed(1); u <- rlogis(5)
         class <- rpart::rpart(y ~ ., d, # a comment
           minsplit = 5)
         `import os` <- predict(class, d[1:3, ])

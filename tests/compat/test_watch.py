@@ -124,6 +124,19 @@ def test_calls_that_a_package_builds_are_not_the_users(run):
     assert watched.calls[-1].origin("object").function == "rpart::rpart"
 
 
+def test_a_large_table_is_shared_until_it_changes(run):
+    first, second, changed, unseeded = run(
+        """
+        d <- data.frame(a = 1:20000, b = 0.5)
+        cov(d); var(d); d$b[7] <- 9; cov(d)
+        rm(.Random.seed); runif(1)
+        """
+    ).calls
+    assert first.forms["x"] is second.forms["x"]
+    assert (first.args["x"]["b"][6], changed.args["x"]["b"][6]) == (0.5, 9)
+    assert unseeded.state is not None
+
+
 @pytest.mark.parametrize(
     ("ending", "error"),
     [
