@@ -294,6 +294,8 @@ CASES = {
              "answer.aic", "answer$AIC"),
         Case(on.MIXED, "step(lm('z ~ .', dz))", "step(lm(z ~ ., dz), trace = 0)",
              "answer.coefficients", "coef(answer)"),
+        Case(on.MIXED, "update(lm('z ~ .', dz), '. ~ . - f0')",
+             "update(lm(z ~ ., dz), . ~ . - f0)", "answer.coefficients", "coef(answer)"),
         Case(on.MIXED, "vif(lm('z ~ .', dz))", "car::vif(lm(z ~ ., dz))"),
         Case(on.MIXED, "tukey_hsd(aov('z ~ f0', dz))", "TukeyHSD(aov(z ~ f0, dz))",
              "answer.table", "answer$f0", ITERATED),

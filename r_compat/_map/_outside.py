@@ -17,6 +17,7 @@ quasibinomial quasipoisson inverse.gaussian quasi getCall lag model.frame model.
 model.response na.action na.exclude na.fail na.omit na.pass offset printCoefmat reformulate relevel
 reorder reshape setNames start symnum terms time ts update window xtabs biplot screeplot heatmap
 interaction.plot ts.plot rect.hclust qqline df D C
+glm.control power make.link poly contr.SAS as.dist
 """
 _LAWS = """
 norm t f chisq binom pois unif exp gamma beta lnorm weibull logis nbinom geom hyper cauchy multinom
@@ -27,6 +28,7 @@ PLUMBING = [
     *("rpart::rpart.control", "rpart::na.rpart", "survival::Surv", "caret::trainControl"),
     *("arules::inspect", "arules::quality", "arules::size", "arules::itemLabels"),
     *("psych::headTail", "psych::cs", "psych::lowerMat", "permute::how"),
+    "MASS::negative.binomial",
 ]
 # Their methods only show a result.
 DISPLAYS = {"print", "plot", "text", "lines", "points", "show", "format", "head", "labels"}

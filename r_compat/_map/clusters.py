@@ -80,7 +80,12 @@ def _clusterer(name: str, value: Any, call: Call) -> dict[str, Any]:
     function = call.texts[name].rpartition("::")[2]
     if function not in {"pam", "kmeans"}:
         raise NotCovered(f"`{name}` is an R function. Give `clus_gap` one of (data, k) in Python.")
-    return {"clusterer": "pam" if function == "pam" else Code("cluster.kmeans")}
+    options = {key: call.args[key] for key in ("iter.max", "nstart") if key in call.args}
+    if function == "pam" and options:
+        raise unsupported(next(iter(options)), call)
+    given = ", ".join(f"{key.replace('.', '_')}={{}}" for key in options)
+    template = f"partial(cluster.kmeans, {given})" if options else "cluster.kmeans"
+    return {"clusterer": "pam" if function == "pam" else Code(template, list(options.values()))}
 
 
 def _own_data(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -253,7 +258,7 @@ ENTRIES = [
             "B": "b",
             "d.power": "d_power",
             "spaceH0": choice("space_h0", ["scaledPCA", "original"]),
-            **ignored("verbose"),
+            **ignored("verbose", "iter.max", "nstart"),
         },
         fields=[figure("Tab", ".table")],
         seed=True,

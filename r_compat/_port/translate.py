@@ -30,6 +30,7 @@ from statmine.rng import RRandom
 _PLACE = re.compile(r"\{([\w.]+)\}")
 _LONGEST_LITERAL = 12
 _LIBRARIES = {"np": "import numpy as np", "pd": "import pandas as pd"}
+_LIBRARIES["partial"] = "from functools import partial"
 _LIBRARIES["random_stream"] = "from r_compat.porting import random_stream"
 
 
@@ -141,6 +142,8 @@ class Program:
         if (text := _literal(value)) is not None:
             return text
         source = next((name for name, given in call.args.items() if given is value), None)
+        if source is None and call.origins:  # as `step` takes the data of its fit
+            return self._text(value, label, call.origins[0])
         if source is None:
             label = "random_state" if label == "seed" else label
             return self._input(

@@ -19,7 +19,7 @@ from statmine.stats._proportions import binom_test, prop_test
 from statmine.stats._qq import NormalQQ, qqnorm
 from statmine.stats._rank_tests import friedman_test, kruskal_test
 from statmine.stats._regression import ModelSummary
-from statmine.stats._step import add1, drop1, step
+from statmine.stats._step import add1, drop1, step, update
 from statmine.stats._table import CrossTable, table
 from statmine.stats._variances import bartlett_test, var_test
 from statmine.stats._wilcoxon import wilcox_test
@@ -70,6 +70,7 @@ __all__ = [
     "t_test",
     "table",
     "tukey_hsd",
+    "update",
     "var_test",
     "vif",
     "wilcox_test",

@@ -46,6 +46,12 @@ def test_faults_are_named(ported, code, fault):
     assert (row.status, fault in row.note) == ("corrected", True), row
 
 
+def test_the_gap_passes_options_on_to_kmeans(ported):
+    script = "set.seed(1); cluster::clusGap(x, kmeans, 3, B = 2, nstart = 2, verbose = FALSE)"
+    *_, row = ported(f"{FLOWERS}\n{script}", "agrees")
+    assert "partial(cluster.kmeans, nstart=2)" in row.python
+
+
 def test_draws_follow_the_stream(ported):
     first, second, *_ = ported(
         """

@@ -269,7 +269,7 @@ add("stats.glm_nb", "counts", model("{0} ~ ."))
 add("stats.polr", "grades", model("{0} ~ {1}"))
 add("stats.polr predict", "grades", predicted(model("{0} ~ {1}")))
 add("stats.anova,drop1,step,vif", "numbers", on_fit("{0} ~ .", stats.lm))
-add("stats.add1", "numbers", on_fit("{0} ~ .", stats.lm, with_data=True))
+add("stats.add1,update", "numbers", on_fit("{0} ~ .", stats.lm, with_data=True))
 add("stats.tukey_hsd", "mixed", on_fit("{0} ~ {1}", stats.aov))
 
 add("tree.RPartClassifier", "mixed", fitted("predict_proba"))
