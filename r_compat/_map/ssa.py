@@ -114,6 +114,12 @@ def _ends(call: Call) -> Any:
     return np.asarray(call.result)[-int(call.args.get("len", 1)) :]
 
 
+def _column(position: int, name: str, **options: Any) -> Field:
+    return Field(
+        lambda call: _ends(call)[:, position], f".{name}", SOLVER, both=flat, name=name, **options
+    )
+
+
 def _has_own_mean(call: Call) -> bool:
     return bool(call.args.get("only.intervals", False))
 
@@ -240,39 +246,10 @@ ENTRIES = [
         },
         defaults={"len": 1, "level": 0.95, "interval": "confidence"},
         fields=[
-            Field(
-                lambda call: _ends(call)[:, 0],
-                ".mean",
-                SOLVER,
-                both=flat,
-                name="Value",
-                when=_has_own_mean,
-            ),
-            Field(
-                lambda call: _ends(call)[:, 0],
-                ".bootstrap_mean",
-                SOLVER,
-                both=flat,
-                name="Value",
-                random=True,
-                when=lambda call: not _has_own_mean(call),
-            ),
-            Field(
-                lambda call: _ends(call)[:, 1],
-                ".lower",
-                SOLVER,
-                both=flat,
-                name="lower",
-                random=True,
-            ),
-            Field(
-                lambda call: _ends(call)[:, 2],
-                ".upper",
-                SOLVER,
-                both=flat,
-                name="upper",
-                random=True,
-            ),
+            _column(0, "mean", when=_has_own_mean),
+            _column(0, "bootstrap_mean", random=True, when=lambda call: not _has_own_mean(call)),
+            _column(1, "lower", random=True),
+            _column(2, "upper", random=True),
         ],
         seed=True,
     ),
