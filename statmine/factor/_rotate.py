@@ -50,7 +50,7 @@ def _varimax(patterns: Floats) -> tuple[Floats, Floats]:
 
 def _usual_varimax(loadings: Floats) -> Floats:
     """Horst's (1965) iteration from no rotation. It leads to the optimum that R finds."""
-    axes, value = np.eye(loadings.shape[1]), np.inf
+    axes, value = np.eye(loadings.shape[1]), np.array(np.inf)
     for _ in range(_MOST_USUAL_STEPS):
         before, (value, gradient) = value, _varimax(loadings @ axes)
         if before - value <= 1e-6 * abs(value):

@@ -128,7 +128,7 @@ def _finish(problem: _Problem, start: Floats) -> tuple[Floats, Convergence]:
         return value, to_step(gradient).ravel()
 
     # A full matrix of curvatures copes with nearly flat criteria, but costs size⁶ a step.
-    method, options = ("BFGS", {}) if len(start) <= _FEW_FACTORS else ("L-BFGS-B", {"ftol": 0})
+    method, options = ("BFGS", {}) if len(start) <= _FEW_FACTORS else ("L-BFGS-B", {"ftol": 0.0})
     options |= {"gtol": 1e-9, "maxiter": _MOST_STEPS}
     search = minimize(criterion, np.zeros(start.size), jac=True, method=method, options=options)
     axes = problem.moved(start, search.x.reshape(start.shape))[0]

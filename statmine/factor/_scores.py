@@ -12,7 +12,7 @@ _SINGULAR = 1e-10
 
 def component_weights(pattern: Floats) -> Floats:
     """Components are exact sums of the variables, so no correlation matrix need be inverted."""
-    return np.linalg.pinv(pattern).T
+    return np.linalg.pinv(pattern).T.astype(float)
 
 
 def regression_weights(pattern: Floats, phi: Floats, correlations: Floats) -> tuple[Floats, bool]:
@@ -30,10 +30,10 @@ def regression_weights(pattern: Floats, phi: Floats, correlations: Floats) -> tu
             return vectors[:, kept] @ shares, True
     model = structure @ pattern.T
     model += np.diag(np.maximum(1 - np.diag(model), LEAST_UNIQUENESS))
-    return np.linalg.solve(model, structure), False
+    return np.linalg.solve(model, structure).astype(float), False
 
 
 def bartlett_weights(pattern: Floats, uniquenesses: Floats) -> Floats:
     """Weighted least squares, whose scores are unbiased for the factors."""
     weighted = pattern / uniquenesses[:, None]
-    return np.asarray(np.linalg.solve(pattern.T @ weighted, weighted.T).T, np.float64)
+    return np.linalg.solve(pattern.T @ weighted, weighted.T).T.astype(float)
