@@ -51,6 +51,7 @@ AGREEING = {
         specnumber(x); fisher.alpha(x); renyi(x); renyi(x, 1:2, hill = TRUE)
         rarefy(x, c(5, 10)); rarefy(x, 10, se = TRUE); rarecurve(x, step = 20)
         vegdist(x, "jaccard", binary = TRUE); vegdist(x, "horn")
+        set.seed(1)
         iNEXT::iNEXT(t(x), size = c(10, 60), se = FALSE)
         n <- c(rep(1, 9), rep(2, 6), 3, 3, 3, 4, 5, 5, 7, 8, 12, 20)
         poilog::dpoilog(0:3, 1, 1); poilog::dbipoilog(1, 2, 0, 0, 1, 1, 0.5)
