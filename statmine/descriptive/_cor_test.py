@@ -74,7 +74,7 @@ def cor_test(
     check_choice(method, "method", METHODS)
     check_choice(alternative, "alternative", ("two.sided", "two-sided", "less", "greater"))
     conf_level = check_number(conf_level, "conf_level", 0, 1, strict=True)
-    _refuse_unused(method, conf_level, exact, continuity)
+    _refuse_unused(method, exact, continuity)
     columns = read_columns(x, y, use)
     tested = np.ones((len(columns.x_names), len(columns.y_names)), bool)
     i, j = np.nonzero(np.triu(tested, 1) if y is None else tested)
@@ -118,9 +118,7 @@ def cor_test(
     return pd.DataFrame(table, copy=False)
 
 
-def _refuse_unused(method: str, level: float, exact: bool | None, continuity: bool) -> None:
-    if method != "pearson" and level != 0.95:
-        raise InputError(f"The method {method!r} has no interval. Leave `conf_level` out.")
+def _refuse_unused(method: str, exact: bool | None, continuity: bool) -> None:
     # Pearson's t test is exact, so `exact=True` holds.
     if method == "pearson" and (continuity or not (exact is None or exact)):
         option = "continuity" if continuity else "exact"

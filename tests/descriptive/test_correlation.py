@@ -78,7 +78,7 @@ def test_tests_match_r(r, method, alternative):
     n = np.array([pair.shape[1] for pair in pairs])
     theirs = r(code, x=x, y=y, n=n, method=method, alternative=alternative)
     options = {"method": method, "alternative": alternative}
-    options |= {"conf_level": 0.9} if method == "pearson" else {}
+    options |= {"conf_level": 0.9}
     ours = pd.concat([ds.cor_test(*pair, **options) for pair in pairs])
     columns = ["estimate", "statistic", "p_value", "conf_low", "conf_high"][: theirs.shape[1]]
     assert_matches(ours[columns].to_numpy(), theirs, NEAR_ZERO_TOO)
@@ -119,7 +119,6 @@ def test_no_option_is_silently_ignored():
         assert ours.equals(ds.cor_test(a, b, method=method, exact=False))
     for options, message in [
         ({"method": "kendall", "exact": True}, "up to 2,000 rows"),
-        ({"method": "spearman", "conf_level": 0.9}, "has no interval"),
         ({"exact": False}, "`exact` applies to"),
         ({"continuity": True}, "`continuity` applies to"),
     ]:
