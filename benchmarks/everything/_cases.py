@@ -150,6 +150,9 @@ CASES = {
         Case(on.VECTORS, "sd(x)", "sd(x)"),
         Case(on.VECTORS, "coefficient_of_variation(x)", "sd(x) / mean(x)"),
         Case(on.VECTORS, "mad(x)", "mad(x)"),
+        Case(on.VECTORS, "median(x)", "median(x)"),
+        Case(on.VECTORS, "var(x)", "var(x)"),
+        Case(on.VECTORS, "bandwidth(x, 'SJ')", "bw.SJ(x)"),
         Case(on.VECTORS, "iqr(x)", "IQR(x)"),
         Case(on.VECTORS, "quantile(x)", "quantile(x)"),
         Case(on.VECTORS, "fivenum(x)", "fivenum(x)"),
@@ -180,6 +183,8 @@ CASES = {
     "factor": [
         Case(on.SHORT_TABLE, "fa(d, 3)", "psych::fa(d, 3)",
              "answer.communalities", "answer$communality", OPTIMISER),
+        Case(on.SHORT_TABLE, "factanal(d, 3)", "factanal(d, 3)",
+             "answer.uniquenesses", "answer$uniquenesses", OPTIMISER),
         Case(on.SHORT_TABLE, "principal(d, 3)", "psych::principal(d, 3)",
              "answer.communalities", "answer$communality"),
         Case(on.SURVEY, "ordinal_alpha(d)",

@@ -14,6 +14,7 @@ _IN_STATS = """
 addmargins aggregate ave complete.cases contr.helmert contr.poly contr.sum contr.treatment contrasts
 cycle embed end expand.model.frame family formula frequency ftable binomial gaussian poisson Gamma
 quasibinomial quasipoisson inverse.gaussian quasi getCall lag model.frame model.matrix
+model.frame.default
 model.response na.action na.exclude na.fail na.omit na.pass offset printCoefmat reformulate relevel
 reorder reshape setNames start symnum terms time ts update window xtabs biplot screeplot heatmap
 interaction.plot ts.plot rect.hclust qqline df D C
@@ -31,7 +32,18 @@ PLUMBING = [
     "MASS::negative.binomial",
 ]
 # Their methods only show a result.
-DISPLAYS = {"print", "plot", "text", "lines", "points", "show", "format", "head", "labels"}
+DISPLAYS = {
+    "inspect",
+    "print",
+    "plot",
+    "text",
+    "lines",
+    "points",
+    "show",
+    "format",
+    "head",
+    "labels",
+}
 
 _ADVICE = {
     "statsmodels' MixedLM, or pymer4": "lme4 lmerTest nlme glmmTMB",

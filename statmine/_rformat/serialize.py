@@ -13,6 +13,7 @@ from statmine._rformat.streams import ASCII, CHARACTER, NULL, STRING, UTF8, VECT
 _HEADER = b"X\n" + struct.pack(">3i", 2, 0x040500, 0x020300)  # the format, its writer, its oldest R
 _CODES = {kind: code for code, kind in VECTORS.items()}
 _CODES |= {"character": CHARACTER, "list": parse.LIST}
+_S4 = 25 | 1 << 16  # the type, and the flag that `isS4` reads
 _WORD, _TWO_WORDS = struct.Struct(">i").pack, struct.Struct(">2i").pack
 
 
@@ -26,19 +27,22 @@ def _item(form: Form) -> Iterator[Any]:
     if form["type"] == "NULL":
         yield _WORD(NULL)
         return
-    if form["type"] not in _CODES:  # a list from R may remember a call or an environment
+    if form["type"] not in {*_CODES, "S4"}:  # a list from R may remember a call or an environment
         form = new_form("character", form["values"])
     kind, values, attributes = form["type"], form["values"], form["attributes"]
     flags = parse.HAS_ATTRIBUTES * bool(attributes) | parse.IS_OBJECT * ("class" in attributes)
     size = len(values)
-    yield _WORD(_CODES[kind] | flags)
-    yield _WORD(size) if size < 2**31 else struct.pack(">iq", -1, size)
+    if kind == "S4":  # it has only its slots, which are attributes
+        yield _WORD(_S4 | flags)
+    else:
+        yield _WORD(_CODES[kind] | flags)
+        yield _WORD(size) if size < 2**31 else struct.pack(">iq", -1, size)
     if kind == "list":
         for item in values:
             yield from _item(item)
     elif kind == "character":
         yield b"".join(map(_string, values))
-    else:
+    elif kind != "S4":
         yield np.ascontiguousarray(values, values.dtype.newbyteorder(">")).view(np.uint8).data
     for name, value in attributes.items():
         yield _TWO_WORDS(parse.PAIRLIST | parse.HAS_TAG, parse.SYMBOL) + _string(name)

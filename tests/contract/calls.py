@@ -183,7 +183,7 @@ add("correlation.polyserial", "classes", two)
 
 add("descriptive.boxplot_stats,coefficient_of_variation,density,fivenum,hist,iqr", "numbers", one)
 add("descriptive.frequency_table,kurtosis,mad,mean,midrange,modes,pretty,quantile", "numbers", one)
-add("descriptive.sd,skewness,summary", "numbers", one)
+add("descriptive.bandwidth,median,sd,skewness,summary,var", "numbers", one)
 add("descriptive.cor,cor_test,cov,describe,round,scale,signif", "numbers", whole)
 add("descriptive.cor ranks", "numbers", two, method="spearman")
 add("descriptive.cor kendall", "numbers", whole, method="kendall", use="pairwise")
@@ -195,6 +195,7 @@ add("descriptive.pareto", "mixed", drawn(second))
 add("descriptive.weighted_mean", "numbers", two)
 
 add("factor.fa,principal", "numbers", whole)
+add("factor.factanal", "numbers", whole, 1)
 add("factor.fa predict", "numbers", predicted(whole))
 add("factor.ordinal_alpha", "grades", whole)
 
