@@ -6,6 +6,8 @@ READY := $(VENV)/.extra-test $(VENV)/.kernels
 PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
 # The references were recorded with the managed R.
 unexport R_HOME
+# Packages are installed uncompiled, so without this every process would compile them again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo demo-r test test-r references lint docs notebooks bench parity r r-for-tests
 

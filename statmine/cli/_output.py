@@ -57,10 +57,11 @@ def write(report: Report, options: Namespace) -> None:
 
 
 def _print(text: str) -> None:
+    is_redirected = sys.stdout is not sys.__stdout__
     try:
         if (stream := sys.stdout) is None:
             raise OSError("it is closed")
-        if stream is not sys.__stdout__:
+        if is_redirected:
             stream.write(text)
             return
         # A buffer of our own: under `python -u`, text that is half written passes for written.
