@@ -41,4 +41,6 @@ psych::mixedCor(mtcars[c("mpg", "wt", "cyl")])""",
     ids=["cap", "boundary", "optimiser", "level", "margins"],
 )
 def test_faults_are_named(ported, call, fault):
-    assert fault in ported(call, "corrected")[0].note
+    row = ported(call)[-1]
+    assert row.status == "corrected"
+    assert fault in row.note
