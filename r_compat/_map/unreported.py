@@ -12,6 +12,7 @@ _COUNTERPARTS = {
     "haven::zap_labels": "io.read_table({path}, labels=False)",
     "rpart::rpart.control": "tree.rpart({formula}, {data})",
     "stats::as.dist": "cluster.Dissimilarity.from_matrix({m})",
+    "stats::update": "stats.update({object}, {formula.})",  # checked as the call that it makes
     "stats::qqline": "stats.qqnorm({y})",
     "stats::rect.hclust": "{tree}.plot(k={k})",
 }
