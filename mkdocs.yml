@@ -72,6 +72,7 @@ nav:
       - outliers.md
       - metrics.md
   - Tools:
+      - porting.md
       - r-compat.md
       - io.md
       - r-files.md
