@@ -2,7 +2,6 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
-READY := $(VENV)/.extra-test $(VENV)/.kernels
 PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
 # The references were recorded with the managed R.
 unexport R_HOME
@@ -11,19 +10,19 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo demo-r test test-r references lint docs notebooks bench parity r r-for-tests
 
-demo: $(VENV)/.extra-r $(VENV)/.kernels
+demo: $(VENV)/.extra-r
 	@$(BIN)/python examples/demo.py
 
 demo-r: r
 	@$(BIN)/python examples/demo.py --confirm
 
-test: $(READY)
+test: $(VENV)/.extra-test
 	$(PYTEST)
 
-test-r: r-for-tests $(READY)
+test-r: r-for-tests $(VENV)/.extra-test
 	$(PYTEST) --r=check
 
-references: r-for-tests $(READY)
+references: r-for-tests $(VENV)/.extra-test
 	$(PYTEST) --r=record
 
 lint: $(VENV)/.extra-test $(VENV)/.extra-lint
@@ -40,14 +39,14 @@ notebooks: r $(VENV)/.extra-docs
 	$(BIN)/python notebooks/run.py $(if $(STORE),--store)
 
 # `make bench ONLY=correlation` runs one family.
-bench: r-for-tests $(READY)
+bench: r-for-tests $(VENV)/.extra-test
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # `make parity ONLY=rpart` runs one R package, or one family of the map.
-parity: r-for-tests $(READY)
+parity: r-for-tests $(VENV)/.extra-test
 	$(BIN)/python -m r_compat parity $(ONLY)
 
-r: $(VENV)/.extra-r $(VENV)/.kernels
+r: $(VENV)/.extra-r
 	@$(BIN)/python -m r_compat setup
 
 r-for-tests: $(VENV)/.extra-r
@@ -59,9 +58,4 @@ $(BIN)/python:
 # Each target installs only the extra that it needs.
 $(VENV)/.extra-%: pyproject.toml | $(BIN)/python
 	$(INSTALL) '.[$*]'
-	@touch $@
-
-# numba notices a change to a kernel's own file, but not to the kernels that it calls.
-$(VENV)/.kernels: $(shell find statmine -name '*.py') | $(BIN)/python
-	@find statmine -name '*.nb[ic]' -delete
 	@touch $@

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, overload
 
@@ -10,6 +11,8 @@ import numpy as np
 from numba.core import event
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from statmine._core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,11 +27,10 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return partial(kernel, **options)
     # Nothing calls a kernel from C, and the wrapper for that costs compile time.
     defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    options = defaults | options
-    try:
-        return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # neither the installation nor the home folder is writable
-        return numba.njit(function, **options)
+    compiled = numba.njit(function, **defaults | options)
+    with suppress(RuntimeError):  # neither the installation nor the home folder is writable
+        compiled._cache = KernelCache(function)
+    return compiled
 
 
 def _count_ones(context: Any, word: Any) -> Any:
