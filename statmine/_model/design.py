@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -24,6 +25,7 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_names
+from statmine._core.threads import map_threads, spans
 from statmine._model.contrasts import contrast_matrix, written_contrasts
 from statmine._model.encoding import TimeScale, as_numbers, level_names, match_levels
 from statmine._model.formula import Formula
@@ -34,6 +36,7 @@ from statmine._model.recall import Memory
 from statmine._model.syntax import Expression, deparse, label_of
 
 INTERCEPT = "(Intercept)"
+_VALUES_PER_TASK = 1_000_000
 _MOST_KEPT = 2**21  # a matrix of up to so many cells is built once for repeated use
 # Rows from `start` to `stop` of a matrix, transposed: one row for each of its columns.
 Reader: TypeAlias = Callable[[int, int], Floats]
@@ -159,12 +162,14 @@ class Design:
         self, columns: Mapping[str, Any], n_rows: int, *, allow_missing: bool = False
     ) -> "DesignMatrix":
         """A copy of the columns, so that later changes to the data leave a fit alone."""
-        values = {
-            item: variable.read(columns[variable.label], allow_missing)
-            for item in self.formula.predictors
-            for variable in [self.variables[item]]
-        }
-        return DesignMatrix(self, values, n_rows)
+        items = self.formula.predictors
+
+        def read(span: tuple[int, int]) -> list[Any]:
+            variables = (self.variables[item] for item in items[slice(*span)])
+            return [one.read(columns[one.label], allow_missing) for one in variables]
+
+        parts = map_threads(read, spans(len(items), _VALUES_PER_TASK // max(n_rows, 1)))
+        return DesignMatrix(self, dict(zip(items, chain(*parts), strict=True)), n_rows)
 
     def read_new(self, newdata: Table) -> tuple["DesignMatrix", Floats | None, pd.Index]:
         """New rows' matrix, offset and labels. A missing value gives NaN in its columns."""
@@ -252,8 +257,8 @@ class DesignMatrix:
 
     def map_rows(self, function: Callable[[Floats], Any]) -> Any:
         """`function` of each block of rows, with a row for each, and the results joined."""
-        spans = block_spans(self.n_rows, self.width)
-        return np.concatenate([function(self.block(*span).T) for span in spans])
+        blocks = block_spans(self.n_rows, self.width)
+        return np.concatenate([function(self.block(*span).T) for span in blocks])
 
     def marginal_rows(self, cells: Mapping[Expression, Integers]) -> Floats:
         """A row for each cell of some factors, averaged over other levels, at mean numbers."""

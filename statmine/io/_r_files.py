@@ -28,10 +28,10 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
+@_no_collection()  # around the whole call, so that the forms are gone when it ends
 def read_r_file(path: Path) -> Any:
-    with _no_collection():
-        form, is_workspace = _parsed(path)
-        return Converter({"rpart": _as_tree}).convert(form, is_workspace=is_workspace)
+    form, is_workspace = _parsed(path)
+    return Converter({"rpart": _as_tree}).convert(form, is_workspace=is_workspace)
 
 
 def read_r_table(path: Path, options: Options) -> pd.DataFrame:

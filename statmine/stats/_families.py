@@ -126,6 +126,8 @@ class Family:
         """Each row's deviance, at a weight of 1."""
         mu = mean.mu
         if self.variance == BINOMIAL:
+            if not (y * (1 - y)).any():  # one logarithm will do, which saves a tenth of a large fit
+                return -2 * np.log(np.maximum(y * mu + (1 - y) * mean.rest, _TINY))
             return 2 * (_entropy(y, mu) + _entropy(1 - y, mean.rest))
         if self.variance == "constant":
             return (y - mu) ** 2
@@ -185,7 +187,10 @@ def normal_loglik(length: float, weights: Floats) -> float:
 
 
 def is_whole(values: Floats) -> bool:
-    return bool((np.abs(values - np.rint(values)) <= 1e-7 * np.maximum(values, 1)).all())
+    nearest = np.rint(values)
+    return np.array_equal(values, nearest) or bool(
+        (np.abs(values - nearest) <= 1e-7 * np.maximum(values, 1)).all()
+    )
 
 
 def _entropy(y: Floats, mu: Floats) -> Floats:

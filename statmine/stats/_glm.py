@@ -13,6 +13,7 @@ from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_integer, check_number
 from statmine._core.printing import format_number, format_numbers
 from statmine._core.result import Convergence, frozen
+from statmine._core.threads import map_threads
 from statmine._model.design import DesignMatrix
 from statmine.stats._families import NEGATIVE_BINOMIAL, Family
 from statmine.stats._glm_response import read_response
@@ -301,8 +302,8 @@ def _fit(
         else (score(problem, setup.control, start), None)
     )
     family, names = fit.problem.family, pd.Index(matrix.design.names())
-    before, mean = family.mean(fit.before.eta), family.mean(fit.last.eta)
-    working_weights = fit.problem.weighted(before)[0] ** 2
+    before, mean = map_threads(family.mean, [fit.before.eta, fit.last.eta])
+    working_weights = fit.problem.working_weights(before)
     n, intercept = np.count_nonzero(sample.weights), int(matrix.design.formula.intercept)
     df, dispersion = n - fit.aliasing.rank, 1.0
     if not setup.has_unit_dispersion:

@@ -83,6 +83,9 @@ class Problem:
         scale = np.sqrt(self.weights[rows]) / self.family.spread(mean)
         return scale * mean.slope, scale * self.family.error(self.y[rows], mean)
 
+    def working_weights(self, mean: Mean) -> Floats:
+        return self.weights * (mean.slope / self.family.spread(mean)) ** 2
+
     def curvature(self, eta: Floats, rows: slice) -> Floats:
         """Each row's observed information, by a central difference of its score."""
         half = 1e-5 * (np.abs(eta) if self.family.is_power else 1)

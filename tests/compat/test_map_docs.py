@@ -1,4 +1,4 @@
-"""The manual's table of functions, against the map."""
+"""The manual's tables from R to statmine, against the map."""
 
 import re
 from pathlib import Path
@@ -36,3 +36,27 @@ def test_each_row_is_what_the_map_does(functions, cell):
     used = set(re.findall(r"\w+", " ".join(text for name in functions for text in code[name])))
     named = [name.rpartition(".")[2] for name in names_in(cell) if name not in {"_", "", "acomp"}]
     assert not [name for name in named if name not in used]
+
+
+def python_names(chosen):
+    getters = [f.python for entry in chosen for f in entry.fields if isinstance(f.python, str)]
+    return set(re.findall(r"\w+", " ".join([*(entry.python for entry in chosen), *getters])))
+
+
+def translations():
+    """The rows of the methods' own pages that pair a mapped R call with a mapped Python call."""
+    in_r = {name.partition("::")[2] for entry in entries() for name in entry.names}
+    in_python = python_names(entries())
+    row = re.compile(r"(?m)^\| (`(?:[\w.]+::)?([\w.]+)\(.*?) \| `(?:\w*\.)?(\w+)\(")
+    for page in sorted(PAGE.parent.glob("*.md")):
+        for section in re.findall(r"(?ms)^## From R\w*$(.*?)(?=^## |\Z)", page.read_text()):
+            for cell, r, python in row.findall(section):
+                if r in in_r and python in in_python:
+                    yield pytest.param(cell, python, id=f"{page.stem}-{r}")
+
+
+@pytest.mark.parametrize(("cell", "python"), list(translations()))
+def test_each_pages_rows_call_what_the_map_calls(cell, python):
+    functions = set(re.findall(r"[A-Za-z][\w.]*", cell))
+    chosen = [e for e in entries() if functions & {name.partition("::")[2] for name in e.names}]
+    assert python in python_names(chosen)
