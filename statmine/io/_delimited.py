@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -52,7 +53,8 @@ def read_delimited(path: Path, options: Options) -> pd.DataFrame:
     quotes_text = _quotes_text(written, first, not names[0], sep)
 
     def declare(j: int) -> tuple[pa.ChunkedArray, Declared]:
-        if not any(b'"' in bytes(chunk.buffers()[2] or b"") for chunk in columns[j].chunks):
+        buffers = (chunk.buffers()[2] or b"" for chunk in columns[j].chunks)
+        if not any(ord('"') in np.frombuffer(data, np.uint8) for data in buffers):
             return columns[j], "open"
         cells = pc.utf8_rtrim_whitespace(columns[j])
         opened = pc.starts_with(cells, '"')

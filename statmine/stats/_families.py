@@ -188,9 +188,9 @@ def normal_loglik(length: float, weights: Floats) -> float:
 
 def is_whole(values: Floats) -> bool:
     nearest = np.rint(values)
-    return np.array_equal(values, nearest) or bool(
-        (np.abs(values - nearest) <= 1e-7 * np.maximum(values, 1)).all()
-    )
+    if np.array_equal(values, nearest):
+        return True
+    return bool((np.abs(values - nearest) <= 1e-7 * np.maximum(values, 1)).all())
 
 
 def _entropy(y: Floats, mu: Floats) -> Floats:
