@@ -86,10 +86,11 @@ def test_probabilities_are_matched_by_name(r):
         assert stats.mcnemar_test(table, correct=False).statistic == (9 - 1) ** 2 / 10
 
 
-def test_fisher_goes_on_where_r_runs_out_of_workspace(r):
+def test_fisher_goes_on_where_r_runs_out_of_workspace(r, r_session):
     table = np.array([[190, 195, 210, 260, 210], [200, 230, 205, 170, 190]])
     with pytest.raises(RError, match="FEXACT"):
         r("fisher.test(table)$p.value", table=table)
+    r_session.close()  # once it has failed, a later fisher.test in the same R can crash
     theirs = r("fisher.test(table, workspace = 2e7)$p.value", table=table)
     assert stats.fisher_test(table).p_value == pytest.approx(theirs, rel=1e-8)
 

@@ -82,8 +82,8 @@ def test_real_data(r_session, source, y, g, h):
             assert_matches(ours.p_value, r("test$p.value"), R_SUBTRACTS)
             assert lines(ours) == lines("\n".join(r("capture.output(test)")))
     assert lines(stats.table(d[["g", "h"]])) == lines("\n".join(r("capture.output(table(d[2:3]))")))
-    _check_fisher(r, d)
     _check_components(r)
+    _check_fisher(r, d)
 
 
 def _check_fisher(r, d):
@@ -91,8 +91,11 @@ def _check_fisher(r, d):
     try:
         theirs = r("fisher.test(d$g, d$h)$p.value")
     except RError:
+        r.close()  # once it has failed, a later fisher.test in the same R can crash
         rough = stats.fisher_test(d.g, d.h, simulate_p_value=True, seed=1).p_value
-        assert rough == pytest.approx(r("set.seed(1); fisher.test(d$g, d$h, sim = TRUE)$p.value"))
+        assert rough == pytest.approx(
+            r("set.seed(1); fisher.test(d$g, d$h, sim = TRUE)$p.value", d=d)
+        )
         try:
             assert stats.fisher_test(d.g, d.h).p_value == pytest.approx(rough, abs=0.04)
         except InputError as error:
