@@ -20,7 +20,7 @@ LEAST_UNIQUENESS = 0.005
 _CONVERGED = _DISTINCT = 1e-4
 _SETTLED, _MOST_AXIS_STEPS = 1e-3, 50  # psych's min.err and max.iter
 _USUAL_STARTS, _MOST_OTHER_STARTS = 2, 16
-_MOST_EVALUATIONS, _MANY_VARIABLES = 1500, 15
+_MOST_EVALUATIONS, _MANY_FACTORS, _MANY_VARIABLES = 1500, 9, 15
 # In a small unit the first step is short, and so stays in the start's own valley.
 _UNIT = 0.01
 _ROUGH = {"ftol": 1e-10, "gtol": 1e-5 * _UNIT, "maxcor": 5, "maxfun": 400}
@@ -78,7 +78,10 @@ def common_factors(matrix: Floats, size: int, method: str) -> Factors:
     """
     fit = partial(METHODS[method], matrix, size)
     found: list[OptimizeResult] = []
-    budget = _MOST_EVALUATIONS * min(1, _MANY_VARIABLES / len(matrix))
+    # Optima multiply with the factors, and each evaluation grows dearer with the variables.
+    budget = (
+        _MOST_EVALUATIONS * min(1, size / _MANY_FACTORS) * min(1, _MANY_VARIABLES / len(matrix))
+    )
     for start in _starts(matrix, size):
         found.append(_descend(fit, start, rough=True))
         spent = sum(search.nfev for search in found[_USUAL_STARTS:])
