@@ -53,7 +53,7 @@ def sum_blocks(
         with np.errstate(all="ignore"):
             return reduce(add, (function(*block) for block in part))
 
-    if len(blocks) <= 2 or width >= _WIDE:
+    if n_rows * width <= _FEW_CELLS or width >= _WIDE:
         return run(blocks)
     parts = [blocks[a:b] for a, b in spans(len(blocks), -(-len(blocks) // _MOST_TASKS))]
     with serial_blas():
