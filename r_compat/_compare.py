@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statmine._core.labels import LARGEST_EXACT_DOUBLE
 from statmine._rformat.labels import label_texts
 
 _MOST_REPORTED = 10
-_LARGEST_EXACT_DOUBLE = 2**53
 # What rounding leaves of a zero made from numbers near 1, unless it leaves exactly nothing.
 _LEAST_NOISE, _MOST_NOISE = 1e-19, 1e-14
 _SHARED_DIGITS = 1e-6
@@ -146,7 +146,7 @@ class Comparison:
         finite = np.isfinite(x) & np.isfinite(y)
         with np.errstate(invalid="ignore", over="ignore"):
             gap = np.abs(x - y)
-            for cell in map(tuple, np.argwhere(finite & (np.abs(y) >= _LARGEST_EXACT_DOUBLE))):
+            for cell in map(tuple, np.argwhere(finite & (np.abs(y) >= LARGEST_EXACT_DOUBLE))):
                 gap[cell] = _exact_gap(ours.item(cell), theirs.item(cell), int(signs[cell]))
             allowed = self.tolerance.allowed(x, y)
             same = np.where(finite, gap <= allowed, x == y) | (x_missing & y_missing)

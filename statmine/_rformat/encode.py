@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from statmine._core.labels import LARGEST_EXACT_DOUBLE
 from statmine._rformat.classes import PER_YEAR
 from statmine._rformat.form import (
     DTYPES,
@@ -22,7 +23,6 @@ from statmine._rformat.form import (
 from statmine._rformat.labels import label_texts
 from statmine._rformat.values import PERIODS, RList, RMissing
 
-_LARGEST_EXACT_DOUBLE = 2**53
 _SCALARS = (
     bool,
     int,
@@ -147,7 +147,7 @@ def _numbers(values: Any, missing: Any) -> Form:
     kind = values.dtype.kind
     if kind in "iuO":
         largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
-        if largest > _LARGEST_EXACT_DOUBLE:
+        if largest > LARGEST_EXACT_DOUBLE:
             raise ValueError(f"R cannot hold the integer {largest} exactly. Send it as text.")
         kind = "i" if largest < -NA_INTEGER else "f"
     name = {"b": "logical", "i": "integer", "f": "double", "c": "complex"}[kind]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.errors import InputError
+from statmine._model.encoding import SECONDS
 from statmine._rformat.classes import DAY, PER_YEAR, as_base, as_doubles, microseconds, time_zone
 from statmine._rformat.form import (
     MARKED_NAN,
@@ -25,7 +26,6 @@ from statmine._rformat.form import (
 
 PERIODS = {1: "Y-DEC", 4: "Q-DEC", 12: "M"}
 _WHOLE = {"integer": int, "logical": bool}
-_SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": DAY, "weeks": 7 * DAY}
 _MOST_EMPTY_COLUMNS = 100_000
 
 
@@ -149,7 +149,7 @@ def _vector(form: Form) -> Any:
         moments = pd.array(_microseconds(form, 1).astype("datetime64[us]")).tz_localize("UTC")
         return moments.tz_convert(time_zone(form) or "UTC")
     if "difftime" in classes:
-        return _microseconds(form, _SECONDS[attribute(form, "units")[0]]).astype("timedelta64[us]")
+        return _microseconds(form, SECONDS[attribute(form, "units")[0]]).astype("timedelta64[us]")
     for name in PER_YEAR.keys() & classes:
         ordinals = np.floor((as_doubles(form) - 1970) * PER_YEAR[name] + 1e-4)
         ordinals = np.where(np.isfinite(ordinals), ordinals, pd.NaT.value).astype(np.int64)
