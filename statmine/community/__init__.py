@@ -1,0 +1,3 @@
+"""Differences between communities: distances, permutation tests and ordinations."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Split data, resample and tune models, on R's seed."""
+
+__all__: list[str] = []
