@@ -32,6 +32,13 @@ def empty_triangle(n_rows: int) -> Floats:
     return np.empty(pairs_before(n_rows, n_rows))
 
 
+def write_block(pairs: Floats, n_rows: int, block: Floats, start: int) -> None:
+    """Copy into the triangle some rows from `start` on, against every row from `start` on."""
+    for at, row in enumerate(block):
+        first = pairs_before(start + at, n_rows)
+        pairs[first : first + len(row) - at - 1] = row[at + 1 :]
+
+
 def check_memory(n_values: int, n_rows: int) -> None:
     """Refuse `n_values` doubles for the pairs of `n_rows` rows, unless they fit."""
     remedy = "Use a sample of the rows, or a method that needs no such matrix, such as `kmeans`."
