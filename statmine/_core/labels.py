@@ -1,4 +1,4 @@
-"""Codes with value labels, as SPSS, Stata, SAS and haven keep them, as one column."""
+"""Labels: of rows and columns, and of codes as SPSS, Stata, SAS and haven keep them."""
 
 import re
 from collections import Counter
@@ -9,6 +9,11 @@ import numpy as np
 import pandas as pd
 
 LARGEST_EXACT_DOUBLE = 2**53
+
+
+def is_unlabelled(labels: pd.Index) -> bool:
+    """Whether these are mere positions. pandas keeps labels such as 4, 6 and 8 as a range too."""
+    return isinstance(labels, pd.RangeIndex) and labels.equals(pd.RangeIndex(len(labels)))
 
 
 def labelled_column(

@@ -15,9 +15,10 @@ from statmine._core.columns import (
     check_same_rows,
     rows_of,
 )
+from statmine._core.labels import is_unlabelled
 from statmine._core.options import check_number
 from statmine._distances.points import Points
-from statmine.compositions._parts import Rows, is_unnamed, log_parts, parts_with_zeros
+from statmine.compositions._parts import Rows, log_parts, parts_with_zeros
 from statmine.compositions._simplex import centred, closed, from_logs
 
 
@@ -100,7 +101,7 @@ def _paired(x: Table, y: Table) -> tuple[Rows, Floats, Floats]:
         check_same_rows(rows_of(y, len(second.index)), "`y`", rows_of(x, len(first.index)), "`x`")
     shape = replace(
         second if first.single or not (first.labelled or second.single) else first,
-        columns=second.columns if is_unnamed(first.columns) else first.columns,
+        columns=second.columns if is_unlabelled(first.columns) else first.columns,
         labelled=first.labelled or second.labelled,
     )
     return shape, first.values, second.values

@@ -9,6 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix, rows_where
 from statmine._core.errors import InputError, listing
+from statmine._core.labels import is_unlabelled
 from statmine.compositions._simplex import logarithms
 
 _MOST_PARTS_NAMED = 3
@@ -80,9 +81,9 @@ class Rows:
             raise InputError(
                 f"{self.label} has {len(self.columns)} columns, but {owner} has {len(columns)}."
             )
-        if self.columns.equals(columns) or is_unnamed(columns):
+        if self.columns.equals(columns) or is_unlabelled(columns):
             return self
-        if is_unnamed(self.columns):
+        if is_unlabelled(self.columns):
             return replace(self, columns=columns)
         positions = self.columns.get_indexer(columns)
         if (positions < 0).any():
@@ -122,10 +123,6 @@ class Rows:
         if len(columns) > _MOST_PARTS_NAMED:
             phrases.append(f"so are {len(columns) - _MOST_PARTS_NAMED:,} more parts")
         return "; ".join(phrases)
-
-
-def is_unnamed(columns: pd.Index) -> bool:
-    return isinstance(columns, pd.RangeIndex) and columns.start == 0 and columns.step == 1
 
 
 def read_parts(x: Table, label: str, least_rows: int) -> Rows:

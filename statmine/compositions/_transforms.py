@@ -12,8 +12,9 @@ import pandas as pd
 
 from statmine._core.columns import Table
 from statmine._core.errors import InputError, listing
+from statmine._core.labels import is_unlabelled
 from statmine._core.options import as_list, check_integer
-from statmine.compositions._parts import Rows, is_unnamed, log_parts
+from statmine.compositions._parts import Rows, log_parts
 from statmine.compositions._simplex import centred, from_logs, helmert_coordinates, helmert_logs
 
 _MEMORY = "statmine.compositions"
@@ -62,16 +63,16 @@ def alr_inv(z: Table, *, ivar: Hashable = None, parts: Sequence[Hashable] | None
     size = len(coordinates.columns) + 1
     names = _part_names(parts, memory, size)
     position = memory.get("ivar", size - 1) if ivar is None else _position(ivar, names)
-    if not is_unnamed(coordinates.columns) and coordinates.columns.isin(names).all():
+    if not is_unlabelled(coordinates.columns) and coordinates.columns.isin(names).all():
         absent = int(np.argmin(names.isin(coordinates.columns)))
         if ivar is not None and position != absent:
             raise InputError(
                 f"`ivar` is {ivar!r}, but the columns of `z` are ratios to {names[absent]!r}."
             )
         position = absent
-    if not is_unnamed(names):
+    if not is_unlabelled(names):
         coordinates = _in_order(coordinates, names.delete(position))
-    elif not is_unnamed(coordinates.columns) and not memory:
+    elif not is_unlabelled(coordinates.columns) and not memory:
         names = coordinates.columns.insert(position, "denominator")
     return coordinates.like(from_logs(np.insert(coordinates.values, position, 0, axis=1)), names)
 
@@ -150,7 +151,7 @@ def coordinate_names(n_parts: int, stem: str = "ilr") -> pd.Index:
 
 def _balance_names(vectors: Rows) -> pd.Index:
     """Never ilr1, ilr2, …: those stand for R's basis, and names are all that a join keeps."""
-    if is_unnamed(vectors.index) or _has_default_names(vectors.index):
+    if is_unlabelled(vectors.index) or _has_default_names(vectors.index):
         return coordinate_names(len(vectors.columns), "balance")
     return vectors.index
 
@@ -206,7 +207,7 @@ def _remember(result: Any, transform: str, parts: pd.Index, **details: Any) -> A
         # Plain lists, since pandas compares attrs when it joins frames and saves them as JSON.
         result.attrs[_MEMORY] = details | {
             "transform": transform,
-            "parts": None if is_unnamed(parts) else parts.tolist(),
+            "parts": None if is_unlabelled(parts) else parts.tolist(),
             "coordinates": result.axes[-1].tolist(),
         }
     return result

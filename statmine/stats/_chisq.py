@@ -9,13 +9,13 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, Integers, Table, as_floats, as_series
 from statmine._core.errors import InputError, listing, warn
+from statmine._core.labels import is_unlabelled
 from statmine._core.options import check_flags
 from statmine._core.threads import spans
 from statmine.rng import Seed
 from statmine.stats._counts import Counts, read_counts, whole_numbers
 from statmine.stats._htest import HTest
 from statmine.stats._random_tables import CELLS_AT_ONCE, DEFAULT_REPLICATES, MonteCarlo, monte_carlo
-from statmine.stats._samples import is_unlabelled
 from statmine.stats._tails import refuse_unused
 
 _MOST_SAMPLED = 10_000

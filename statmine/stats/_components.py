@@ -8,6 +8,7 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Table, as_matrix, select_columns
 from statmine._core.errors import InputError
+from statmine._core.labels import is_unlabelled
 from statmine._core.options import (
     as_list,
     check_choice,
@@ -22,7 +23,6 @@ from statmine._model.frame import evaluate, new_rows
 from statmine._model.functions import Scope
 from statmine._model.syntax import Expression
 from statmine.stats._htest import missing_note
-from statmine.stats._samples import is_unlabelled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -17,11 +17,12 @@ from statmine._core.columns import (
     select_columns,
 )
 from statmine._core.errors import InputError, listing
+from statmine._core.labels import is_unlabelled
 from statmine._core.options import check_flags, check_integer, check_number
 from statmine._core.shapes import as_variables
 from statmine._model.frame import model_frame
 from statmine.stats._components import PrincipalComponents, Princomp
-from statmine.stats._samples import is_unlabelled, refuse_formula_options
+from statmine.stats._samples import refuse_formula_options
 from statmine.stats._tails import refuse_unused
 
 _ROUNDING = (

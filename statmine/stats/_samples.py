@@ -92,11 +92,6 @@ def name_of(column: Any, default: str) -> str:
     return name if isinstance(name, str) and name else default
 
 
-def is_unlabelled(labels: pd.Index) -> bool:
-    """Whether these are mere positions. pandas keeps labels such as 4, 6 and 8 as a range too."""
-    return isinstance(labels, pd.RangeIndex) and labels.equals(pd.RangeIndex(len(labels)))
-
-
 def finite_numbers(column: Column, label: str) -> Floats:
     return as_floats(as_series(column, label), label, allow_missing=True)
 
