@@ -1,5 +1,6 @@
 """Polychoric, polyserial and mixed correlations: R's polycor."""
 
+from statmine.correlation._asymptotic import AsymptoticCovariance, asymptotic_covariance
 from statmine.correlation._bootstrap import HetcorBootstrap, hetcor_bootstrap
 from statmine.correlation._hetcor import hetcor
 from statmine.correlation._matrix_result import Hetcor
@@ -7,10 +8,12 @@ from statmine.correlation._pair import polychor, polyserial
 from statmine.correlation._pair_result import Polychoric, Polyserial
 
 __all__ = [
+    "AsymptoticCovariance",
     "Hetcor",
     "HetcorBootstrap",
     "Polychoric",
     "Polyserial",
+    "asymptotic_covariance",
     "hetcor",
     "hetcor_bootstrap",
     "polychor",

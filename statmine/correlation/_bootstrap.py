@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, Table
+from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_flags, check_integer, check_number
 from statmine._core.printing import frame_text
@@ -14,11 +14,11 @@ from statmine._core.repeat import repeat, task_seeds
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import as_variables
 from statmine._core.threads import spans
-from statmine.correlation._columns import declared_ordinal, read_samples, take_rows, usable_rows
+from statmine.correlation._columns import declared_ordinal, read_table, take_rows
 from statmine.correlation._estimate import Summary
 from statmine.correlation._hetcor import hetcor
-from statmine.correlation._input import row_weights
 from statmine.correlation._matrix import fit_pairs
+from statmine.correlation._weights import weighting
 from statmine.rng import RRandom, Seed, as_random
 
 _REPLICATES_PER_TASK = 20
@@ -54,12 +54,28 @@ def hetcor_bootstrap(
     ml: bool = False,
     polyserial: str = "two-step",
     correct: float = 0.0,
+    sampling_weights: Column | str = None,
 ) -> HetcorBootstrap:
     """Percentile intervals for each entry of `hetcor`'s unrepaired matrix, by resampling rows.
 
     Unlike the two-step standard errors, these allow for the thresholds being estimated. The fits
     go through joblib, and a `seed` gives the same result on any number of workers.
 
+    Parameters
+    ----------
+    data, ordinal, use, ml, polyserial, correct
+        As in `hetcor`.
+    replicates
+        The number of resamples.
+    level
+        The intervals' coverage.
+    seed
+        A number, or an `RRandom` stream.
+    sampling_weights
+        A survey's weights: a column or its name. Rows are drawn with equal chances, and keep them.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> items = load("bfi")[["A1", "A2"]]
     >>> hetcor_bootstrap(items, seed=1).to_frame()[["conf_low", "conf_high"]].round(2)
@@ -69,13 +85,19 @@ def hetcor_bootstrap(
     check_flags(ml=ml)
     replicates = check_integer(replicates, "replicates", 2)
     level, frame = check_number(level, "level", 0, 1, strict=True), as_variables(data)
-    declared = declared_ordinal(ordinal, frame.columns)
+    weighed = weighting(None, sampling_weights)
+    declared = declared_ordinal(ordinal, weighed.variables(frame.columns))
     if replicates * frame.shape[1] ** 2 / 2 > _MOST_ESTIMATES:
         raise InputError(f"That makes over {_MOST_ESTIMATES:,} estimates. Lower `replicates`.")
     settings: dict[str, Any] = {"ml": ml, "polyserial": polyserial, "correct": correct}
-    fit = hetcor(frame, ordinal=declared, use=use, pd=False, std_err=False, **settings)
-    samples, _ = read_samples(frame, declared, row_weights(None, frame, "`data`"), bins=2)
-    samples, seeds = usable_rows(samples, fit.listwise), task_seeds(as_random(seed), replicates)
+    reading: dict[str, Any] = {
+        "ordinal": declared,
+        "use": use,
+        "sampling_weights": sampling_weights,
+    }
+    fit = hetcor(frame, pd=False, std_err=False, **reading, **settings)
+    samples = read_table(frame, declared, weighed, fit.listwise, std_err=False).samples
+    seeds = task_seeds(as_random(seed), replicates)
     settings |= {"correct": float(correct), "test": False}
     tasks = [(samples, seeds[slice(*x)], settings) for x in spans(replicates, _REPLICATES_PER_TASK)]
     estimates = np.vstack(repeat(_refit, tasks, len(tasks), "bootstrap"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from statmine._core.errors import InputError
 from statmine._core.options import check_names
 from statmine._core.threads import map_threads, spans
 from statmine.correlation._input import Source, continuous_sample, ordinal_sample
+from statmine.correlation._weights import Weighting, with_mean_weight_one
 
 MOST_COLUMNS = 10_000
 _VALUES_PER_TASK = 500_000
@@ -50,6 +51,32 @@ def read_samples(
 
     map_threads(convert, spans(len(sources), _VALUES_PER_TASK // len(frame)))
     return samples, dict(sorted(levels.items()))
+
+
+class Read(NamedTuple):
+    samples: list[Any]  # on the rows that are used
+    levels: dict[int, pd.Index]
+    n_incomplete: int
+
+
+def read_table(
+    table: pd.DataFrame,
+    declared: set[Hashable],
+    weighed: Weighting,
+    listwise: bool,
+    *,
+    std_err: bool,
+    bins: int = 2,
+) -> Read:
+    """A table, which may hold its own weights, as the samples that a matrix is fitted to."""
+    frame = table.drop(columns=weighed.given) if isinstance(weighed.given, str) else table
+    samples, levels = read_samples(frame, declared, weighed.values(table, "`data`", std_err), bins)
+    used = usable_rows(samples, listwise)
+    if not len(used[0].values):
+        missing = [sample.absent().sum() for sample in samples]
+        raise no_complete_rows(frame.columns, missing, len(frame))
+    used = with_mean_weight_one(used) if weighed.is_sampling else used
+    return Read(used, levels, count_incomplete(samples))
 
 
 def usable_rows(samples: list[Any], listwise: bool) -> list[Any]:

@@ -12,23 +12,14 @@ from statmine._core.options import (
     check_choice,
     check_flags,
     check_integer,
-    check_names,
     check_number,
     check_use,
 )
 from statmine._core.shapes import as_variables
-from statmine.correlation._columns import (
-    count_incomplete,
-    declared_ordinal,
-    no_complete_rows,
-    read_samples,
-    usable_rows,
-)
+from statmine.correlation._columns import Read, declared_ordinal, read_table
 from statmine.correlation._estimate import Summary
-from statmine.correlation._input import (
-    MOST_BINS,
-    row_weights,
-)
+from statmine.correlation._influence import sandwich_errors
+from statmine.correlation._input import MOST_BINS
 from statmine.correlation._matrix import fit_counted, fit_pairs
 from statmine.correlation._matrix_result import Hetcor
 from statmine.correlation._nearest import (
@@ -36,9 +27,9 @@ from statmine.correlation._nearest import (
     nearest_correlation,
     smoothed_correlation,
 )
-from statmine.correlation._notes import FRACTIONAL_COUNTS, is_fractional
 from statmine.correlation._partitions import count_partitions
 from statmine.correlation._polyserial import METHODS
+from statmine.correlation._weights import Weighting, check_whole, rows_in_pairs, weighting
 
 _REPAIRS = {"nearest": nearest_correlation, "smooth": smoothed_correlation}
 
@@ -47,7 +38,7 @@ class _Fitted(NamedTuple):
     fields: Floats  # each field of `Summary` as a matrix
     n_obs: list[float]
     margins: dict[int, tuple[pandas.Index, Floats]]  # of the ordinal columns, by position
-    fractional: bool
+    weights_note: str
     n_incomplete: int
 
 
@@ -60,6 +51,7 @@ def hetcor(
     polyserial: str = "two-step",
     correct: float = 0.0,
     weights: Column | str = None,
+    sampling_weights: Column | str = None,
     thresholds: str = "pair",
     pd: bool = True,
     repair: str = "nearest",
@@ -68,20 +60,42 @@ def hetcor(
 ) -> Hetcor:
     """Pearson, polyserial or polychoric correlations, as the types of each pair require.
 
-    Categoricals, logicals and two-level text are ordinal. Numbers, integers included, are numeric
-    unless `ordinal` names them or is "all". `use` is "complete", which drops every incomplete
-    row, or "pairwise". `ml` estimates thresholds and correlation together; otherwise `polyserial`
-    names the estimator for mixed pairs. `weights` is a column or its name. With `pd`, a matrix
-    that is not positive definite is replaced by the nearest that is. `correct`, `bins` and
-    `std_err` are as in `polychor` and `polyserial`.
-
-    For psych's figures, ``thresholds="column"`` gives each polychoric pair the thresholds of its
-    whole columns, and ``repair="smooth"`` raises the negative eigenvalues and rescales.
-
-    A Dask DataFrame of ordinal columns is counted partition by partition.
-
     R's ``polycor::hetcor``. A pair that cannot be estimated is NaN, and `problems` says why.
 
+    Parameters
+    ----------
+    data
+        Categoricals, logicals and two-level text are ordinal; numbers, integers included, are
+        numeric. A Dask DataFrame of ordinal columns is counted partition by partition.
+    ordinal
+        The columns of numbers to take as ordinal, or "all".
+    use
+        "complete" drops every incomplete row; "pairwise" fits each pair on the rows that it has.
+    ml
+        Estimate each pair's thresholds and correlation together.
+    polyserial
+        The estimator for mixed pairs, without `ml`: see `polyserial`.
+    correct
+        The count to put in each empty cell.
+    weights
+        How many times each row occurs: a column or its name. Fractions need ``std_err=False``.
+    sampling_weights
+        A survey's weights, on any scale: a column or its name. Standard errors are then sandwich
+        estimates, `n_obs` counts rows, and there are no tests of normality.
+    thresholds
+        "column" gives each polychoric pair the thresholds of its whole columns, as psych does.
+    pd
+        Repair a matrix that is not positive definite.
+    repair
+        "nearest" finds the nearest correlation matrix; "smooth" raises the negative eigenvalues
+        and rescales, as psych does.
+    bins
+        The number of groups into which the tests of normality cut a numeric column.
+    std_err
+        Give standard errors and tests.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> hetcor(load("bfi")[["A1", "A2", "age"]]).correlations.round(3)
             A1     A2    age
@@ -100,35 +114,15 @@ def hetcor(
         raise InputError("`repair` has no use with `pd=False`. Leave one of them out.")
     correct, bins = check_number(correct, "correct", 0), check_integer(bins, "bins", 2, MOST_BINS)
     table = data if is_partitioned(data) else as_variables(data)
-    names = table.columns
-    if isinstance(weights, str):
-        check_names(weights, "weights", names)
-        names = names.drop(weights)
+    weighed = weighting(weights, sampling_weights, ml_errors=std_err and (ml or polyserial == "ml"))
+    names = weighed.variables(table.columns)
     declared = declared_ordinal(ordinal, names)
+    options: dict[str, Any] = {"ml": ml, "correct": correct, "by_column": by_column}
     if is_partitioned(data):
-        fitted = _fit_partitions(table, names, declared, weights, listwise, ml, correct, by_column)
+        fitted = _fit_partitions(table, names, declared, weighed, listwise, std_err, **options)
     else:
-        column = table[weights] if isinstance(weights, str) else weights
-        frequencies = row_weights(column, table, "`data`")
-        frame = table.drop(columns=weights) if isinstance(weights, str) else table
-        samples, levels = read_samples(frame, declared, frequencies, bins)
-        used = usable_rows(samples, listwise)
-        if not len(used[0].values):
-            raise no_complete_rows(names, [sample.absent().sum() for sample in samples], len(frame))
-        fitted = _Fitted(
-            fit_pairs(
-                used,
-                ml=ml,
-                polyserial=polyserial,
-                correct=correct,
-                test=std_err,
-                by_column=by_column,
-            ),
-            [sample.n_obs for sample in used],
-            {i: (labels, used[i].margin[: len(labels)]) for i, labels in levels.items()},
-            weights is not None and is_fractional(frequencies),
-            count_incomplete(samples),
-        )
+        read = read_table(table, declared, weighed, listwise, std_err=std_err, bins=bins)
+        fitted = _fit_table(read, weighed, std_err, polyserial=polyserial, **options)
 
     pairs: Any = Summary(*fitted.fields)
     np.fill_diagonal(pairs.rho, 1)
@@ -148,11 +142,9 @@ def hetcor(
         _nearest=_REPAIRS[repair](pairs.rho) if is_repaired else None,
         _margins={labels[i]: margin for i, margin in fitted.margins.items()},
         _smoothed=repair == "smooth",
+        _weights_note=fitted.weights_note,
     )
-    notes = result.notes
-    if std_err and fitted.fractional:
-        notes.append(FRACTIONAL_COUNTS)
-    if notes:
+    if notes := result.notes:
         warn("\n".join(notes))
     return result
 
@@ -165,24 +157,49 @@ def _title(ml: bool, polyserial: str) -> str:
     )
 
 
+def _fit_table(read: Read, weighed: Weighting, std_err: bool, **options: Any) -> _Fitted:
+    used, weights = read.samples, read.samples[0].weights
+    fields = fit_pairs(used, test=std_err and not weighed.is_sampling, **options)
+    n_obs = [sample.n_obs for sample in used]
+    if weighed.is_sampling:
+        pairs: Any = Summary(*fields)
+        pairs.chisq[:], pairs.n_obs[:] = np.nan, rows_in_pairs(used)
+        n_obs = pairs.n_obs.diagonal().tolist()
+        if std_err:
+            settings = {name: options[name] for name in ("polyserial", "by_column")}
+            pairs.std_error[:] = sandwich_errors(used, pairs.rho, **settings)
+    margins = {i: (labels, used[i].margin[: len(labels)]) for i, labels in read.levels.items()}
+    note = weighed.note(len(weights), weights.sum())
+    return _Fitted(fields, n_obs, margins, note, read.n_incomplete)
+
+
 def _fit_partitions(
     data: Any,
     names: pandas.Index,
     declared: set[Hashable],
-    weights: Any,
+    weighed: Weighting,
     listwise: bool,
+    std_err: bool,
+    *,
     ml: bool,
     correct: float,
     by_column: bool,
 ) -> _Fitted:
-    if not isinstance(weights, str | None):
+    if weighed.is_sampling:
+        raise InputError(
+            "`sampling_weights` need the table in memory. For the estimates alone from a Dask "
+            "table, give them as `weights`, with std_err=False."
+        )
+    if not isinstance(weights := weighed.given, str | None):
         raise InputError("For a Dask table, `weights` must be the name of one of its columns.")
     counts = count_partitions(data, names, declared, weights, listwise)
+    if std_err:
+        check_whole(counts.table)
     margins = np.split(np.diag(counts.table), counts.offsets[1:-1])
     return _Fitted(
         fit_counted(counts, ml=ml, correct=correct, margins=margins if by_column else ()),
         [margin.sum() for margin in margins],
         {i: (pandas.Index(counts.levels[i]), margin) for i, margin in enumerate(margins)},
-        is_fractional(counts.table),
+        weighed.note(counts.n_used, counts.weight_used),
         counts.n_incomplete,
     )

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TYPES = np.array(["Pearson", "Polyserial", "Polychoric"], object)
+_MOST_DECOMPOSED = 1000
 
 
 @frozen
@@ -36,6 +37,7 @@ class Hetcor(Result):
     _nearest: Floats | None
     _margins: dict[Hashable, tuple[pd.Index, Floats]]
     _smoothed: bool = False
+    _weights_note: str = ""
 
     @property
     def correlations(self) -> pd.DataFrame:
@@ -50,6 +52,12 @@ class Hetcor(Result):
     @property
     def repaired(self) -> bool:
         return self._nearest is not None
+
+    @cached_property
+    def least_eigenvalue(self) -> float:
+        """Of `raw`; NaN if a pair is. Near or below 0, the matrix is hard to factor."""
+        raw = self._pairs.rho
+        return np.nan if np.isnan(raw).any() else float(np.linalg.eigvalsh(raw)[0])
 
     @property
     def std_errors(self) -> pd.DataFrame:
@@ -68,7 +76,7 @@ class Hetcor(Result):
 
     @property
     def n_obs(self) -> pd.DataFrame:
-        """The number of rows, or their total weight, behind each estimate."""
+        """The number of rows, or the total of their `weights`, behind each estimate."""
         counts = self._pairs.n_obs
         whole = np.array_equal(counts, np.rint(counts)) and counts.max() < 2**63
         return self._labelled(counts.astype(np.int64) if whole else counts)
@@ -136,13 +144,21 @@ class Hetcor(Result):
     def _notes(self) -> list[str]:
         fate = "are left out" if self.listwise else "count for the pairs that they have"
         incomplete = f"{self.n_incomplete:,} row(s) with missing values {fate}."
-        return [incomplete] * bool(self.n_incomplete) + self.notes
+        return [incomplete] * bool(self.n_incomplete) + self._remarks()
+
+    def _remarks(self) -> list[str]:
+        remarks = [self._weights_note] if self._weights_note else []
+        # Printing should not wait for the decomposition of a huge matrix.
+        if len(self.variables) <= _MOST_DECOMPOSED and not np.isnan(self.least_eigenvalue):
+            when = " before the repair" * self.repaired
+            remarks.append(f"Least eigenvalue{when} = {format_number(self.least_eigenvalue, 4)}")
+        return remarks + self.notes
 
     def _text(self) -> str:
         matrices = self.correlations, self.types, self.std_errors, self.n_obs, self.tests
         sections = [
             self.title,
             *matrix_sections(*matrices, self.listwise),
-            "\n".join(self.notes),
+            "\n".join(self._remarks()),
         ]
         return "\n\n".join(filter(None, sections))

@@ -10,7 +10,7 @@ from statmine._core.errors import listing
 from statmine.correlation import _estimate
 
 FRACTIONAL_COUNTS = (
-    "The counts or weights are not whole numbers, yet standard errors and tests take them as "
+    "The counts are not whole numbers, yet standard errors and tests take them as "
     "frequencies. Scale them to sum to the sample size, or set std_err=False."
 )
 ZERO_CELL_REMEDY = "Empty cells cause this; correct=0.5 puts half a count in each."

@@ -23,6 +23,7 @@ def shared_fields(estimate: Estimate, method: str, std_err: bool) -> dict[str, A
     return {
         "rho": summary.rho,
         "_cuts": estimate.cuts,
+        "_weights_note": "",
         "std_error": summary.std_error if std_err else math.nan,
         "chisq": summary.chisq if std_err else math.nan,
         "df": int(summary.df),
@@ -50,6 +51,7 @@ class _PairResult(Result):
     covariance: Floats | None
     convergence: Convergence
     _cuts: Floats
+    _weights_note: str
 
     @property
     def p_value(self) -> float:
@@ -91,7 +93,10 @@ class _PairResult(Result):
                 f"\nTest of bivariate normality: Chisquare = {format_number(self.chisq, _DIGITS)}, "
                 f"df = {self.df}, p = {format_number(self.p_value, _DIGITS)}"
             )
-        return f"{text}\n\n{self._threshold_text()}"
+        return "\n\n".join([text, self._threshold_text(), *self._notes()])
+
+    def _notes(self) -> list[str]:
+        return [self._weights_note] if self._weights_note else []
 
 
 @frozen

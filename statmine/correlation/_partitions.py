@@ -32,6 +32,8 @@ class Counts:
     missing: Integers
     n_rows: int
     n_incomplete: int
+    n_used: int = 0
+    weight_used: float = 0.0
 
     @property
     def offsets(self) -> Integers:
@@ -105,7 +107,8 @@ def _count(
     real = np.concatenate(
         [start + np.arange(len(x)) for start, x in zip(offsets, labels, strict=False)]
     )
-    return Counts(table[np.ix_(real, real)], labels, [{tuple(x)} for x in labels], missing, *rows)
+    orders, used = [{tuple(x)} for x in labels], samples[0].weights
+    return Counts(table[np.ix_(real, real)], labels, orders, missing, *rows, len(used), used.sum())
 
 
 def _check_size(n_categories: int) -> None:
@@ -134,7 +137,8 @@ def _relabelled(parts: Sequence[Counts], levels: list[list[Any]]) -> Counts:
     orders = [set().union(*found) for found in zip(*(part.orders for part in parts), strict=True)]
     missing = np.sum([part.missing for part in parts], axis=0)
     rows = sum(part.n_rows for part in parts), sum(part.n_incomplete for part in parts)
-    return Counts(table, levels, orders, missing, *rows)
+    used = sum(part.n_used for part in parts), sum(part.weight_used for part in parts)
+    return Counts(table, levels, orders, missing, *rows, *used)
 
 
 def _in_order(

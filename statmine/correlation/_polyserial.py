@@ -8,6 +8,8 @@ import numpy as np
 from statmine._core.columns import Floats
 from statmine.correlation import _estimate
 from statmine.correlation._estimate import Estimate, Summary, joint_estimate
+from statmine.correlation._influence import margin_of
+from statmine.correlation._influence_numeric import closed_form_polyserial
 from statmine.correlation._newton import Derivatives, maximise, starting_z
 from statmine.correlation._normal import LOG_SQRT_2PI, category_edges, edges_around
 from statmine.correlation._pearson import normality_chisq
@@ -49,16 +51,16 @@ class _Pair:
     """Two variables that vary and have no missing value, with what every estimator starts from."""
 
     def __init__(self, x: Continuous, y: Ordinal) -> None:
-        self.x, self.rows = x, (x.scores, y.ranks, x.weights)
+        self.x, self.y, self.rows = x, y, (x.scores, y.ranks, x.weights)
         self.margin = y.margin[y.margin > 0]
         self.n_obs = float(self.margin.sum())
         self.edges = category_edges(self.margin)
         self.cuts = self.edges[1:-1]
         self.lowest, self.highest, sums = category_ranges(*self.rows, len(self.margin))
-        self.density_sum = float(np.exp(-0.5 * self.cuts**2 - LOG_SQRT_2PI).sum())
+        density_sum = float(np.exp(-0.5 * self.cuts**2 - LOG_SQRT_2PI).sum())
         covariance = sums @ np.arange(len(sums)) / (self.n_obs * math.sqrt(x.variance_of_scores))
         # Olsson, Drasgow and Dorans's estimate, which can exceed 1.
-        self.closed_form = float(covariance / self.density_sum)
+        self.closed_form = float(covariance / density_sum)
 
     def on_boundary(self, cuts: Floats) -> Estimate:
         rho = math.copysign(1.0, self.closed_form)
@@ -75,15 +77,8 @@ def _closed_form(pair: _Pair) -> Estimate:
     rho = pair.closed_form
     if abs(rho) >= 1:
         return pair.on_boundary(pair.cuts)
-    # The delta method: each row's influence on the covariance, and on the thresholds.
-    scores, ranks, weights = pair.rows
-    scores, shares = scores / math.sqrt(pair.x.variance_of_scores), pair.margin / pair.n_obs
-    centred = np.arange(len(shares)) - shares @ np.arange(len(shares))
-    on_densities = np.append(0, np.cumsum(pair.cuts))
-    on_densities -= shares @ on_densities
-    influence = (scores * centred[ranks] - rho * on_densities[ranks]) / pair.density_sum
-    influence -= rho * (scores**2 + 1) / 2
-    std_error = math.sqrt((weights * influence**2).sum()) / pair.n_obs
+    influence = closed_form_polyserial(margin_of(pair.x), margin_of(pair.y), rho)(slice(None))
+    std_error = math.sqrt(pair.x.weights @ influence**2)
     return Estimate(Summary(_estimate.INTERIOR, pair.n_obs, rho, std_error), pair.cuts)
 
 

@@ -35,7 +35,7 @@ def cases_with(key):
 
 
 @cases_with("exact_ml")
-@pytest.mark.filterwarnings("ignore:(Dropped the empty|The counts or weights)")
+@pytest.mark.filterwarnings("ignore:(Dropped the empty|The counts are not)")
 def test_exact_values(case):
     two_step, ml = polychor(table=case["table"]), polychor(table=case["table"], ml=True)
     assert two_step.rho == pytest.approx(case["exact_two_step"], abs=1e-10)

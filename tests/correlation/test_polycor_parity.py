@@ -219,4 +219,4 @@ def test_matrix_prints_as_in_r(r, use):
     data = load("airquality")[["Ozone", "Solar.R", "Wind", "Temp"]]
     lines = r("capture.output(polycor::hetcor(d, use = use))", d=data, use=use)
     expected = "\n".join(line.removesuffix(" ") if "n = " in line else line for line in lines)
-    assert str(hetcor(data, use=use)) == expected.strip()
+    assert str(hetcor(data, use=use)).partition("\n\nLeast eigenvalue")[0] == expected.strip()
