@@ -4,13 +4,15 @@ import html
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, TypeVar, dataclass_transform
 
+import numpy as np
 import pandas as pd
 
 from statmine._core.printing import readable
 
 Class = TypeVar("Class")
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
@@ -29,7 +31,17 @@ class Convergence:
 
 
 class Result(ABC):
-    """Prints like its R counterpart, and shows as a table in Jupyter."""
+    """Prints like its R counterpart, and shows as a table in Jupyter.
+
+    Editing what an attribute gives leaves the result alone: a table is a copy, and an array is
+    read-only.
+    """
+
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+
+        def __getattribute__(self, name: str) -> Any:
+            value = super().__getattribute__(name)
+            return value if name[0] == "_" else _detached(value)
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:
@@ -58,6 +70,20 @@ class Result(ABC):
             f"<p>{html.escape(part)}</p>" if isinstance(part, str) else _table_html(part)
             for part in parts
         )
+
+
+def _detached(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        view = value.view()
+        view.flags.writeable = False
+        return view
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return value.copy(deep=not _COPIES_ON_WRITE)
+    if type(value) is dict:
+        return {key: _detached(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_detached, value))
+    return value
 
 
 def _table_html(table: pd.DataFrame) -> str:

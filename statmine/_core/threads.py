@@ -6,9 +6,9 @@ numba's own parallel layers can abort the process when called from two threads o
 import os
 from collections import deque
 from collections.abc import Callable, Iterable
-from functools import cache, partial
-from queue import SimpleQueue
-from threading import Lock, Thread
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 from statmine._core.errors import InputError
@@ -26,33 +26,10 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _Pool:
-    """Threads that run what they are offered.
-
-    A `ThreadPoolExecutor` takes twice as long to hand a task over and back, which is most of what a
-    second core saves on the tasks of a quarter of a millisecond that a long FFT is made of.
-    """
-
-    def __init__(self) -> None:
-        self._offers: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._size = 0
-
-    def offer(self, calls: list[Callable[[], None]]) -> None:
-        while self._size < len(calls):
-            self._size += 1
-            Thread(target=self._serve, name="statmine", daemon=True).start()
-        for call in calls:
-            self._offers.put(call)
-
-    def _serve(self) -> None:
-        while True:
-            self._offers.get()()
-
-
 @cache
-def _pool(process: int) -> _Pool:
+def _pool(process: int, size: int) -> ThreadPoolExecutor:
     """A pool per process, because a forked child inherits the pool but not its threads."""
-    return _Pool()
+    return ThreadPoolExecutor(size, "statmine")
 
 
 def map_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
@@ -66,7 +43,6 @@ def map_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> l
     if len(waiting) == 1:
         return [function(waiting[0][1])]
     outcomes: list[Any] = [None] * len(waiting)
-    errors: list[BaseException] = []
 
     def work() -> None:
         try:
@@ -79,24 +55,19 @@ def map_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> l
         finally:
             waiting.clear()
 
-    def help_out(ticket: Lock) -> None:
-        if ticket.acquire(blocking=False):
-            try:
-                work()
-            except BaseException as error:
-                errors.append(error)
-            finally:
-                ticket.release()
-
-    tickets = [Lock() for _ in range(min(thread_count(), len(waiting)) - 1)]
+    threads = thread_count()
+    helpers: list[Future[None]] = []
     try:
-        _pool(os.getpid()).offer([partial(help_out, ticket) for ticket in tickets])
+        with suppress(RuntimeError):  # once Python is exiting, the caller must work alone
+            for _ in range(min(threads, len(waiting)) - 1):
+                helpers.append(_pool(os.getpid(), threads - 1).submit(work))
         work()
     finally:
-        for ticket in tickets:  # waits for a helper that has begun, and turns away any other
-            ticket.acquire()
-    if errors:
-        raise errors[0]
+        waiting.clear()
+        begun = [helper for helper in helpers if not helper.cancel()]
+        wait(begun)
+    for helper in begun:
+        helper.result()  # raises its error
     return outcomes
 
 
