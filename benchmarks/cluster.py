@@ -2,9 +2,11 @@
 
 import warnings
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from benchmarks._harness import (
     extra_megabytes,
@@ -18,6 +20,7 @@ from r_compat import RSession, Tolerance, assert_matches
 from statmine import EstimateWarning
 from statmine.cluster import clus_gap, cmeans, daisy, dist, hclust, kmeans, pam, validate
 from statmine.datasets import load
+from statmine.rng import RRandom
 
 ROUNDING = Tolerance(rtol=1e-7, atol=1e-9, why="rounding, over many steps")
 CRITERIA = np.array(["silhouette", "dunn", "calinski_harabasz", "davies_bouldin", "pbm"])
@@ -44,18 +47,38 @@ def blobs(n_rows, k=8, spread=2.0, width=5):
 
 
 def medoids(r):
-    for name, data, k, targets in [
-        ("iris", load("iris").iloc[:, :4], 3, (1, 1)),
-        ("3,000 × 5, clustered", blobs(3000)[0], 8, (20, 2)),
-        ("3,000 × 5, no clusters", blobs(3000, spread=0)[0], 8, (20, 2)),
+    for name, data, k, target in [
+        ("iris", load("iris").iloc[:, :4], 3, 1),
+        ("3,000 × 5, clustered", blobs(3000)[0], 8, 20),
+        ("3,000 × 5, no clusters", blobs(3000, spread=0)[0], 8, 20),
     ]:
         job = f"pam, k = {k}, {name}"
         seconds, fit = time_python(partial(pam, data, k))
         theirs = time_r(r, f"cluster::pam(x, {k})", x=data.to_numpy())
-        report_ratio(job, seconds, "pam", theirs, targets[0])
+        report_ratio(job, seconds, "pam", theirs, target)
         assert_matches(fit.medoids, r("answer$id.med - 1"))
-        theirs = time_r(r, f"cluster::pam(x, {k}, variant = 'faster')")
-        report_ratio(job, seconds, "pam, faster", theirs, targets[1])
+
+
+def eager_medoids(r):
+    """Every side starts from the data, and from the same rows."""
+    data = blobs(6000)[0].to_numpy()
+    for k in (10, 300):
+        job = f"pam, faster, k = {k}, 6,000 × 5"
+        seconds, fit = time_python(partial(pam, data, k, variant="faster", seed=1))
+        theirs = time_r(r, f"set.seed(1); cluster::pam(x, {k}, variant = 'faster')", x=data)
+        assert_matches(fit.objective, r("unname(answer$objective[2])"))
+        report_ratio(job, seconds, "pam, faster", theirs, 2)
+        if find_spec("kmedoids"):
+            theirs, found = time_python(partial(fasterpam, data, RRandom(1).sample(len(data), k)))
+            # With threads it tries the rows in another order, and ends at another optimum.
+            assert abs(found.loss / len(data) / fit.objective - 1) < 0.01
+            report_ratio(job, seconds, "kmedoids", theirs)
+
+
+def fasterpam(data, start):
+    import kmedoids
+
+    return kmedoids.fasterpam(cdist(data, data), start)
 
 
 def means(r, n_rows=100_000):

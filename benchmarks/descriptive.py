@@ -1,12 +1,13 @@
 """Descriptive statistics against R and psych, from 100 rows to 10,000,000."""
 
 from functools import partial
+from string import ascii_letters
 
 import numpy as np
 import pandas as pd
 
 from benchmarks._harness import report_limit, report_ratio, time_new_process, time_python, time_r
-from r_compat import RSession, assert_matches
+from r_compat import RSession, Tolerance, assert_matches
 from statmine import descriptive as ds
 
 _FIRST_CALL = "from statmine.descriptive import summary; repr(summary({'x': [1, 2, 3]}))"
@@ -15,6 +16,7 @@ _FIRST_CALL = "from statmine.descriptive import summary; repr(summary({'x': [1, 
 def run(r: RSession) -> None:
     headlines(r)
     growth()
+    odd_shapes(r)
     others(r)
     report_limit("First summary, new process", time_new_process(_FIRST_CALL, compiled=True), 1, "s")
 
@@ -48,6 +50,27 @@ def growth() -> None:
         before, after = (time_python(partial(function, data))[0] for data in (small, large))
         job = f"{function.__name__}, 1e6 rows ({before:.3g} s) to 1e7 ({after:.3g} s)"
         report_limit(job, after / before, 15, "times")
+
+
+def odd_shapes(r: RSession) -> None:
+    random = np.random.default_rng(1)
+    wide = random.normal(size=(200, 500))
+    sparse = np.where(random.random(wide.shape) < 0.97, np.nan, wide)
+    for name, x, method in [("97% missing", sparse, "pearson"), ("full", wide[:, :100], "kendall")]:
+        ours, found = time_python(partial(ds.cor, x, use="pairwise", method=method))
+        theirs = time_r(r, f"cor(x, use = 'pairwise', method = '{method}')", x=x)
+        assert_matches(found.to_numpy(), r("answer"), Tolerance(atol=1e-12, why="rounding"))
+        report_ratio(f"Pairwise {method} cor, 200 × {x.shape[1]}, {name}", ours, "R", theirs)
+
+    words = pd.Series(map("".join, random.choice(list(ascii_letters), (200_000, 8))))
+    ours, table = time_python(partial(ds.frequency_table, words))
+    theirs = time_r(r, "table(words)", words=words)
+    assert table.counts.index.tolist() == list(r("names(answer)"))
+    report_ratio("frequency_table, 200,000 distinct words", ours, "R", theirs)
+
+    data, groups = _table(200_000, 5), random.integers(20_000, size=200_000)
+    seconds, _ = time_python(partial(ds.describe, data, by=groups))
+    report_limit("describe, 20,000 groups × 5", seconds, 0.4, "s")
 
 
 def others(r: RSession) -> None:

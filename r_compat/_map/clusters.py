@@ -206,7 +206,8 @@ ENTRIES = [
             "medoids": positions(),
             **dict.fromkeys(["diss", "stand", "do.swap"], flag()),
             "pamonce": only(False),
-            "variant": only("original"),
+            "variant": choice(None, ["original", "faster"]),
+            **same("nstart"),
             **ignored("cluster.only", "keep.diss", "keep.data", "trace.lev"),
         },
         fields=[
@@ -215,6 +216,7 @@ ENTRIES = [
             figure("objective$swap", ".objective"),
         ],
         corrections=[_SQUARE],
+        seed=True,
         returns="Pam",
     ),
     Entry(

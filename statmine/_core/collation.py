@@ -1,6 +1,7 @@
 """The order in which R, in an English UTF-8 locale, sorts text."""
 
 import unicodedata
+from collections.abc import Sequence
 
 # Unicode's default order of spaces, punctuation and symbols, all of which precede digits.
 _PUNCTUATION = "\t\n\v\f\r _-‐–—,;:!¡?¿.·'‘’‹›\"“”«»()[]{}§¶@*/\\&#%‰•`´¨^¯°©®+±÷×<=>¬|¦~−¤¢$£¥€"
@@ -26,32 +27,48 @@ _VARIANTS = str.maketrans(
 )
 
 
-def collation_key(text: str) -> tuple[object, ...]:
-    """Letters decide first, then accents, then case, with lower case before upper.
+def collation_keys(texts: Sequence[str]) -> list[str]:
+    """Strings that sort as the texts should.
+
+    Letters decide first, then accents, then case, with lower case before upper.
+    """
+    if not texts:
+        return []
+    # All are translated as one string, which is several times as fast as one by one.
+    joined = unicodedata.normalize("NFD", "\0".join(text.replace("\0", "\1") for text in texts))
+    weights = {ord(character): _weights(character) for character in set(joined) - {"\0"}}
+    levels = [
+        joined.translate({code: weight[level] for code, weight in weights.items()}).split("\0")
+        for level in range(3)
+    ]
+    return list(map("\0".join, zip(*levels, texts, strict=True)))
+
+
+def collation_key(text: str) -> str:
+    """For sorting a few texts.
 
     >>> sorted(["b", "A", "é", "a", "B", "_z", "10", "9", "f"], key=collation_key)
     ['_z', '10', '9', 'a', 'A', 'b', 'B', 'é', 'f']
     """
-    letters, accents, cases = [], [], []
-    for original in unicodedata.normalize("NFD", text):
-        plain = original if original in _PUNCTUATION_RANK else _compatible(original)
-        for character in plain.lower().translate(_VARIANTS):
-            if unicodedata.combining(character):
-                accents.append(_ACCENT_RANK.get(character, ord(character)))
-            else:
-                letters.append(_letter_rank(character))
-                accents.append(0)
-                cases.append((original.isupper(), plain != original))
-    return letters, accents, cases, text
+    return collation_keys([text])[0]
 
 
-def _compatible(character: str) -> str:
-    return unicodedata.normalize("NFKD", character)
+def _weights(original: str) -> tuple[str, str, str]:
+    """What a character adds to the letters, the accents and the cases. No weight is 0."""
+    plain = original if original in _PUNCTUATION_RANK else unicodedata.normalize("NFKD", original)
+    letters = accents = cases = ""
+    for character in plain.lower().translate(_VARIANTS):
+        if unicodedata.combining(character):
+            accents += chr(1 + _ACCENT_RANK.get(character, ord(character)))
+        else:
+            letters += _letter_weight(character)
+            accents += chr(1)
+            cases += chr(1 + 2 * original.isupper() + (plain != original))
+    return letters, accents, cases
 
 
-def _letter_rank(character: str) -> tuple[int, int, int]:
+def _letter_weight(character: str) -> str:
+    """Its class, and its place in the class."""
     if character in _PUNCTUATION_RANK:
-        return 0, _PUNCTUATION_RANK[character], 0
-    if character.isalnum():
-        return 1, 0, ord(character)
-    return 0, _AFTER_TILDE, ord(character)
+        return chr(1 + _PUNCTUATION_RANK[character]) + chr(1)
+    return chr(1 + (len(_PUNCTUATION) if character.isalnum() else _AFTER_TILDE)) + character

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from statmine._core.collation import collation_key
+from statmine._core.collation import collation_keys
 from statmine._core.errors import InputError, listing
 
 Column: TypeAlias = Any  # a list, a NumPy array, or a pandas, polars or Arrow column
@@ -262,25 +262,12 @@ def as_factor(column: pd.Series, label: str) -> Factor:
         )
     if isinstance(column.dtype, np.dtype) and column.dtype != _plain_dtype(column.dtype):
         column = pd.Series(plain_array(column.to_numpy()))
-    if (factor := _from_short_range(column)) is not None:
-        return factor
     codes, levels = pd.factorize(column, sort=kind != "text")
     if kind == "text":
-        keys = [collation_key(level) for level in levels]
+        keys = collation_keys(levels.tolist())
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
         codes, levels = np.append(np.argsort(order), -1)[codes], levels[order]
     return Factor(codes, levels, ordered=False)
-
-
-def _from_short_range(column: pd.Series) -> Factor | None:
-    """Logicals and small whole numbers, such as clusters, are their own codes and need no hash."""
-    if column.dtype not in (np.int64, np.bool_) or not len(values := column.to_numpy()):
-        return None
-    low, high = int(values.min()), int(values.max())
-    if high - low > len(values):
-        return None
-    levels = pd.Index((low + np.arange(high - low + 1)).astype(values.dtype))
-    return Factor(values - np.int64(low), levels, ordered=False).without_unused()
 
 
 def check_same_rows(values: Column, label: str, other: Column | Table, other_label: str) -> None:

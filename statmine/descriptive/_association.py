@@ -1,14 +1,13 @@
 """Covariance and correlation matrices of array columns, in which NaN is missing."""
 
-from itertools import product
-
 import numpy as np
 
-from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.threads import map_threads
+from statmine._core.columns import Flags, Floats
+from statmine._core.threads import map_threads, spans
 
 # A sum of squares that centring shrinks below this share has lost too many digits.
 _CANCELLED = 0.01
+_CELLS = 1 << 16  # of the columns that one task copies
 
 
 def complete(x: Floats, y: Floats, measure: str) -> Floats:
@@ -16,7 +15,8 @@ def complete(x: Floats, y: Floats, measure: str) -> Floats:
     if len(x) < 2:
         return np.full((x.shape[1], y.shape[1]), np.nan)
     if measure == "kendall":
-        return _kendall(x, y)
+        gaps = np.logical_or.outer(np.isnan(x).any(axis=0), np.isnan(y).any(axis=0))
+        return np.where(gaps, np.nan, pairwise(x, y, measure))
     prepare = _centred_ranks if measure == "spearman" else _centred
     left, left_powers = prepare(x)
     right, right_powers = (left, left_powers) if y is x else prepare(y)
@@ -32,7 +32,7 @@ def rank_covariances(x: Floats, y: Floats, method: str) -> Floats:
     if method == "spearman" or len(x) < 2:
         return complete(_centred_ranks(x)[0], _centred_ranks(y)[0], "covariance")
     untied = np.multiply.outer(_untied_pairs(x), _untied_pairs(y))
-    return np.rint(np.where(untied == 0, 0, _kendall(x, y) * np.sqrt(untied)))
+    return np.rint(np.where(untied == 0, 0, complete(x, y, "kendall") * np.sqrt(untied)))
 
 
 def _untied_pairs(columns: Floats) -> Floats:
@@ -43,19 +43,32 @@ def _untied_pairs(columns: Floats) -> Floats:
 def pairwise(x: Floats, y: Floats, measure: str) -> Floats:
     """As `complete`, with each pair on the rows where both are present."""
     if measure in {"covariance", "pearson"}:
-        values, redo = _pairwise_products(x, y, measure)
+        values, imprecise = _pairwise_products(x, y, measure)
+        i, j = np.nonzero(np.triu(imprecise) if y is x else imprecise)
+
+        def redo(span: tuple[int, int]) -> None:
+            left, right = i[slice(*span)], j[slice(*span)]
+            values[left, right] = _column_by_column(x[:, left], y[:, right], measure)
+
+        map_threads(redo, spans(len(i), _CELLS // len(x)))
     else:
-        values = complete(x, y, measure)
-        redo = np.logical_or.outer(np.isnan(x).any(axis=0), np.isnan(y).any(axis=0))
+        from statmine.descriptive._rank_pairs import rank_correlations  # loads numba
 
-    def one_pair(cell: Integers) -> None:
-        i, j = cell
-        both = ~(np.isnan(x[:, i]) | np.isnan(y[:, j]))
-        with np.errstate(all="ignore"):
-            values[i, j] = complete(x[:, i][both, None], y[:, j][both, None], measure).item()
-
-    map_threads(one_pair, np.argwhere(np.triu(redo) if y is x else redo))
+        values = rank_correlations(x, y, measure)
     return _mirrored(values) if y is x else values
+
+
+@np.errstate(all="ignore")
+def _column_by_column(x: Floats, y: Floats, measure: str) -> Floats:
+    """Between each column of `x` and the same one of `y`, centred on the rows that they share."""
+    gaps = np.isnan(x) | np.isnan(y)
+    (left, present, left_powers), (right, _, right_powers) = (
+        _masked(np.where(gaps, np.nan, side)) for side in (x, y)
+    )
+    sums = (left * right).sum(axis=0)
+    if measure == "covariance":
+        return np.ldexp(sums / (present.sum(axis=0) - 1), left_powers + right_powers)
+    return (sums / np.sqrt((left * left).sum(axis=0) * (right * right).sum(axis=0))).clip(-1, 1)
 
 
 def _pairwise_products(x: Floats, y: Floats, measure: str) -> tuple[Floats, Flags]:
@@ -69,8 +82,10 @@ def _pairwise_products(x: Floats, y: Floats, measure: str) -> tuple[Floats, Flag
     precise = (left_squares > _CANCELLED * left_raw) & (right_squares > _CANCELLED * right_raw)
     precise &= np.minimum(left_squares, right_squares) > 1e-100
     if measure == "covariance":
-        return np.ldexp(sums / (n - 1), np.add.outer(left_powers, right_powers)), ~precise
-    return (sums / np.sqrt(left_squares * right_squares)).clip(-1, 1), ~precise
+        values = np.ldexp(sums / (n - 1), np.add.outer(left_powers, right_powers))
+    else:
+        values = (sums / np.sqrt(left_squares * right_squares)).clip(-1, 1)
+    return np.where(n < 2, np.nan, values), ~precise & (n >= 2)
 
 
 def _scaled(columns: Floats) -> tuple[Floats, Floats]:
@@ -94,8 +109,9 @@ def _masked(columns: Floats) -> tuple[Floats, Floats, Floats]:
     missing = np.isnan(scaled)
     present = 1.0 - missing
     np.copyto(scaled, 0.0, where=missing)
-    scaled -= scaled.sum(axis=0) / present.sum(axis=0)
-    scaled *= present
+    for _ in range(2):  # as in `_centred`
+        scaled -= scaled.sum(axis=0) / present.sum(axis=0)
+        np.copyto(scaled, 0.0, where=missing)
     return scaled, present, powers
 
 
@@ -111,16 +127,6 @@ def _centred_ranks(columns: Floats) -> tuple[Floats, Floats]:
                 (ends[:-1] + ends[1:] - len(column)) / 2, ends[1:] - ends[:-1]
             )
     return ranks, np.zeros(columns.shape[1], int)
-
-
-def _kendall(x: Floats, y: Floats) -> Floats:
-    from scipy.stats import kendalltau
-
-    values = np.empty((x.shape[1], y.shape[1]))
-    for i, j in product(*map(range, values.shape)):
-        if y is not x or i <= j:
-            values[i, j] = kendalltau(x[:, i], y[:, j]).statistic
-    return _mirrored(values) if y is x else values
 
 
 def _mirrored(values: Floats) -> Floats:

@@ -19,6 +19,7 @@ from statmine._core.columns import (
     rows_of,
 )
 from statmine._core.errors import InputError, listing, warn
+from statmine._core.memory import check_fits
 from statmine._core.options import check_choice, check_flags, check_use
 from statmine._core.shapes import is_table
 from statmine.descriptive._association import complete, pairwise, rank_covariances
@@ -128,7 +129,10 @@ def read_columns(x: Table | Column, y: Table | Column | None, use: str) -> Colum
     right, y_names = (left, x_names) if y is None else _matrix(y, "y", rule)
     if y is not None:
         check_same_rows(rows_of(y, len(right)), "`y`", rows_of(x, len(left)), "`x`")
-    rows = len(left)
+    rows, widths = len(left), (left.shape[1], right.shape[1])
+    matrices = 12 if rule == "pairwise" else 3  # at the peak of the computation
+    subject = f"The associations of {widths[0]:,} by {widths[1]:,} columns"
+    check_fits(8 * matrices * widths[0] * widths[1], subject, "Give fewer columns.")
     if rule in {"complete", "na.or.complete"}:
         kept = ~(np.isnan(left).any(axis=1) | np.isnan(right).any(axis=1))
         if rule == "complete" and not kept.any():

@@ -2,15 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from statmine._core.columns import (
     Column,
     Floats,
+    Integers,
     Table,
     as_floats,
     column_label,
@@ -20,8 +22,9 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import listing, warn
 from statmine._core.options import check_flags, check_integer, check_number
-from statmine.descriptive._groups import split_rows
-from statmine.descriptive._input import map_columns, scored_frame, sort_present
+from statmine._core.threads import map_threads, spans
+from statmine.descriptive._groups import group_rows
+from statmine.descriptive._input import scored_frame
 from statmine.descriptive._moments import moments_of, trimmed_mean_of
 from statmine.descriptive._order import MAD_CONSTANT, iqr_of, median_distance, quantile_of
 from statmine.descriptive._statistics import check_probabilities
@@ -29,6 +32,7 @@ from statmine.descriptive._statistics import check_probabilities
 _NAMES = ["mean", "sd", "median", "trimmed", "mad", "min", "max", "range", "skew", "kurtosis", "se"]
 _MOST_POINTS = 11  # of a rating scale
 _ROWS_SEEN = 1000
+_CELLS = 1 << 18  # of one task
 
 
 def describe(
@@ -59,37 +63,51 @@ def describe(
     trim, type = check_number(trim, "trim", 0, 1), check_integer(type, "type", 1, 3)
     probabilities = check_probabilities(quant, "`quant`") if np.size(quant) else []
     frame = scored_frame(data, "`data`")
-    groups: list[Any] = [slice(None)]
-    index = frame.columns
+    rows: slice | Integers = slice(None)
+    index, starts = frame.columns, np.zeros(1, np.int64)
     if by is not None:
-        frame, labels, groups = split_rows(frame, by)
+        frame, labels, rows, starts = group_rows(frame, by)
         index = _nested_index(labels, frame.columns)
     _warn_of_ratings(frame)
-    if not na_rm:
-        complete, positions = frame.notna().all(axis="columns").to_numpy(), np.arange(len(frame))
-        groups = [positions[rows][complete[rows]] for rows in groups]
-
-    def statistics(ordered: Floats) -> list[float]:
-        extras = [iqr_of(ordered)] if iqr else []
-        extras += [quantile_of(ordered, p) for p in probabilities]
-        return _statistics(ordered, trim, type) + extras
-
-    def describe_column(column: pd.Series) -> list[list[float]]:
-        if not is_numeric(column):
-            present, blank = column.notna().to_numpy(), statistics(np.empty(0))
-            return [[present[rows].sum(), *blank] for rows in groups]
-        label = column_label(column.name)
-        values = as_floats(column, label, allow_missing=True, allow_infinite=True)
-        parts = (sort_present(values[rows]) for rows in groups)
-        return [[len(ordered), *statistics(ordered)] for ordered in parts]
-
+    usable = True if na_rm else frame.notna().all(axis="columns").to_numpy()[rows]
     names = ["n", *_NAMES, *["IQR"] * bool(iqr), *(f"Q{p:.15g}" for p in probabilities)]
-    cells = np.reshape(
-        map_columns(describe_column, frame), (frame.shape[1], len(groups), len(names))
-    )
-    columns = dict(zip(names, cells.transpose(2, 1, 0).reshape(len(names), -1), strict=True))
-    positions = np.tile(np.arange(1, frame.shape[1] + 1), len(groups))
+    cells = np.full((len(names), frame.shape[1], len(starts)), np.nan)
+    given = [column for _, column in frame.items()]
+    are_numeric = np.array([is_numeric(column) for column in given], bool)
+
+    def describe_columns(span: tuple[int, int]) -> None:
+        values = np.array([_values(given[j], are_numeric[j])[rows] for j in range(*span)])
+        present = ~np.isnan(values) & usable
+        sizes = np.add.reduceat(np.pad(present, ((0, 0), (0, 1))), starts, 1, np.int64).ravel()
+        found = np.empty((len(names), len(sizes)))
+        for samples, ordered in _sorted_by_size(values[present], sizes):
+            extras = [iqr_of(ordered)] if iqr else []
+            extras += [quantile_of(ordered, p) for p in probabilities]
+            found[:, samples] = [sizes[samples], *_statistics(ordered, trim, type), *extras]
+        cells[:, slice(*span)] = found.reshape(len(names), len(values), len(starts))
+
+    map_threads(describe_columns, spans(len(given), _CELLS // max(len(frame), 1)))
+    cells[1:, ~are_numeric] = np.nan
+    columns = dict(zip(names, cells.transpose(0, 2, 1).reshape(len(names), -1), strict=True))
+    positions = np.tile(np.arange(1, frame.shape[1] + 1), len(starts))
     return pd.DataFrame({"vars": positions, **columns, "n": columns["n"].astype(int)}, index)
+
+
+def _values(column: pd.Series, numeric: bool) -> Floats:
+    """Of labels, only whether they are missing."""
+    if not numeric:
+        return np.where(column.isna(), np.nan, 0.0)
+    return as_floats(column, column_label(column.name), allow_missing=True, allow_infinite=True)
+
+
+def _sorted_by_size(values: Floats, sizes: Integers) -> Iterator[tuple[Integers, Floats]]:
+    """Consecutive samples of these sizes: the places of those of one size, and a row for each."""
+    starts = sizes.cumsum() - sizes
+    for size in np.unique(sizes):
+        groups = np.flatnonzero(sizes == size)
+        samples = sliding_window_view(values, size)[starts[groups]]
+        samples.sort()
+        yield groups, samples
 
 
 def _warn_of_ratings(frame: pd.DataFrame) -> None:
@@ -114,7 +132,8 @@ def _warn_of_ratings(frame: pd.DataFrame) -> None:
         warn(f"Only `n` is given for the labels in {listing(ratings)}. {remedy}")
 
 
-def _statistics(ordered: Floats, trim: float, type: int) -> list[float]:
+@np.errstate(all="ignore")
+def _statistics(ordered: Floats, trim: float, type: int) -> list[Floats]:
     moments = moments_of(ordered)
     low, median, high = (quantile_of(ordered, p) for p in (0, 0.5, 1))
     return [

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import (
+    Integers,
     as_factor,
     as_series,
     check_same_rows,
@@ -14,7 +15,13 @@ from statmine._core.errors import InputError, listing
 
 
 def split_rows(frame: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, pd.Index, list[Any]]:
-    """The other columns, the groups that occur in R's order, and the row positions of each.
+    """As `group_rows`, with the row positions of each group."""
+    frame, labels, rows, starts = group_rows(frame, by)
+    return frame, labels, np.split(rows, starts)[1:]
+
+
+def group_rows(frame: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, pd.Index, Integers, Integers]:
+    """The other columns, the groups that occur in R's order, their rows, and where each starts.
 
     `by` is a column, a table of them, or the names of columns. Rows whose group is missing are
     left out.
@@ -42,4 +49,4 @@ def split_rows(frame: pd.DataFrame, by: Any) -> tuple[pd.DataFrame, pd.Index, li
         factor.levels[code] for factor, code in zip(factors, codes[:, rows[starts]], strict=True)
     ]
     titles = ["group" if key.name is None else key.name for key in keys]
-    return frame, pd.MultiIndex.from_arrays(levels, names=titles), np.split(rows, starts)[1:]
+    return frame, pd.MultiIndex.from_arrays(levels, names=titles), rows, starts

@@ -1,8 +1,10 @@
-"""Statistics that read a few places of a sorted array. All are NaN for an empty one."""
+"""Statistics of a sorted sample, or of each row of a matrix of them. NaN for an empty one."""
 
 import math
 import sys
-from bisect import bisect_left
+from typing import Any
+
+import numpy as np
 
 from statmine._core.columns import Floats
 
@@ -11,16 +13,27 @@ _FUZZ = 4 * sys.float_info.epsilon
 # Hyndman and Fan's (1996) plotting positions, (k - a) / (n + 1 - a - b).
 _POSITIONS = {4: (0, 1), 5: (0.5, 0.5), 6: (0, 0), 8: (1 / 3, 1 / 3), 9: (3 / 8, 3 / 8)}
 
+PerSample = Any  # a float for one sample, and an array for a matrix of them
 
-def quantile_of(ordered: Floats, probability: float, type: int = 7) -> float:
-    n = len(ordered)
+
+def per_sample(values: Any) -> PerSample:
+    return values if np.ndim(values) else float(values)
+
+
+def undefined(samples: Floats) -> PerSample:
+    return per_sample(np.full(samples.shape[:-1], math.nan))
+
+
+@np.errstate(all="ignore")
+def quantile_of(ordered: Floats, probability: float, type: int = 7) -> PerSample:
+    n = ordered.shape[-1]
     if not n or math.isnan(probability):
-        return math.nan
+        return undefined(ordered)
     rank, share = _place(n, probability, type)
-    below, above = (ordered.item(min(max(i, 0), n - 1)) for i in (rank - 1, rank))
-    if share <= 0 or below == above:
-        return below
-    return above if share == 1 else (1 - share) * below + share * above
+    below, above = (ordered[..., min(max(i, 0), n - 1)] for i in (rank - 1, rank))
+    if not 0 < share < 1:
+        return per_sample(above if share == 1 else below)
+    return per_sample(np.where(below == above, below, (1 - share) * below + share * above))
 
 
 def _place(n: int, probability: float, type: int) -> tuple[int, float]:
@@ -40,9 +53,10 @@ def _place(n: int, probability: float, type: int) -> tuple[int, float]:
     return rank, 1.0 if position > rank else 0.5 if type == 2 else 0.0
 
 
-def halfway(one: float, other: float) -> float:
+@np.errstate(all="ignore")
+def halfway(one: PerSample, other: PerSample) -> PerSample:
     total = one + other
-    return total / 2 if math.isfinite(total) else one / 2 + other / 2
+    return per_sample(np.where(np.isfinite(total), total / 2, one / 2 + other / 2))
 
 
 def fivenum_of(ordered: Floats) -> list[float]:
@@ -55,23 +69,22 @@ def fivenum_of(ordered: Floats) -> list[float]:
     return [halfway(ordered.item(math.floor(i)), ordered.item(math.ceil(i))) for i in places]
 
 
-def iqr_of(ordered: Floats, type: int = 7) -> float:
+@np.errstate(all="ignore")
+def iqr_of(ordered: Floats, type: int = 7) -> PerSample:
     return quantile_of(ordered, 0.75, type) - quantile_of(ordered, 0.25, type)
 
 
+@np.errstate(all="ignore")
 def median_distance(
-    ordered: Floats, centre: float, *, low: bool = False, high: bool = False
-) -> float:
-    n = len(ordered)
-    if not n or not math.isfinite(centre):
-        return math.nan
-    lower, upper = (_distance(ordered, centre, rank) for rank in ((n - 1) // 2, n // 2))
-    return lower if low else upper if high else halfway(lower, upper)
-
-
-def _distance(ordered: Floats, centre: float, rank: int) -> float:
-    """The distance from `centre` that has this rank, from 0. The nearer values are one run."""
-    item, starts = ordered.item, range(len(ordered) - rank)
-    balanced = bisect_left(starts, True, key=lambda i: item(i + rank) - centre >= centre - item(i))
-    rivals = starts[max(balanced - 1, 0) : balanced + 1]
-    return min(max(centre - item(i), item(i + rank) - centre) for i in rivals)
+    ordered: Floats, centre: PerSample, *, low: bool = False, high: bool = False
+) -> PerSample:
+    if not (n := ordered.shape[-1]):
+        return undefined(ordered)
+    offsets = ordered - np.asarray(centre)[..., None]
+    # The values nearest to the centre are a run, and the further of its ends has their distance.
+    lower, upper = (
+        np.maximum(-offsets[..., : n - rank], offsets[..., rank:]).min(axis=-1)
+        for rank in ((n - 1) // 2, n // 2)
+    )
+    middle = lower if low else upper if high else halfway(lower, upper)
+    return per_sample(np.where(np.isfinite(centre), np.abs(middle), math.nan))

@@ -5,13 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import (
-    Column,
-    Floats,
-    Integers,
-    Table,
-)
-from statmine._core.compiled import kernel, read_only
+from statmine._core.columns import Column, Floats, Table
 from statmine._core.options import check_choice, check_integer
 from statmine.prepare._by_column import ByColumn
 
@@ -47,25 +41,15 @@ class BinSmoother(ByColumn):
         low, high = bins["low"], bins["high"]
         if not len(low):
             return values.copy()
-        at = _nearest_bins(read_only(values), read_only(low), read_only(high))
+        order, at = np.argsort(values), np.empty(len(values), np.intp)
+        at[order] = np.searchsorted(high[:-1], values[order])  # in order, it stays in the cache
+        below = np.maximum(at - 1, 0)
+        at = np.where(values - high[below] < low[at] - values, below, at)  # between two bins
         if self.by == "boundaries":
             smooth = np.where(values - low[at] <= high[at] - values, low[at], high[at])
         else:
             smooth = bins[self.by][at]
         return np.where(np.isnan(values), np.nan, smooth)
-
-
-@kernel
-def _nearest_bins(values: Floats, low: Floats, high: Floats) -> Integers:
-    """Bisects for all values in step, with no branch to mispredict, unlike ``searchsorted``."""
-    places, left = np.zeros(len(values), np.int64), len(high)
-    while left > 1:
-        half = left // 2
-        for i, value in enumerate(values):
-            above = places[i] + half
-            places[i] += half * (value - high[above - 1] >= low[above] - value)
-        left -= half
-    return places
 
 
 def _equal_depth(values: Floats, depth: int) -> dict[str, Any]:

@@ -115,3 +115,28 @@ def test_whole_weights_act_as_repeated_rows():
 def test_bad_input_is_named(k, options, message):
     with pytest.raises(InputError, match=message):
         pam({"x": [1, 1, 2, 2, 3, 3]}, k, **options)
+
+
+@pytest.mark.parametrize("nstart", [1, 3])
+def test_the_faster_variant_ends_at_r_s_medoids_for_a_seed(r, nstart):
+    data, sizes = np.random.default_rng(3).normal(size=(150, 3)), [1, 2, 5, 12]
+    code = f"""{FIELDS} lapply(sizes, function(k) {{
+        set.seed(k); fields(cluster::pam(x, k, variant = 'faster', nstart = n))[1:2] }})"""
+    fits = [pam(data, k, variant="faster", nstart=nstart, seed=k) for k in sizes]
+    ours = [{"medoids": fit.medoids, "labels": fit.labels.to_numpy()} for fit in fits]
+    assert_matches(ours, r(code, x=data, sizes=np.array(sizes), n=nstart))
+
+
+def test_no_exchange_improves_the_faster_variant_s_weighted_medoids():
+    weights = np.arange(len(IRIS)) % 4
+    fit = pam(IRIS, 6, variant="faster", weights=weights, seed=1)
+    again = pam(IRIS, 6, medoids=fit.medoids, weights=weights)
+    assert again.objective == pytest.approx(fit.objective, rel=1e-12)
+    assert fit.objective < fit.build_objective
+
+
+def test_options_of_random_starts_are_refused_where_none_is_drawn():
+    with pytest.raises(InputError, match="`seed` is for random starts"):
+        pam(IRIS, 2, seed=1)
+    with pytest.raises(InputError, match="asks for random ones"):
+        pam(IRIS, 2, medoids=[0, 1], nstart=2)

@@ -86,3 +86,28 @@ def test_a_full_disk_only_loses_the_cache(package):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
     assert run(package, f"{limit}; {CALL}") == ("4 2.5", True)
     assert not list(package.rglob("*.nbc*"))
+
+
+INTERRUPTED = """
+import ctypes, signal
+from numba.core import event
+from statmine.caller import caller
+
+class Interrupting(event.Listener):
+    def on_start(self, started):
+        event.unregister("numba:llvm_lock", self)
+        # As when LLVM calls back into Python, which cannot raise through it.
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+    def on_end(self, ended):
+        pass
+
+event.register("numba:llvm_lock", Interrupting())
+try:
+    caller(1)
+except KeyboardInterrupt:
+    print("interrupted", caller(1), signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+
+
+def test_ctrl_c_while_compiling_is_not_lost(package):
+    assert run(package, INTERRUPTED)[0] == "interrupted 4 True"

@@ -153,3 +153,15 @@ def test_table_of_tests_matches_pingouin(method):
     tails = Tolerance(rtol=1e-10, why="pingouin's p-values come by another route")
     columns = ["estimate", "p_value", "p_adjusted"]
     assert_matches(ours[columns].to_numpy(), theirs[["r", "p_unc", "p_corr"]].to_numpy(), tails)
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman", "kendall"])
+@pytest.mark.parametrize("share", [0.1, 0.7])
+def test_sparse_tied_pairs_match_r(r, method, share):
+    """Many pairs share no row, or are constant on those that they share."""
+    random = np.random.default_rng(4)
+    values = random.integers(0, 4, (25, 14)) + 1e6 * (np.arange(14) % 2)
+    x = pd.DataFrame(np.where(random.random(values.shape) < share, np.nan, values)).add_prefix("v")
+    expected = r("suppressWarnings(cor(x, use = 'pairwise', method = m))", x=x, m=method)
+    assert_matches(ds.cor(x, use="pairwise", method=method), expected)
+    assert_matches(ds.cor(x.iloc[:, :3], x, use="pairwise", method=method), expected.iloc[:3])
