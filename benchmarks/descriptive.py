@@ -1,5 +1,6 @@
 """Descriptive statistics against R and psych, from 100 rows to 10,000,000."""
 
+import warnings
 from functools import partial
 from string import ascii_letters
 
@@ -53,6 +54,7 @@ def growth() -> None:
 
 
 def odd_shapes(r: RSession) -> None:
+    warnings.filterwarnings("ignore", "There is no variation")
     random = np.random.default_rng(1)
     wide = random.normal(size=(200, 500))
     sparse = np.where(random.random(wide.shape) < 0.97, np.nan, wide)

@@ -1,7 +1,5 @@
 """How the classifiers read their tables."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.base import ClassifierMixin
 
@@ -13,7 +11,7 @@ from statmine._model.predictors import learn_columns
 class Classifier(ClassifierMixin, TableEstimator):
     """Columns become rows of numbers, in which levels count from 1 and NaN is missing."""
 
-    def predict(self, X: Table) -> Any:
+    def predict(self, X: Table) -> np.ndarray:
         """The most probable class of each row; of several, the first."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

@@ -18,12 +18,20 @@ _LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 class NaiveBayes(Classifier):
     """R's ``e1071::naiveBayes``: normal densities for numbers, and proportions for other columns.
 
-    `laplace` is added to each count. A probability, density or standard deviation of at most `eps`
-    is replaced by `threshold`. Missing values are left out, in fitting and in predicting. A class
-    with too few values of a column for an estimate takes that of all classes together.
+    Missing values are left out, in fitting and in predicting. A class with too few values of a
+    column for an estimate takes that of all classes together.
 
     `apriori_` has the classes' counts, and `tables_` a table for each column.
 
+    Parameters
+    ----------
+    laplace
+        What is added to each count.
+    threshold, eps
+        A probability, density or standard deviation of at most `eps` is replaced by `threshold`.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> people = load("ptitanic")
     >>> model = NaiveBayes().fit(people[["sex", "age"]], people["survived"])

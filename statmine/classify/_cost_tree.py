@@ -37,16 +37,29 @@ from statmine.classify._prices import Prices, named_columns
 class CostSensitiveTree(Classifier):
     """A multiway tree that tests the column with the highest gain / (cost × risk)^`omega`.
 
-    This is Freitas' criterion; with `omega=0`, or no costs, the tree is ID3 with numeric cuts.
-    `costs` and `risks` are 1 or more, by column, and a column without a cost is free. `groups`
-    maps a tuple of columns to the part of their costs that is paid only once. `loss` has a row for
-    each true class and a column for each prediction; it weights the classes, and a leaf predicts
-    the class of least loss. It needs labels if `classes_` is not in the order of the levels.
+    This is Freitas' criterion; with `omega=0`, or no costs, the tree is ID3 with numeric cuts. A
+    missing value takes the largest branch. The fitted `MultiwayTree` is `tree_`.
 
-    `prune` is None, "error" for C4.5's pessimistic estimate at `confidence`, or "cost" to keep
-    only the tests that save more loss than they cost. A missing value takes the largest branch.
-    The fitted `MultiwayTree` is `tree_`.
+    Parameters
+    ----------
+    costs, risks
+        1 or more, by column. A column without a cost is free.
+    groups
+        Maps a tuple of columns to the part of their costs that is paid only once.
+    omega
+        How much costs matter.
+    loss
+        A row for each true class and a column for each prediction. It weights the classes, and a
+        leaf predicts the class of least loss. It needs labels if `classes_` is not in the order of
+        the levels.
+    prune, confidence
+        None, "error" for C4.5's pessimistic estimate at `confidence`, or "cost" to keep only the
+        tests that save more loss than they cost.
+    minbucket, min_gain, maxdepth
+        Limits on a branch's rows, a test's gain and the tree's depth.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> X, y = iris.drop(columns="Species"), iris["Species"]

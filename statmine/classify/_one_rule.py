@@ -20,12 +20,19 @@ _DIGITS = 7
 class OneR(Classifier):
     """Predict each value's commonest class, in the column where that makes the fewest errors.
 
-    Numbers are cut into intervals, each but the last with `minbucket` rows of its commonest class.
-    A missing value is a value of its own, and one that no training row had gets the commonest
-    class of all. Ties go to the first column and the first class.
+    A missing value is a value of its own, and one that no training row had gets the commonest class
+    of all. Ties go to the first column and the first class.
 
     `attribute_` is the chosen column, `rules_` its rules, and `errors_` each column's errors.
 
+    Parameters
+    ----------
+    minbucket
+        Numbers are cut into intervals, each but the last with this many rows of its commonest
+        class.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> OneR().fit(iris.drop(columns="Species"), iris["Species"]).rules_

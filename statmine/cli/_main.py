@@ -12,6 +12,13 @@ from statmine.cli._arguments import parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the ``statmine`` command, and return its exit status.
+
+    Parameters
+    ----------
+    argv
+        Its arguments; by default those of this process.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         # An ASCII locale is nearly always one that was never set.
         encoding = "utf-8" if sys.stdout.encoding == "ascii" else None

@@ -47,11 +47,17 @@ class Agreement(Result):
 def agreement(labels: Any, reference: Any) -> Agreement:
     """Indices of agreement that do not depend on what the clusters are called.
 
-    Each argument is a column of labels or a fitted clustering. `matched` and `kappa` follow the
-    one-to-one pairing of clusters that matches most rows. `purity` and `entropy` take `reference`
-    for the true classes; the others are symmetric. An index that one cluster, or clusters of one
-    row each, leave undefined is NaN, with a warning.
+    `matched` and `kappa` follow the one-to-one pairing of clusters that matches most rows. An index
+    that one cluster, or clusters of one row each, leave undefined is NaN, with a warning.
 
+    Parameters
+    ----------
+    labels, reference
+        Columns of labels, or fitted clusterings. `purity` and `entropy` take `reference` for the
+        true classes; the other indices are symmetric.
+
+    Examples
+    --------
     >>> agreement([0, 0, 1, 1, 1], ["b", "b", "b", "a", "a"]).indices[["matched", "rand"]].tolist()
     [0.8, 0.6]
     """

@@ -73,12 +73,29 @@ def cmeans(
     """Give each row a degree of membership of each cluster: R's ``e1071::cmeans``.
 
     Minimises the mean over rows of the sum of membership ** `m` times squared distance, or times
-    Manhattan distance. `centers` is a table of starting centres, or their number, in which case
-    `seed` picks the rows that R's ``set.seed`` does. The search stops when the objective falls by
-    less than the share `reltol`, and warns if `iter_max` comes first.
+    Manhattan distance.
 
     Bezdek (1981), Pattern Recognition with Fuzzy Objective Function Algorithms.
 
+    Parameters
+    ----------
+    data
+        A table of numbers.
+    centers, seed
+        A table of starting centres; or their number, and then `seed` picks the rows that R's
+        ``set.seed`` does.
+    iter_max, reltol
+        The search stops when the objective falls by less than the share `reltol`, and warns if
+        `iter_max` comes first.
+    dist
+        "euclidean" or "manhattan".
+    m
+        The fuzziness, above 1.
+    weights
+        A weight for each row.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> fit = cmeans(load("iris").iloc[:, :4], 3, seed=1)
     >>> fit.size.tolist(), round(fit.objective, 4)

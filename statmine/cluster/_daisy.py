@@ -50,15 +50,26 @@ def daisy(
 ) -> Dissimilarity:
     """The dissimilarity of every pair of rows: R's ``cluster::daisy``.
 
-    `metric` is "euclidean", "manhattan" or "gower"; a column that is not numeric makes it Gower's,
-    the weighted mean over columns of a difference scaled to 0..1. A pair uses the columns that
-    both rows have, and is NaN, with a warning, if there are none. `stand` first divides numbers by
-    their mean absolute deviation. `type` maps "asymm", "symm", "factor", "ordered", "ordratio",
-    "logratio" or "numeric" to column names; a logical column is "asymm" unless it says otherwise.
-    `weights` has a value per column, in order or by name.
-
     Gower (1971), A general coefficient of similarity and some of its properties.
 
+    Parameters
+    ----------
+    data
+        A table. A pair uses the columns that both rows have, and is NaN, with a warning, if there
+        are none.
+    metric
+        "euclidean", "manhattan" or "gower". A column that is not numeric makes it Gower's, the
+        weighted mean over columns of a difference scaled to 0..1.
+    stand
+        Whether to divide numbers by their mean absolute deviation first.
+    type
+        Maps "asymm", "symm", "factor", "ordered", "ordratio", "logratio" or "numeric" to column
+        names. A logical column is "asymm" unless this says otherwise.
+    weights
+        A value for each column, in order or by name.
+
+    Examples
+    --------
     >>> daisy({"age": [20, 30, 60], "town": ["Faro", "Faro", None]}).condensed
     array([0.125, 1.   , 0.75 ])
     """

@@ -69,11 +69,27 @@ def evolve_clusters(
 
     The first generation is `pam`'s partition for each k, and the best always survives, so the
     result is never worse than that of R's ``fpc::pamk``. Offspring take clusters from two parents,
-    and mutate by splitting, merging or dissolving a cluster or by moving a row. The search ends
-    after `generations`, or after `patience` generations without a gain. `diss` is as in `pam`.
+    and mutate by splitting, merging or dissolving a cluster or by moving a row.
 
     Hruschka, Campello and de Castro (2006), Evolving clusters in gene-expression data.
 
+    Parameters
+    ----------
+    data, diss
+        As in `pam`.
+    k_min, k_max
+        The fewest and the most clusters.
+    fitness
+        The name of the index.
+    population
+        The number of partitions in a generation.
+    generations, patience
+        The search ends after `generations`, or after `patience` of them without a gain.
+    seed
+        Makes the search repeatable.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> fit = evolve_clusters(load("iris").iloc[:, :4], seed=1)
     >>> fit.size.tolist(), round(fit.objective, 4)

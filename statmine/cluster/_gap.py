@@ -97,14 +97,29 @@ def clus_gap(
 ) -> Gap:
     """How much tighter the clusters are than those of `b` samples that have none: R's ``clusGap``.
 
-    `clusterer` is as in `validate`. Tightness sums the distances within clusters to the power
-    `d_power`; the original article has 2. The samples are uniform on the box around the principal
-    components ("scaledPCA") or the columns ("original"), or "normal". `seed` draws R's samples, so
-    a clusterer that draws nothing itself, such as "pam", gives R's table. So does the function
-    `kmeans`, or a ``functools.partial`` of it.
-
     Tibshirani, Walther and Hastie (2001), Estimating the number of clusters via the gap statistic.
 
+    Parameters
+    ----------
+    data
+        A table of numbers.
+    clusterer
+        As in `validate`.
+    k_max
+        The most clusters to try.
+    b
+        The number of samples.
+    d_power
+        Tightness sums the distances within clusters to this power; the original article has 2.
+    space_h0
+        The samples are uniform on the box around the principal components ("scaledPCA") or the
+        columns ("original"), or "normal".
+    seed
+        Draws R's samples, so a clusterer that draws nothing itself, such as "pam", gives R's table.
+        So does the function `kmeans`, or a ``functools.partial`` of it.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> clus_gap(load("iris").iloc[:, :4], "pam", 4, b=5, seed=1).table["gap"].round(3).tolist()
     [0.098, 0.409, 0.51, 0.564]

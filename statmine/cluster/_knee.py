@@ -16,16 +16,26 @@ def l_method(
 ) -> int:
     """The k at the corner of the two straight lines that fit a curve best.
 
-    `values` is an index, such as the sum of squares within clusters, for each `k`. A Series or a
-    dict brings its own k as its labels. The fit is the lines' root mean squared errors, weighted by
-    their numbers of points, and the corner lies on both lines. With `merges`, each value is the
-    height at which k clusters become k - 1, and the knee is the last point of the steep line, as
-    in the original method. A long tail drags the knee to the right, so `refine` repeats the search
-    on the points up to twice the knee, but no fewer than 20, until the knee stays.
+    The fit is the lines' root mean squared errors, weighted by their numbers of points, and the
+    corner lies on both lines.
 
     Salvador and Chan (2004), Determining the number of clusters/segments in hierarchical
     clustering/segmentation algorithms.
 
+    Parameters
+    ----------
+    values, k
+        An index, such as the sum of squares within clusters, for each `k`. A Series or a dict
+        brings its own k as its labels.
+    merges
+        Whether each value is the height at which k clusters become k - 1. The knee is then the last
+        point of the steep line, as in the original method.
+    refine
+        A long tail drags the knee to the right, so this repeats the search on the points up to
+        twice the knee, but no fewer than 20, until the knee stays.
+
+    Examples
+    --------
     >>> l_method([90, 60, 30, 9, 8, 7, 6], k=range(2, 9))
     5
     """

@@ -75,13 +75,23 @@ def null_thresholds(
 ) -> NullThresholds:
     """Test an index against its values when `clusterer` is run on `b` samples without clusters.
 
-    `index` is a name from `validate`, or a function of (data, labels) for which more is better.
-    The samples are those of `clus_gap`. `p_value` is the share of samples, with the data as one,
-    that do at least as well. `threshold` is the value to beat for a `p_value` of at most
-    1 - `level`. Each k is tested alone, with no allowance for trying several.
+    `p_value` is the share of samples, with the data as one, that do at least as well.
 
     Cardoso (2010), Avaliação de agrupamentos, Boletim da SPE.
 
+    Parameters
+    ----------
+    data, clusterer, b, space_h0, seed
+        As in `clus_gap`.
+    k
+        The numbers of clusters. Each is tested alone, with no allowance for trying several.
+    index
+        A name from `validate`, or a function of (data, labels) for which more is better.
+    level
+        `threshold` is the value to beat for a `p_value` of at most 1 - `level`.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> null_thresholds(load("iris").iloc[:, :4], "pam", [2, 3], b=19, seed=1).table["p_value"]
     k

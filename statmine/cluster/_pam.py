@@ -155,8 +155,6 @@ def _starts(
 ) -> list[Integers | None]:
     """None stands for the medoids that PAM builds."""
     if nstart is None:
-        if seed is not None:
-            raise InputError("`seed` is for random starts. Give `nstart` too, or leave it out.")
         return [None if medoids is None else _read_medoids(medoids, k, n_rows)]
     if medoids is not None:
         raise InputError("`medoids` is a start, and `nstart` asks for random ones. Give one.")

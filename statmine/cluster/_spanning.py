@@ -58,15 +58,27 @@ def spanning_tree_clusters(
 ) -> SpanningTreeClustering:
     """Find clusters of any shape, and their number, by cutting a minimum spanning tree.
 
-    At one end of an edge, take the edges within `depth` steps. The edge is inconsistent there if it
-    is longer than their mean plus `deviations` standard deviations, and than `ratio` times their
-    mean. It is cut if that holds at "both" `ends`, or at "either"; an end with fewer than two edges
-    has no say. Long edges near one another would hide each other, so `unmask` repeats the test
-    without those that are inconsistent at some end. Pieces of fewer than `min_size` rows rejoin
-    their nearest neighbour. Repeated rows count once, except in sizes. `diss` is as in `pam`.
-
     Zahn (1971), Graph-theoretical methods for detecting and describing gestalt clusters.
 
+    Parameters
+    ----------
+    data, metric, stand, diss
+        As in `pam`. Repeated rows count once, except in sizes.
+    depth, deviations, ratio
+        At one end of an edge, take the edges within `depth` steps. The edge is inconsistent there
+        if it is longer than their mean plus `deviations` standard deviations, and than `ratio`
+        times their mean.
+    ends
+        An edge is cut if it is inconsistent at "both" ends, or at "either". An end with fewer than
+        two edges has no say.
+    unmask
+        Long edges near one another would hide each other, so this repeats the test without those
+        that are inconsistent at some end.
+    min_size
+        Pieces with fewer rows rejoin their nearest neighbour.
+
+    Examples
+    --------
     >>> spanning_tree_clusters({"x": [1, 2, 3, 4, 5, 20, 21, 22, 23]}).labels.tolist()
     [0, 0, 0, 0, 0, 1, 1, 1, 1]
     """

@@ -79,14 +79,26 @@ def stability(
 ) -> Stability:
     """The `agreement` of the clusters that the two halves of the rows give, over `b` splits.
 
-    With "cross-validation", a `classifier` learns one half's clusters and labels the other half,
-    whose own clusters are then compared with those labels. It is any scikit-learn classifier, by
-    default the nearest neighbour. With "weighted", all rows are clustered twice, each time with
-    one half weighted to almost nothing; that needs no classifier, but a clusterer that takes
-    weights. `clusterer` and `diss` are as in `validate`; leave `k` out if it chooses its own.
-
     Cardoso (2010), Avaliação de agrupamentos, Boletim da SPE.
 
+    Parameters
+    ----------
+    data, clusterer, diss
+        As in `validate`.
+    k
+        The numbers of clusters. Leave it out if the clusterer chooses its own.
+    method
+        With "cross-validation", a classifier learns one half's clusters and labels the other half,
+        whose own clusters are then compared with those labels. With "weighted", all rows are
+        clustered twice, each time with one half weighted to almost nothing; that needs a clusterer
+        that takes weights.
+    classifier
+        Any of scikit-learn's; by default the nearest neighbour.
+    b, seed
+        The number of splits, and their seed.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> found = stability(load("iris").iloc[:, :4], "pam", [2, 6], b=5, seed=1)
     >>> (found.mean["adjusted_rand"] > 0.9).tolist()

@@ -1,6 +1,7 @@
 """One report of quality indices for any partitions of the same rows."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -90,15 +91,28 @@ def validate(
 ) -> Validation:
     """How compact and how well separated the clusters are, by each of several indices.
 
-    `clustering` is a column of labels, a fitted clustering, or a dict of those; an `hclust` tree to
-    cut at each `k`; or a clusterer to run for each `k`: "pam", "kmeans", "cmeans", a method of
-    `hclust`, a function of (data, k) or a scikit-learn estimator. A clusterer also gets Hartigan's
-    index, which compares each k with k + 1. `diss` is as in `pam`.
-
     Complete numeric data are judged by Euclidean distance, and no n × n matrix is formed. A
     `Dissimilarity`, or data with gaps, gets the indices that need no cluster means. The values are
     those of ``fpc::cluster.stats`` and, for the indices that it lacks, of ``clusterCrit``.
 
+    Parameters
+    ----------
+    data, diss
+        As in `pam`.
+    clustering
+        A column of labels, a fitted clustering, or a dict of those; an `hclust` tree to cut at each
+        `k`; or a clusterer to run for each `k`: "pam", "kmeans", "cmeans", a method of `hclust`, a
+        function of (data, k) or a scikit-learn estimator. A clusterer also gets Hartigan's index,
+        which compares each k with k + 1.
+    k
+        The numbers of clusters, for a tree or a clusterer.
+    indices
+        The names of those wanted.
+    seed
+        For a clusterer that draws its starts.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> report = validate(load("iris").iloc[:, :4], "pam", k=range(2, 6))
     >>> report.indices["silhouette"].round(3).tolist(), int(report.best["calinski_harabasz"])
@@ -147,7 +161,8 @@ def _run(rows: Rows, clusterer: Clusterer, k: Any, names: list[str], seed: Seed)
     if "within_ss" in names:
         within = pd.Series({c: Partition(rows, fits[c]).score("within_ss") for c in needed})
         ratio = within[counts] / within.reindex(np.add(counts, 1)).to_numpy()
-        report.indices["hartigan"] = (ratio - 1) * (n_rows - np.array(counts) - 1)
+        hartigan = (ratio - 1) * (n_rows - np.array(counts) - 1)
+        return replace(report, indices=report.indices.assign(hartigan=hartigan))
     return report
 
 

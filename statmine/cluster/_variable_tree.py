@@ -84,10 +84,16 @@ def compare_dendrograms(
 ) -> float:
     """Spearman's correlation of two trees' ultrametrics: 1 if they join in the same order.
 
-    Each tree comes from `cluster_variables` or `hclust`, whose leaves are matched by name, or from
-    SciPy's ``linkage``. In R this is
-    ``cor(cophenetic(a), cophenetic(b), method = "spearman")``.
+    In R this is ``cor(cophenetic(a), cophenetic(b), method = "spearman")``.
 
+    Parameters
+    ----------
+    tree, other
+        From `cluster_variables` or `hclust`, whose leaves are matched by name, or from SciPy's
+        ``linkage``.
+
+    Examples
+    --------
     >>> from statmine.cluster import cluster_variables
     >>> from statmine.datasets import load
     >>> cars = load("mtcars")

@@ -31,10 +31,19 @@ def affinity(data: Table, *, use: str = "complete") -> pd.DataFrame:
 
     A column's profile is its values over their sum. The coefficient is the sum over rows of the
     square root of the product of two profiles: 1 if the columns are proportional, and 0 if no row
-    is positive in both. `use` takes the "complete" rows, or "pairwise" those that each pair has.
+    is positive in both.
 
     Bacelar-Nicolau (2000), The affinity coefficient.
 
+    Parameters
+    ----------
+    data
+        A table of numbers.
+    use
+        The "complete" rows, or "pairwise" for those that each pair has.
+
+    Examples
+    --------
     >>> affinity({"a": [1, 1, 0], "b": [2, 2, 0], "c": [0, 5, 5]}).round(2)
          a    b    c
     a  1.0  1.0  0.5
@@ -73,11 +82,23 @@ def cluster_variables(
 ) -> VariableTree:
     """Join the most similar columns first: R's ``hclust(as.dist(1 - similarity), method)``.
 
-    `similarity` is "affinity", "pearson", "spearman", "kendall", "hetcor" (by the columns' types)
-    or "polychoric" (all ordinal). With "given", `data` is itself a matrix of similarities of at
-    most 1; a `hetcor` result needs no such word. `method` is "average", "single", "complete" or
-    "mcquitty". `use` is as in `affinity`, and `absolute` ignores the signs of correlations.
+    Parameters
+    ----------
+    data
+        A table, or a `hetcor` result.
+    similarity
+        "affinity", "pearson", "spearman", "kendall", "hetcor" (by the columns' types) or
+        "polychoric" (all ordinal). With "given", `data` is itself a matrix of similarities of at
+        most 1.
+    method
+        "average", "single", "complete" or "mcquitty".
+    use
+        As in `affinity`.
+    absolute
+        Whether to ignore the signs of correlations.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> cluster_variables(load("iris").iloc[:, :4]).cut(2).tolist()
     [0, 0, 1, 1]

@@ -11,11 +11,18 @@ from statmine._core.options import check_choice
 _FOLDER = Path(__file__).with_name("data")
 
 
-def load(name: str) -> Any:
+def load(name: str) -> pd.DataFrame | pd.Series:
     """A bundled data set: a DataFrame, or a Series for a single time series.
 
     R's factors are categoricals with R's levels, and time series have a time index.
 
+    Parameters
+    ----------
+    name
+        One of those in the `catalogue`.
+
+    Examples
+    --------
     >>> load("bfi").shape
     (2800, 28)
     """

@@ -49,8 +49,15 @@ class BoxplotStats(Result):
 def boxplot_stats(x: Column, *, coef: float = 1.5) -> BoxplotStats:
     """R's ``boxplot.stats``. Whiskers reach the last values within `coef` box lengths of the box.
 
-    With a `coef` of 0 they reach the extremes. Missing values are left out and counted.
+    Parameters
+    ----------
+    x
+        Numbers. Missing values are left out and counted.
+    coef
+        The whiskers' reach, in box lengths. With 0 they reach the extremes.
 
+    Examples
+    --------
     >>> box = boxplot_stats([1, 2, 3, 4, 5, 19.5])
     >>> box.stats.tolist(), box.out.tolist()
     ([1.0, 2.0, 3.5, 5.0, 5.0], [19.5])
@@ -79,8 +86,21 @@ def boxplot(
 ) -> "Axes":
     """R's ``boxplot``: a box for each numeric column, or for each group of `by` (see `describe`).
 
-    A list or a dictionary of samples of unequal lengths gives a box for each.
+    Parameters
+    ----------
+    data
+        A table, a column, or a list or dictionary of samples, which may differ in length.
+    ax
+        The axes to draw on; by default new ones.
+    by
+        Groups, as in `describe`.
+    coef
+        As in `boxplot_stats`.
+    notch
+        Whether to draw an interval around each median.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> ax = boxplot(iris["Sepal.Width"], by=iris["Species"])

@@ -45,12 +45,19 @@ def cov(
     *,
     use: str = "everything",
     method: str = "pearson",
-) -> Any:
-    """Covariances, with divisor n - 1: R's ``cov``. The arguments are those of `cor`.
+) -> float | pd.DataFrame:
+    """Covariances, with divisor n - 1: R's ``cov``.
 
-    "spearman" gives the covariance of ranks, and "kendall" the concordant less the discordant
-    pairs of rows, each counted in both orders. Neither can be had pair by pair.
+    Parameters
+    ----------
+    x, y, use
+        As in `cor`.
+    method
+        "pearson"; "spearman" for the covariance of ranks; or "kendall" for the concordant less the
+        discordant pairs of rows, each counted in both orders. Ranks cannot be had pair by pair.
 
+    Examples
+    --------
     >>> cov([1, 2, 3], [2, 4, 9])
     3.5
     """
@@ -68,7 +75,7 @@ def var(
     *,
     na_rm: bool = False,
     use: str | None = None,
-) -> Any:
+) -> float | pd.DataFrame:
     """The variance of a column, with divisor n - 1, or else covariances: R's ``var``.
 
     Parameters
@@ -91,7 +98,7 @@ def var(
     rule = ("na.or.complete" if na_rm else "everything") if use is None else use
     if y is None and not is_table(x):
         values = numbers(as_series(x, "`x`"), allow_missing=rule != "all.obs")
-        return cov(pd.DataFrame({"x": values}, copy=False), use=rule).to_numpy().item()
+        return np.asarray(cov(pd.DataFrame({"x": values}, copy=False), use=rule)).item()
     return cov(x, y, use=rule)
 
 
@@ -101,15 +108,24 @@ def cor(
     *,
     use: str = "everything",
     method: str = "pearson",
-) -> Any:
+) -> float | pd.DataFrame:
     """Correlations among the columns of `x`, or between those of `x` and `y`: R's ``cor``.
-
-    `method` is "pearson", "spearman" or "kendall" (tau-b). With missing values, `use` gives NaN
-    for their columns ("everything"), an error ("all.obs"), or drops rows: from all columns
-    ("complete.obs", "na.or.complete") or from each pair ("pairwise.complete.obs").
 
     Returns a number for two columns, and otherwise a labelled matrix.
 
+    Parameters
+    ----------
+    x, y
+        Columns or tables of numbers.
+    use
+        With missing values, this gives NaN for their columns ("everything"), an error ("all.obs"),
+        or drops rows: from all columns ("complete.obs", "na.or.complete") or from each pair
+        ("pairwise.complete.obs").
+    method
+        "pearson", "spearman" or "kendall" (tau-b).
+
+    Examples
+    --------
     >>> cor([1, 2, 3, None], [2, 4, 9, 1], use="complete", method="spearman")
     1.0
     """

@@ -28,9 +28,25 @@ def cut(
 ) -> pd.Series:
     """The interval that holds each value, as a categorical with R's labels: R's ``cut``.
 
-    `breaks` is the breakpoints, or a number of equal intervals over the range. A value outside them
-    is missing. ``labels=False`` gives the intervals' positions, from 0.
+    Parameters
+    ----------
+    x
+        Numbers. One that is outside the breaks becomes missing.
+    breaks
+        The breakpoints, or a number of equal intervals over the range.
+    labels
+        A name for each interval, or False for their positions, from 0.
+    include_lowest
+        Whether the outermost open end is closed too.
+    right
+        Whether intervals are closed on the right, or else on the left.
+    dig_lab
+        The least number of significant digits in a label.
+    ordered_result
+        Whether the categorical is ordered.
 
+    Examples
+    --------
     >>> cut([1, 5, 10], 3).tolist()
     ['(0.991,4]', '(4,7]', '(7,10]']
     """

@@ -47,14 +47,29 @@ def describe(
 ) -> pd.DataFrame:
     """A row of statistics for each column: ``psych::describe`` and ``psych::describeBy``.
 
-    `n` counts the values that are not missing. Without `na_rm`, a row with any missing value is
-    dropped from every column, as in psych. `type` is that of `skewness`. `by` is a column or
-    a table of groups, or the names of columns, and adds outer levels to the index.
-
     Logicals count as 0 and 1, and ordered categoricals with numeric levels as those numbers. Other
     categories, text and dates get only `n`, where psych would average their codes. If they look
     like ratings, a warning gives the line that scores them.
 
+    Parameters
+    ----------
+    data
+        A table or a column. `n` counts the values that are not missing.
+    by
+        A column or a table of groups, or the names of columns. It adds outer levels to the index.
+    na_rm
+        If False, a row with any missing value is dropped from every column, as in psych.
+    trim
+        The share cut from each end for the trimmed mean.
+    type
+        As in `skewness`.
+    quant
+        Probabilities whose quantiles are added.
+    iqr
+        Whether to add the interquartile range.
+
+    Examples
+    --------
     >>> describe({"x": [1, 2, 3, 4, 10]})[["n", "mean", "mad", "skew"]]
        n  mean     mad      skew
     x  5   4.0  1.4826  0.814587
@@ -64,7 +79,8 @@ def describe(
     probabilities = check_probabilities(quant, "`quant`") if np.size(quant) else []
     frame = scored_frame(data, "`data`")
     rows: slice | Integers = slice(None)
-    index, starts = frame.columns, np.zeros(1, np.int64)
+    starts: Integers = np.zeros(1, np.int64)
+    index = frame.columns
     if by is not None:
         frame, labels, rows, starts = group_rows(frame, by)
         index = _nested_index(labels, frame.columns)

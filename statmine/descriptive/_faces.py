@@ -44,8 +44,15 @@ def faces(
 ) -> "Axes":
     """Chernoff faces, with a key to the feature that each of up to 15 numeric columns sets.
 
-    `scale` is as in `stars`. A feature with no column, or a missing value, is drawn at its middle.
+    Parameters
+    ----------
+    data
+        A table. A feature with no column, or a missing value, is drawn at its middle.
+    ax, labels, scale
+        As in `stars`.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> ax = faces(load("mtcars").head(6))
     """

@@ -99,14 +99,24 @@ def frequency_table(
     width: float | None = None,
     start: float | None = None,
     unit: float | None = None,
-) -> Any:
+) -> FrequencyTable | LevelTable:
     """Plain, relative and cumulative frequencies: by class for numbers, and by level otherwise.
 
-    Give the number of `classes` or their `width`; by default the width is the round one that `hist`
-    would use. `start` is the first lower limit. `unit` is the precision of measurement, and so the
-    gap between one class's upper limit and the next lower limit. By default it is the last decimal
-    place in use, or 0 for unrounded data, whose classes then exclude their upper limit.
+    Parameters
+    ----------
+    x
+        A column. The other arguments are for numbers.
+    classes, width
+        The number of classes, or their width. By default it is the round one that `hist` would use.
+    start
+        The first lower limit.
+    unit
+        The precision of measurement, and so the gap between one class's upper limit and the next
+        lower limit. By default it is the last decimal place in use, or 0 for unrounded data, whose
+        classes then exclude their upper limit.
 
+    Examples
+    --------
     >>> frequency_table([0, 35, 112, 130, 199, 265], width=100)
     Frequencies of 6 values
     class     midpoint frequency relative cumulative cumulative_relative

@@ -58,10 +58,22 @@ def hist(
 ) -> Histogram:
     """Count the finite values of `x` in classes, as R's ``hist`` does. Draw them with ``.plot()``.
 
-    `breaks` is the breakpoints, or a number of classes, or a rule for that number: "Sturges",
-    "Scott" or "FD". A number is a suggestion to `pretty`. Classes include their upper end if
-    `right`, and a value within `fuzz` class widths of a break counts as on it.
+    Parameters
+    ----------
+    x
+        Numbers.
+    breaks
+        The breakpoints, a number of classes, or a rule for that number: "Sturges", "Scott" or "FD".
+        A number is a suggestion to `pretty`.
+    right
+        Whether classes include their upper end, or else their lower.
+    include_lowest
+        Whether the outermost open end is closed too.
+    fuzz
+        A value within this many class widths of a break counts as on it.
 
+    Examples
+    --------
     >>> result = hist([1, 2, 2, 3, 3, 3, 4], [1, 2, 3, 4])
     >>> result.counts.tolist(), hist(range(1, 11)).breaks.tolist()
     ([3, 3, 1], [0.0, 2.0, 4.0, 6.0, 8.0, 10.0])

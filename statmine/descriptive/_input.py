@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from statmine._core.shapes import as_variables, is_table
 from statmine._core.threads import map_threads
 
 Outcome = TypeVar("Outcome")
+Numbers: TypeAlias = float | Floats | pd.Series | pd.DataFrame
 _ROWS_FOR_THREADS = 20_000
 
 
@@ -76,7 +77,7 @@ def refuse_missing(values: Floats, na_rm: bool) -> None:
         raise InputError(f"`x` has {missing:,} missing values. Drop them with `na_rm=True`.")
 
 
-def map_numbers(x: Any, function: Callable[[Floats], Floats]) -> Any:
+def map_numbers(x: Any, function: Callable[[Floats], Floats]) -> Numbers:
     """Apply `function` to a number, a column or a matrix, and keep the shape and the labels."""
     if isinstance(x, Real):
         return function(np.array([x], np.float64)).item()

@@ -59,8 +59,17 @@ class _Variable(NamedTuple):
 def pairs(data: Table, ax: "Axes | None" = None, *, by: Any = None) -> "Axes":
     """R's ``pairs``: each numeric column against each other, with histograms on the diagonal.
 
-    `by` colours the points by group, as in `describe`.
+    Parameters
+    ----------
+    data
+        A table.
+    ax
+        The axes to draw on; by default new ones.
+    by
+        Groups that colour the points, as in `describe`.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> ax = pairs(load("iris"), by="Species")
     """

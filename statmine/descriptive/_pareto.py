@@ -25,9 +25,16 @@ _MOST_BARS = 50
 def pareto(x: Column, ax: "Axes | None" = None) -> "Axes":
     """Bars from the commonest category to the rarest, under a line of their running total.
 
-    `x` holds a category for each observation, or is a Series or dict of totals by category. Past
-    50 bars, the rarest are pooled as "(Other)".
+    Parameters
+    ----------
+    x
+        A category for each observation, or a Series or dict of totals by category. Past 50 bars,
+        the rarest are pooled as "(Other)".
+    ax
+        The axes to draw on; by default new ones.
 
+    Examples
+    --------
     >>> ax = pareto({"Slamming": 12478, "Rates": 4473, "Cramming": 1214, "Marketing": 1007})
     """
     column = as_series(x, "`x`")

@@ -20,8 +20,17 @@ _SMALLEST_WIDTH = sys.float_info.min / 1024
 def pretty(x: Column, n: int = 5, *, min_n: int | None = None) -> Floats:
     """About `n` intervals that cover `x`, of 1, 2 or 5 times a power of ten: R's ``pretty``.
 
-    There are at least `min_n`, by default a third of `n`. Values that are not finite are ignored.
+    Parameters
+    ----------
+    x
+        Numbers. Those that are not finite are ignored.
+    n
+        The number of intervals to aim for.
+    min_n
+        The fewest intervals; by default a third of `n`.
 
+    Examples
+    --------
     >>> pretty([1, 10]).tolist()
     [0.0, 2.0, 4.0, 6.0, 8.0, 10.0]
     """

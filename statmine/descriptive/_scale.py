@@ -10,13 +10,13 @@ from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, listing
 from statmine._core.magnitude import power_of_two
 from statmine._core.shapes import is_table
-from statmine.descriptive._input import map_numbers, numbers, scored_frame
+from statmine.descriptive._input import Numbers, map_numbers, numbers, scored_frame
 from statmine.descriptive._moments import moments_of
 
 
 def scale(
     x: Column | Table, *, center: bool | float | Column = True, scale: bool | float | Column = True
-) -> Any:
+) -> Numbers:
     """z-scores of a column, or of each column of a table: R's ``scale``.
 
     Missing values stay missing and are left out of the mean and the standard deviation. A constant

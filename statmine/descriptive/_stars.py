@@ -22,9 +22,20 @@ def stars(
 ) -> "Axes":
     """R's ``stars``: a ray for each numeric column, anticlockwise from the right, and a key.
 
-    With `scale`, each column runs from 0 at its minimum to 1 at its maximum; without, the values
-    must lie there already. A missing value has no ray.
+    Parameters
+    ----------
+    data
+        A table. A missing value has no ray.
+    ax
+        The axes to draw on; by default new ones.
+    labels
+        A name for each row; by default the index.
+    scale
+        Whether to make each column run from 0 at its minimum to 1 at its maximum. Otherwise the
+        values must lie there already.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> ax = stars(load("mtcars").iloc[:8, :7])
     """

@@ -34,11 +34,24 @@ _PROBABILITY_SLACK = 100 * np.finfo(float).eps
 
 def quantile(
     x: Column, probs: Any = (0, 0.25, 0.5, 0.75, 1), *, type: int = 7, na_rm: bool = False
-) -> Any:
+) -> float | pd.Series:
     """Sample quantiles by any of R's nine definitions (Hyndman and Fan, 1996).
 
     Returns a Series with R's labels, or a number for a single probability.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    probs
+        One probability, or several.
+    type
+        The definition, from 1 to 9.
+    na_rm
+        Whether to drop missing values, which are otherwise refused.
+
+    Examples
+    --------
     >>> quantile(range(1, 101), [0.29, 0.5], type=2).to_dict()
     {'29%': 29.5, '50%': 50.5}
     """
@@ -67,6 +80,15 @@ def _sorted_without_missing(x: Column, na_rm: bool) -> Floats:
 def fivenum(x: Column, *, na_rm: bool = True) -> Floats:
     """The minimum, lower hinge, median, upper hinge and maximum. Hinges are medians of halves.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
     >>> fivenum([1, 2, 3, 4, 5, 9.5]).tolist()
     [1.0, 2.0, 3.5, 5.0, 9.5]
     """
@@ -76,6 +98,13 @@ def fivenum(x: Column, *, na_rm: bool = True) -> Floats:
 def iqr(x: Column, *, type: int = 7, na_rm: bool = False) -> float:
     """The distance between the quartiles of this `type`: R's ``IQR``.
 
+    Parameters
+    ----------
+    x, type, na_rm
+        As in `quantile`.
+
+    Examples
+    --------
     >>> iqr([1, 2, 3, 4, 5, 9.5])
     2.5
     """
@@ -91,10 +120,23 @@ def mad(
     low: bool = False,
     high: bool = False,
 ) -> float:
-    """`constant` times the median distance from `center`, which is the median unless given.
+    """The median absolute deviation, scaled to estimate a normal standard deviation.
 
-    Of two middle distances, `low` takes the smaller and `high` the larger, in place of their mean.
+    Parameters
+    ----------
+    x
+        Numbers.
+    center
+        What distances are taken from; by default the median.
+    constant
+        The multiplier.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+    low, high
+        Take the smaller, or the larger, of two middle distances, in place of their mean.
 
+    Examples
+    --------
     >>> mad([1, 2, 3, 4, 10]), mad([1, 2, 4, 10], constant=1, high=True)
     (1.4826, 2.0)
     """
@@ -130,8 +172,19 @@ def median(x: Column, *, na_rm: bool = False) -> float:
 
 
 def mean(x: Column, *, trim: float = 0.0, na_rm: bool = False) -> float:
-    """The mean, after the share `trim` is cut from each end. Large values do not swamp small ones.
+    """The mean, in which large values do not swamp small ones.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    trim
+        The share cut from each end first.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
     >>> mean([1e16, 3, -1e16]), mean([1, 2, 3, 4, 100], trim=0.2)
     (1.0, 3.0)
     """
@@ -144,6 +197,17 @@ def weighted_mean(x: Column, weights: Column, *, na_rm: bool = False) -> float:
 
     With class midpoints and frequencies, this is the mean of grouped data.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    weights
+        One that is not negative for each value.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
     >>> weighted_mean([49.5, 149.5, 249.5, 349.5, 449.5], [11, 12, 14, 1, 2])
     177.0
     """
@@ -160,6 +224,15 @@ def weighted_mean(x: Column, weights: Column, *, na_rm: bool = False) -> float:
 def midrange(x: Column, *, na_rm: bool = False) -> float:
     """Halfway between the smallest and the largest value.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
     >>> midrange([0, 3, 491])
     245.5
     """
@@ -170,6 +243,13 @@ def midrange(x: Column, *, na_rm: bool = False) -> float:
 def modes(x: Column) -> list[Any]:
     """Every most frequent value, of any type, in R's order. There is none if no value repeats.
 
+    Parameters
+    ----------
+    x
+        A column. Missing values are not counted.
+
+    Examples
+    --------
     >>> modes([1, 173, 5, 173, 1]), modes(["a", "b"])
     ([1, 173], [])
     """
@@ -181,6 +261,15 @@ def modes(x: Column) -> list[Any]:
 def sd(x: Column, *, na_rm: bool = False) -> float:
     """The standard deviation, with divisor n - 1. It is exactly 0 for a constant.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
     >>> sd([1e200, 2e200, 3e200]) / 1e200
     1.0
     """
@@ -190,6 +279,15 @@ def sd(x: Column, *, na_rm: bool = False) -> float:
 def coefficient_of_variation(x: Column, *, na_rm: bool = False) -> float:
     """The standard deviation over the mean, as a ratio; NaN if the mean is 0.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
     >>> coefficient_of_variation([1, 2, 3])
     0.5
     """
@@ -198,8 +296,19 @@ def coefficient_of_variation(x: Column, *, na_rm: bool = False) -> float:
 
 
 def skewness(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
-    """``e1071::skewness``. Type 1 is SciPy's default, and 2 that of pandas, SAS and SPSS.
+    """The standardised third moment: ``e1071::skewness``.
 
+    Parameters
+    ----------
+    x
+        Numbers.
+    type
+        1 is SciPy's default, 2 that of pandas, SAS and SPSS, and 3 that of e1071 and psych.
+    na_rm
+        Whether to drop missing values, which otherwise make the answer NaN.
+
+    Examples
+    --------
     >>> round(skewness([1, 2, 3, 4, 10]), 6)
     0.814587
     """
@@ -207,8 +316,15 @@ def skewness(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
 
 
 def kurtosis(x: Column, *, type: int = 3, na_rm: bool = False) -> float:
-    """Excess kurtosis: ``e1071::kurtosis``, with the types of `skewness`.
+    """Excess kurtosis: ``e1071::kurtosis``.
 
+    Parameters
+    ----------
+    x, type, na_rm
+        As in `skewness`.
+
+    Examples
+    --------
     >>> round(kurtosis([1, 2, 3, 4, 10]), 6)
     -1.21568
     """

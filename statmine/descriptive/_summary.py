@@ -128,13 +128,25 @@ class TableSummary(Result):
 
 def summary(
     data: Table | Column, *, maxsum: int | None = None, digits: int = 4, quantile_type: int = 7
-) -> Any:
+) -> Summary | TableSummary:
     """R's ``summary``: a `Summary` of a column, or a `TableSummary` of a table.
 
     Numbers, dates and durations get their extremes, quartiles and mean; logicals and categoricals
-    their counts, in at most `maxsum` lines (100, or 7 in a table); text its length. Missing values
-    are left out and counted. `digits` affects only the printing.
+    their counts; text its length. Missing values are left out and counted.
 
+    Parameters
+    ----------
+    data
+        A column or a table.
+    maxsum
+        The most lines of counts: by default 100, or 7 in a table.
+    digits
+        The significant digits printed.
+    quantile_type
+        The `type` of `quantile`.
+
+    Examples
+    --------
     >>> summary([1, 2, 3, 4, 10, None])
        Min. 1st Qu.  Median    Mean 3rd Qu.    Max.    NA's
           1       2       3       4       4      10       1

@@ -165,11 +165,16 @@ def read_table(
     return frame
 
 
-def read_rds(path: FilePath) -> Any:
+def read_rds(path: FilePath) -> object:
     """The object in an .rds file, or a dictionary of those in an .RData file. R is not needed.
 
     Values arrive as they do from r_compat, and a fitted rpart model as a `statmine.tree.Tree`.
     Functions and environments become a word that says what they were: nothing in the file is run.
+
+    Parameters
+    ----------
+    path
+        The file, compressed or not.
     """
     with _reading(path) as file:
         return read_r_file(file)

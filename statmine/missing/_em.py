@@ -54,12 +54,20 @@ class NormalFit(Result):
 def normal_em(data: Table, *, maxiter: int = 1000, tol: float = 1e-8) -> NormalFit:
     """Maximum-likelihood mean and covariance from every observed value.
 
-    The rows are taken as multivariate normal and the values as missing at random. EM stops when no
-    mean or covariance of the standardised columns moves by `tol`, and warns if `maxiter` comes
-    first. The estimates are those of ``lavaan::lavCor(missing = "ml")``.
+    The estimates are those of ``lavaan::lavCor(missing = "ml")``.
 
     Dempster, Laird and Rubin (1977), Maximum likelihood from incomplete data via the EM algorithm.
 
+    Parameters
+    ----------
+    data
+        A table, whose rows are taken as multivariate normal and whose gaps as random.
+    maxiter, tol
+        EM stops when no mean or covariance of the standardised columns moves by `tol`, and warns if
+        `maxiter` comes first.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> normal_em(load("airquality").iloc[:, :4]).mean.round(2).tolist()
     [41.87, 184.85, 9.96, 77.88]

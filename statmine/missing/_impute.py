@@ -17,11 +17,18 @@ _LEAST_NOISE = 0.02
 
 
 def impute_nipals(data: Table, ncomp: int = 2, **options: Any) -> pd.DataFrame:
-    """Fill each gap with its value as rebuilt from `ncomp` components; options go to `nipals`.
+    """Fill each gap with its value as rebuilt from `ncomp` components.
 
     A row with too few values to fix its scores gets its expected scores instead, and is kept
     within the columns' observed ranges.
 
+    Parameters
+    ----------
+    data, ncomp, **options
+        As in `nipals`.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> impute_nipals(load("airquality").iloc[:, :4], 1).iloc[4].round(1).tolist()
     [-23.1, 90.4, 14.3, 56.0]
@@ -51,8 +58,15 @@ def _expected_rows(fit: Nipals, values: Floats) -> Floats:
 
 
 def impute_em(data: Table, **options: Any) -> pd.DataFrame:
-    """Fill each gap with its conditional mean under `normal_em`, which takes the options.
+    """Fill each gap with its conditional mean under `normal_em`.
 
+    Parameters
+    ----------
+    data, **options
+        As in `normal_em`.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> impute_em(load("airquality").iloc[:, :4]).iloc[5].round(1).tolist()
     [28.0, 182.1, 14.9, 66.0]
@@ -66,6 +80,13 @@ def impute_regression(data: Table) -> pd.DataFrame:
     The regressions are fitted to the complete rows (Buck, 1960), so each value is what R's
     ``predict(lm(...))`` gives on ``na.omit(data)``.
 
+    Parameters
+    ----------
+    data
+        A table of numbers.
+
+    Examples
+    --------
     >>> impute_regression({"x": [1, 2, 3, 4], "y": [2, 5, 5, None]})["y"].round(1).tolist()
     [2.0, 5.0, 5.0, 7.0]
     """

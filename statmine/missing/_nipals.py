@@ -28,13 +28,27 @@ def nipals(
 ) -> Nipals:
     """Principal components from the observed cells alone: R's ``nipals::nipals``.
 
-    No row is dropped and nothing is imputed first. `ncomp` defaults to all that the data hold.
-    A component has converged when the squared change in its scores is below `tol`; one that has
-    not after `maxiter` warns. Each starts from the column at position `startcol`, by
-    default that of the largest absolute sum. `gramschmidt` keeps the components orthogonal.
-
     Wold and Lyttkens (1969), Nonlinear iterative partial least squares estimation procedures.
 
+    Parameters
+    ----------
+    data
+        A table of numbers. No row is dropped and nothing is imputed first.
+    ncomp
+        The number of components; by default all that the data hold.
+    center, scale
+        Whether to subtract each column's mean, and to divide by its standard deviation.
+    maxiter, tol
+        A component has converged when the squared change in its scores is below `tol`. One that has
+        not after `maxiter` steps warns.
+    startcol
+        The position of the column that each component starts from; by default that of the largest
+        absolute sum.
+    gramschmidt
+        Whether to keep the components orthogonal.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> nipals(load("airquality").iloc[:, :4], 2).eig.round(3).tolist()
     [18.559, 12.356]

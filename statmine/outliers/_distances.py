@@ -36,10 +36,22 @@ def neighbour_distance(
 ) -> Outliers:
     """Score each row by the distance to its `k`-th nearest row of `data`, other than itself.
 
-    The default `threshold` is 3 interquartile ranges above the upper quartile of the scores of
-    `data`, or with `newdata` the largest of them. `metric` may be "standardised" or "mahalanobis".
-    Rows with a missing value have no score. `details` sums up the scores of `data`.
+    Parameters
+    ----------
+    data
+        A table of numbers. Rows with a missing value have no score, and `details` sums up the rest.
+    newdata
+        Rows to judge instead.
+    k
+        Which neighbour.
+    threshold
+        By default 3 interquartile ranges above the upper quartile of the scores of `data`, or with
+        `newdata` the largest of them.
+    metric
+        "euclidean", "standardised" or "mahalanobis".
 
+    Examples
+    --------
     >>> neighbour_distance([1, 2, 3, 4, 5, 6, 7, 50], k=2).rows.tolist()
     [7]
     """
@@ -66,11 +78,25 @@ def cluster_radius(
 ) -> Outliers:
     """Find `k` clusters by k-means; an outlier lies beyond the radius of every one.
 
-    With `newdata`, a cluster's radius reaches its farthest member. Without, it is 3 interquartile
-    ranges above the upper quartile of its members' distances. A cluster with fewer than `min_size`
-    members shelters nothing. The score is the least distance in radii, and `details` has each
-    cluster's centre, size and radius. `metric` is as for `neighbour_distance`.
+    The score is the least distance in radii, and `details` has each cluster's centre, size and
+    radius.
 
+    Parameters
+    ----------
+    data
+        A table of numbers. A cluster's radius is 3 interquartile ranges above the upper quartile of
+        its members' distances.
+    newdata
+        Rows to judge instead. A cluster's radius then reaches its farthest member.
+    k, seed
+        The number of clusters, and the seed of their starts.
+    min_size
+        A cluster with fewer members shelters nothing.
+    metric
+        As in `neighbour_distance`.
+
+    Examples
+    --------
     >>> cluster_radius([1, 2, 3, 11, 12, 13], [2.5, 7, 12], k=2, seed=1).rows.tolist()
     [1]
     """
@@ -108,9 +134,20 @@ def som_distance(
 ) -> Outliers:
     """Train a self-organising map on `data`, and score rows by the distance to their nearest unit.
 
-    The default `grid` is square, with about √n units and at most 20 × 20. `threshold` and `metric`
-    are as for `neighbour_distance`, and `details` has each unit's place and the rows that it wins.
+    `details` has each unit's place and the rows that it wins.
 
+    Parameters
+    ----------
+    data, newdata, threshold, metric
+        As in `neighbour_distance`.
+    grid
+        The map's rows and columns. By default it is square, with about √n units and at most 20 ×
+        20.
+    epochs
+        The number of passes over the data.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> flowers = load("iris").drop(columns="Species")
     >>> som_distance(flowers[:50], flowers[48:52]).is_outlier.tolist()

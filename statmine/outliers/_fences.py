@@ -13,10 +13,20 @@ from statmine.outliers._result import Outliers
 def fences(data: Table, *, k: float = 1.5, type: int | None = None) -> Outliers:
     """The rows with a value more than `k` interquartile ranges outside its column's quartiles.
 
-    `data` is a column or a table of numbers. The quartiles are the hinges of R's ``boxplot``, or
-    with `type` those of ``quantile``. A row's score is the largest such distance among its known
-    values, and `details` has each column's quartiles and fences.
+    A row's score is the largest such distance among its known values, and `details` has each
+    column's quartiles and fences.
 
+    Parameters
+    ----------
+    data
+        A column or a table of numbers.
+    k
+        The fences' distance from the quartiles.
+    type
+        That of ``quantile``; by default the quartiles are the hinges of R's ``boxplot``.
+
+    Examples
+    --------
     >>> fences([1, 2, 3, 4, 50]).rows.tolist()
     [4]
     """
@@ -42,4 +52,4 @@ def fences(data: Table, *, k: float = 1.5, type: int | None = None) -> Outliers:
 def quartiles(values: Floats, type: int | None = None) -> list[float]:
     if type is None:
         return fivenum(values)[[1, 3]].tolist()
-    return quantile(values, [0.25, 0.75], type=type, na_rm=True).tolist()
+    return np.asarray(quantile(values, [0.25, 0.75], type=type, na_rm=True)).tolist()

@@ -34,11 +34,21 @@ def grubbs(
 ) -> Outliers:
     """Remove the value farthest from the mean, in standard deviations, while it is significant.
 
-    The test is R's ``outliers::grubbs.test``, and assumes that the other values are normal.
-    `critical` is a fixed limit for the statistic, in place of `alpha`. It is not repeated on fewer
-    than 7 values. An outlier's score is its statistic when it was removed, and `details` has a row
-    for each test. Missing values are ignored.
+    The test is R's ``outliers::grubbs.test``, and assumes that the other values are normal. It is
+    not repeated on fewer than 7 values. An outlier's score is its statistic when it was removed,
+    and `details` has a row for each test.
 
+    Parameters
+    ----------
+    x
+        Numbers. Missing values are ignored.
+    alpha, two_sided
+        The level of each test, and whether it looks at both tails.
+    critical
+        A fixed limit for the statistic, in place of `alpha`.
+
+    Examples
+    --------
     >>> grubbs([5.1, 4.9, 4.7, 4.6, 5.0, 5.4, 4.6, 5.0, 0.7]).rows.tolist()
     [8]
     """

@@ -30,15 +30,23 @@ def cut_points(
 ) -> Floats:
     """The points that divide `x` into bins, each midway between two of its values.
 
-    - "entropy" cuts again and again where the gain in information about the class `y` is highest.
-      A cut must gain more than `min_gain` bits, or by default pass Fayyad and Irani's test of
-      description length. `bins`, if given, keeps only the most useful cuts.
-    - "maxdiff" cuts at the widest gaps between neighbouring values.
-    - "v-optimal" has the least sum of squares within bins, exactly.
+    Parameters
+    ----------
+    x, y
+        Numbers, whose missing values are ignored, and for "entropy" their classes.
+    method
+        "entropy" cuts again and again where the gain in information about the class is highest.
+        "maxdiff" cuts at the widest gaps between neighbouring values. "v-optimal" has the least sum
+        of squares within bins, exactly.
+    bins
+        For "entropy", keeps only the most useful cuts. The others make this many bins, by default
+        3, or one for each distinct value if those are fewer.
+    min_gain
+        The bits that an "entropy" cut must exceed. By default it must pass Fayyad and Irani's test
+        of description length.
 
-    The last two make `bins` bins, by default 3, or one for each distinct value if those are fewer.
-    Missing values are ignored.
-
+    Examples
+    --------
     >>> cut_points([1, 2, 3, 10, 11, 30], method="maxdiff")
     array([ 6.5, 20.5])
     """

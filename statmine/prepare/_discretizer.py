@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from statmine._core.columns import (
     Column,
@@ -25,6 +26,13 @@ class Discretizer(ByColumn):
     In a table the bins are ordered categoricals, closed on the left; in a matrix they are numbered
     from 0. The outer bins have no limit, and missing values stay missing.
 
+    Parameters
+    ----------
+    method, bins, min_gain
+        As in `cut_points`.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> binned = Discretizer().fit_transform(iris, iris["Species"])
@@ -50,7 +58,7 @@ class Discretizer(ByColumn):
         self.cuts_ = {name: cuts for name, (cuts, _) in self._cuts.items()}
         return self
 
-    def transform(self, X: Table) -> Any:
+    def transform(self, X: Table) -> pd.DataFrame | np.ndarray:
         return self._change(X, "_cuts", _intervals if has_columns(X) else _bin_numbers)
 
 

@@ -14,10 +14,18 @@ from statmine._trees.gain import best_split, sorted_rows
 def information_gain(X: Table, y: Column, *, sort: bool = True) -> pd.Series:
     """The bits of information that each column gives about the class `y`, highest first.
 
-    A factor splits into its levels, and a numeric column at its best single cut. The gain among
-    known values is multiplied by their share of the rows. With `sort=False`, the columns keep
-    their order, as scikit-learn's ``SelectKBest`` needs.
+    Parameters
+    ----------
+    X
+        A table. A factor splits into its levels, and a numeric column at its best single cut. The
+        gain among known values is multiplied by their share of the rows.
+    y
+        The classes.
+    sort
+        If False, the columns keep their order, as scikit-learn's ``SelectKBest`` needs.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> information_gain(iris.filter(like="Sepal"), iris["Species"]).round(3).to_dict()

@@ -1,9 +1,10 @@
 """Decimal scaling."""
 
 from decimal import Decimal
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from statmine._core.columns import (
     Column,
@@ -26,10 +27,10 @@ class DecimalScaler(ByColumn):
         self.powers_ = self._learn(self._table(X, reset=True), _power_of_ten)
         return self
 
-    def transform(self, X: Table) -> Any:
+    def transform(self, X: Table) -> pd.DataFrame | Floats:
         return self._change(X, "powers_", lambda values, power: _shifted(values, -power))
 
-    def inverse_transform(self, X: Table) -> Any:
+    def inverse_transform(self, X: Table) -> pd.DataFrame | Floats:
         return self._change(X, "powers_", _shifted)
 
 

@@ -13,9 +13,18 @@ from statmine.prepare._by_column import ByColumn
 class BinSmoother(ByColumn):
     """Replace each number by its bin's "mean" or "median", or the nearer of its "boundaries".
 
-    The sorted values fill bins of `depth` values, except that equal values stay together in the
-    lower bin. A value midway between two boundaries takes the lower. `bins_` describes the bins.
+    `bins_` describes the bins.
 
+    Parameters
+    ----------
+    depth
+        The sorted values fill bins of this many, except that equal values stay together in the
+        lower bin.
+    by
+        "mean", "median" or "boundaries". A value midway between two boundaries takes the lower.
+
+    Examples
+    --------
     >>> prices = {"price": [4, 8, 15, 21, 21, 24, 25, 28, 34]}
     >>> BinSmoother(3, by="boundaries").fit_transform(prices)["price"].tolist()
     [4.0, 4.0, 15.0, 21.0, 21.0, 24.0, 25.0, 25.0, 34.0]
@@ -34,7 +43,7 @@ class BinSmoother(ByColumn):
     def bins_(self) -> dict[str, pd.DataFrame]:
         return {name: pd.DataFrame(bins) for name, bins in self._bins.items()}
 
-    def transform(self, X: Table) -> Any:
+    def transform(self, X: Table) -> pd.DataFrame | Floats:
         return self._change(X, "_bins", self._smooth)
 
     def _smooth(self, values: Floats, bins: dict[str, Any]) -> Floats:

@@ -3,7 +3,7 @@
 import secrets
 from functools import partial
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -230,7 +230,7 @@ class RRandom:
         *,
         replace: bool = False,
         prob: Column | None = None,
-    ) -> Any:
+    ) -> np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray:
         """`size` of the `values`, by default all of them in a random order.
 
         A number n stands for the positions 0 to n - 1, so the result is R's ``sample(n) - 1``.
@@ -260,5 +260,12 @@ Seed: TypeAlias = int | RRandom | None
 
 
 def as_random(seed: Seed) -> RRandom:
-    """The stream that a `seed=` argument stands for. An `RRandom` is used itself, and advances."""
+    """The stream that a `seed=` argument stands for.
+
+    Parameters
+    ----------
+    seed
+        A number, as for R's ``set.seed``; None for a fresh stream; or an `RRandom`, which is used
+        itself, and advances.
+    """
     return seed if isinstance(seed, RRandom) else RRandom(seed)

@@ -44,18 +44,29 @@ def apriori(
     format: str = "wide",
     cols: Sequence[Hashable] | None = None,
     limit: int = 10_000_000,
-) -> Any:
+) -> Rules | Itemsets:
     """Every rule, or itemset, with at least this `support` and `confidence`, as in R's arules.
 
-    `baskets`, `format` and `cols` are as for `transactions`. A rule has one item on its right, and
-    with `minlen=1` its left may be empty. Without `maxlen`, the search stops at 10 items, and warns
-    if longer sets are frequent. `target` may instead ask for the "frequent", "closed", "maximal"
-    or "generator" itemsets, and the result is then `Itemsets` rather than `Rules`.
+    Parameters
+    ----------
+    baskets, format, cols
+        As for `transactions`.
+    support, confidence
+        The least that a rule may have.
+    minlen, maxlen
+        The fewest and the most items. A rule has one on its right, and with `minlen=1` its left may
+        be empty. Without `maxlen`, the search stops at 10, and warns if longer sets are frequent.
+    target
+        "rules"; or the "frequent", "closed", "maximal" or "generator" `Itemsets`.
+    lhs, rhs
+        The items allowed on a side. A side that is not given takes all the others.
+    exclude
+        Items to ignore.
+    limit
+        More itemsets or rules than this raise an error: the answer is never cut short.
 
-    `lhs` and `rhs` name the items allowed on a side; a side that is not given takes all the
-    others. Items in `exclude` are ignored. The answer is never cut short: more than `limit`
-    itemsets or rules raise an error.
-
+    Examples
+    --------
     >>> apriori([["tea", "milk"], ["tea", "milk"], ["tea"], ["rum"]], support=0.5)
     set of 1 rules
       lhs    rhs   support confidence coverage lift  count

@@ -163,7 +163,7 @@ class Rules(_Associations):
 
     def interest_measure(
         self, measure: str | Iterable[str] | None = None, *, smooth_counts: float = 0
-    ) -> Any:
+    ) -> pd.Series | pd.DataFrame:
         """One measure as a Series, or several, by default all, as a DataFrame.
 
         `smooth_counts` is added to each cell of a rule's 2 × 2 table, except, as in arules, for

@@ -71,16 +71,21 @@ def transactions(
 ) -> Transactions:
     """Prepare baskets for `apriori`, as ``arules::transactions`` does.
 
-    `data` is one of:
-
-    - a list or a Series of baskets, each a list or a set of items;
-    - a one-hot array or a SciPy sparse matrix, whose columns `item_labels` names;
-    - a table, in which a logical or 0/1 column is an item, a factor gives an item "name=level"
-      for each level, and other numbers are cut into thirds, with a warning;
-    - with `format="long"`, a table whose `cols`, by default the first two, are basket and item.
-
     A missing value is no item, and an item counts once in a basket.
 
+    Parameters
+    ----------
+    data
+        A list or a Series of baskets, each a list or a set of items; a one-hot array or SciPy
+        sparse matrix; or a table. In a table, a logical or 0/1 column is an item, a factor gives an
+        item "name=level" for each level, and other numbers are cut into thirds, with a warning.
+    format, cols
+        "long" is for a table whose `cols`, by default the first two, are basket and item.
+    item_labels
+        The names of a matrix's columns.
+
+    Examples
+    --------
     >>> transactions([["milk", "bread"], ["milk"]]).item_frequency().to_dict()
     {'bread': 0.5, 'milk': 1.0}
     """

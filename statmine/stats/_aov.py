@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ from statmine.stats._model_text import p_value_texts, with_stars, zapped
 from statmine.stats._regression import ModelSummary
 from statmine.stats._studentized_range import StudentizedRange
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 _Cells: TypeAlias = dict[Expression, Integers]
 _MOST_MEANS = 1_000
 
@@ -122,7 +124,7 @@ class TukeyComparisons(Result):
             parts.append(f"${term}\n{matrix_text(columns, pairs, ['diff', 'lwr', 'upr', 'p adj'])}")
         return "\n\n".join([*parts, *self._lines])
 
-    def plot(self, which: str | None = None, *, ax: Any = None) -> Any:
+    def plot(self, which: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
         """The intervals of the term `which`, or of every term."""
         from statmine.stats._diagnostic_plots import plot_intervals
 

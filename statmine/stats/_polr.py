@@ -51,7 +51,9 @@ class OrdinalModel(Regression):
         """Each row's probability of each class."""
         return self.predict(type="probs")
 
-    def predict(self, newdata: Table | None = None, *, type: str = "class") -> Any:
+    def predict(
+        self, newdata: Table | None = None, *, type: str = "class"
+    ) -> pd.Series | pd.DataFrame:
         """The likeliest "class" of each row, the "probs" of all, or the linear predictor, "link".
 
         Parameters

@@ -135,8 +135,6 @@ def test_no_exchange_improves_the_faster_variant_s_weighted_medoids():
     assert fit.objective < fit.build_objective
 
 
-def test_options_of_random_starts_are_refused_where_none_is_drawn():
-    with pytest.raises(InputError, match="`seed` is for random starts"):
-        pam(IRIS, 2, seed=1)
+def test_given_and_random_starts_are_not_mixed():
     with pytest.raises(InputError, match="asks for random ones"):
         pam(IRIS, 2, medoids=[0, 1], nstart=2)

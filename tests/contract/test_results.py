@@ -6,12 +6,15 @@ import inspect
 import pickle
 import re
 import sys
+from contextlib import suppress
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+from statmine import InputError
 from statmine._core.result import Result
 from tests.contract import inputs
 from tests.contract.answers import assert_same, assert_text_is_literal, outcome
@@ -146,6 +149,42 @@ def test_editing_the_input_or_the_tidy_table_leaves_the_result_alone(name):
     table[:] = table[::-1].copy()
     unchanged = pickle.dumps(result) == before
     assert unchanged
+
+
+def scribble_on(value):
+    if isinstance(value, pd.DataFrame | pd.Series) and value.size:
+        value.iloc[:] = value.iloc[::-1].to_numpy()
+        value.index = range(7, 7 + len(value))
+    elif isinstance(value, np.ndarray) and value.ndim and value.flags.writeable:
+        value[:] = value[::-1].copy()
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            scribble_on(item)
+        if not isinstance(value, tuple):
+            value.clear()
+
+
+@every_result
+@pytest.mark.filterwarnings("ignore::statmine.EstimateWarning")
+def test_editing_any_attribute_or_table_leaves_the_result_alone(name):
+    result, taken = pickle.loads(pickle.dumps(plain_answer(name))), []
+    for attribute in dir(result):
+        with suppress(InputError):  # it does not apply to this fit
+            if not attribute.startswith(("_", "plot")):
+                value = getattr(result, attribute)
+                taken.append(value() if gives_a_table_unasked(value) else value)
+    before = pickle.dumps(result)
+    scribble_on(taken)
+    unchanged = pickle.dumps(result) == before
+    assert unchanged
+
+
+def gives_a_table_unasked(method):
+    if not inspect.ismethod(method):
+        return False
+    signature = inspect.signature(method)
+    optional = all(given.default is not given.empty for given in signature.parameters.values())
+    return optional and re.search("DataFrame|Series|ndarray", str(signature.return_annotation))
 
 
 @every_result
