@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import (
+    Flags,
     Floats,
     Integers,
     Table,
@@ -22,8 +23,9 @@ from statmine._core.columns import (
     as_matrix,
     column_label,
     kind_of,
+    rows_where,
 )
-from statmine._core.errors import InputError, listing
+from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_names
 from statmine._core.threads import map_threads, spans
 from statmine._model.contrasts import contrast_matrix, written_contrasts
@@ -259,6 +261,27 @@ class DesignMatrix:
         """`function` of each block of rows, with a row for each, and the results joined."""
         blocks = block_spans(self.n_rows, self.width)
         return np.concatenate([function(self.block(*span).T) for span in blocks])
+
+    def aliasing_test(self, null_space: Floats) -> Callable[[Floats], Flags]:
+        """The test of which rows of a design have a prediction that aliasing leaves open."""
+        # An ordinal model's combinations begin with the constant, for which it has no column.
+        constant, null = np.split(null_space, [len(null_space) - self.width])
+        typical = self.map_rows(lambda rows: np.abs(rows).max(axis=0)[None]).max(axis=0)
+
+        def test(rows: Floats) -> Flags:
+            rounding = 1e-6 * (np.abs(rows) + typical) @ np.abs(null)
+            return (np.abs(rows @ null + constant.sum(axis=0)) > rounding).any(axis=1)
+
+        return test
+
+    def undetermined(self, null_space: Floats, new: "DesignMatrix", index: pd.Index) -> Flags:
+        """The `new` rows that fail `aliasing_test`, with a warning."""
+        if (outside := new.map_rows(self.aliasing_test(null_space))).any():
+            warn(
+                f"The fit has aliased coefficients, which leave {rows_where(outside, index)} of "
+                "`newdata` undetermined. The prediction there is NaN."
+            )
+        return outside
 
     def marginal_rows(self, cells: Mapping[Expression, Integers]) -> Floats:
         """A row for each cell of some factors, averaged over other levels, at mean numbers."""

@@ -1,5 +1,6 @@
 """The columns that a formula names, not yet encoded. Trees use them as they are."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -24,6 +25,7 @@ from statmine._core.errors import InputError, listing
 from statmine._core.options import check_choice
 from statmine._model.formula import Formula, expand_formula
 from statmine._model.functions import Scope
+from statmine._model.log_ratios import LogRatios, is_log_ratio
 from statmine._model.recall import Memory
 from statmine._model.syntax import Call, Expression, Name, deparse, label_of, names_in, parse
 
@@ -102,7 +104,7 @@ def model_frame(
     `weights` and `subset` are columns, or text that is read as in a formula. `one_sided` is as in
     `expand_formula`. Terms of several columns, and those that learn from the data, are refused
     unless `for_design`: only a `Design` can carry them to new data. As in R, they learn from every
-    row, before any is left out.
+    row, before any is left out. Log-ratios learn nothing, so they become a term for each column.
 
     >>> data = {"y": [1, 2, 4], "id": [7, 8, 9], "a b": [1.0, None, 3.0]}
     >>> frame = model_frame("log(y) ~ . - id + I(`a b`^2)", data, missing="drop")
@@ -112,6 +114,7 @@ def model_frame(
     check_choice(missing, "missing", ("keep", "drop"))
     scope = Scope(as_frame(data), fitting=True)
     terms = expand_formula(formula, scope.names, one_sided=one_sided)
+    terms = terms if for_design else _with_single_ratios(terms)
     frame = ModelFrame(
         terms,
         {} if terms.response is None else _response(terms.response, scope),
@@ -141,6 +144,16 @@ def model_frame(
     if frame.weights is not None:
         as_weights(pd.Series(frame.weights, frame.index), frame.index)
     return frame
+
+
+def _with_single_ratios(formula: Formula) -> Formula:
+    def columns(item: Expression) -> list[Expression]:
+        return LogRatios.of(item).columns() if is_log_ratio(item) else [item]
+
+    removed = dict.fromkeys(column for item in formula.removed for column in columns(item))
+    terms = (one for term in formula.terms for one in itertools.product(*map(columns, term)))
+    kept = dict.fromkeys(term for term in terms if term[0] not in removed)
+    return replace(formula, terms=tuple(kept), removed=tuple(removed))
 
 
 def _refuse_design_terms(frame: ModelFrame) -> None:

@@ -17,6 +17,7 @@ from statmine._core.columns import rows_where
 from statmine._core.errors import InputError, listing, warn
 from statmine._model.encoding import composed
 from statmine._model.factor_terms import FACTOR_TERMS
+from statmine._model.log_ratios import LOG_RATIOS, LogRatios, is_log_ratio
 from statmine._model.number_terms import NUMBER_TERMS
 from statmine._model.recall import Memory, Recall
 from statmine._model.row_wise import MAY_BE_UNDEFINED, ROW_WISE, Constants
@@ -44,6 +45,7 @@ class Scope:
     ) -> None:
         self.data, self.label = data, label
         self.memory, self.fitting = dict(memory or {}), fitting
+        self._tables: dict[Expression, Any] = {}  # terms of which single columns were taken
         self.names = [str(name) for name in data.columns.tolist()]
         self._keys = dict(zip(map(composed, self.names), data.columns.tolist(), strict=True))
         if len(self._keys) < len(self.names):
@@ -80,13 +82,28 @@ class Scope:
         if expression.function == "C" and expression.arguments:
             # Its other arguments name contrasts, which are the design's business.
             return self._call(Call("as.factor", expression.arguments[:1]))
+        if expression.function == "[":
+            return self._one_of(*expression.arguments)
+        if is_log_ratio(expression):
+            return LogRatios.of(expression).at(self._value, self.data.index)
         return self._call(expression)
+
+    def _one_of(self, term: Expression, key: Expression) -> pd.Series:
+        if (table := self._tables.get(term)) is None:
+            table = self._tables[term] = self._value(term)
+        names = table.columns.tolist() if isinstance(table, pd.DataFrame) else []
+        match key:
+            case Constant(str(name)) if name in names:
+                return table.iloc[:, names.index(name)]
+            case Constant(float(number)) if number in range(1, len(names) + 1):
+                return table.iloc[:, int(number) - 1]
+        raise InputError(f"{deparse(term)} has no column {deparse(key)}.")
 
     def _call(self, call: Call) -> Any:
         name = call.function.rpartition("::")[2]
         function = ROW_WISE.get(name) or _RECALLING.get(name)
         if function is None:
-            known = sorted(word for word in (*ROW_WISE, *_RECALLING) if word[0].isalpha())
+            known = sorted(w for w in (*ROW_WISE, *_RECALLING, *LOG_RATIOS) if w[0].isalpha())
             raise InputError(
                 f"A formula cannot use {deparse(call)} here. Compute it as a column first; "
                 f"the functions available are {', '.join(known)}."

@@ -19,10 +19,14 @@ class Constant:
     value: float | bool | str | None  # None is NA
     text: str
 
+    @classmethod
+    def of_text(cls, value: str) -> "Constant":
+        return cls(value, _quoted(value, '"'))
+
 
 @dataclass(frozen=True)
 class Call:
-    """A function, an operator, or "(" for parentheses."""
+    """A function, an operator, "(" for parentheses, or "[" for one column of a call's value."""
 
     function: str
     arguments: tuple["Expression", ...]
@@ -47,7 +51,7 @@ _INFIX = {"~": 1, "|": 2, "&": 3, "+": 6, "-": 6, "*": 7, "/": 7, ":": 9, "^": 1
 _INFIX |= dict.fromkeys(_COMPARISONS, 5) | dict.fromkeys(["%%", "%/%", "%in%"], 8)
 _PREFIX = {"~": 1, "!": 4, "+": 10, "-": 10}
 _UNSPACED = {"/", ":", "^", "%%", "%/%"}
-_PACKAGES = {"base", "stats", "splines"}
+_PACKAGES = {"base", "stats", "splines", "compositions"}
 _DEEPEST = 100
 
 
@@ -113,7 +117,7 @@ class _Parser:
             whole = token.text.endswith("L")
             return Constant(value, token.text if whole else format_number(value, 15))
         if token.kind == "string":
-            return Constant(_unquoted(token.text), _quoted(_unquoted(token.text), '"'))
+            return Constant.of_text(_unquoted(token.text))
         if token.kind == "quoted":
             return Name(_unquoted(token.text))
         if token.kind == "name":
@@ -147,7 +151,17 @@ class _Parser:
             else:
                 arguments.append(argument)
         self.waiting.pop()
-        return Call(name, tuple(arguments), tuple(keywords))
+        return self._column_of(Call(name, tuple(arguments), tuple(keywords)))
+
+    def _column_of(self, call: Call) -> Call:
+        if [token.text for token in self.waiting[-2:]] != [",", "["]:
+            return call
+        del self.waiting[-2:]
+        token, key = self.waiting[-1], self._operand()
+        if not isinstance(key, Constant):
+            raise self._unexpected(token)
+        self.expect("]")
+        return Call("[", (call, key))
 
     def _unexpected(self, token: _Token) -> InputError:
         if token.kind == "end":
@@ -177,6 +191,8 @@ def deparse(expression: Expression) -> str:
     function, parts = expression.function, [deparse(item) for item in expression.arguments]
     if function in _INFIX and len(parts) == 2:
         return (function if function in _UNSPACED else f" {function} ").join(parts)
+    if function == "[":
+        return f"{parts[0]}[, {parts[1]}]"
     if function in _PREFIX:
         return function + parts[0]
     parts += [f"{deparse(Name(name))} = {deparse(item)}" for name, item in expression.keywords]
@@ -185,7 +201,12 @@ def deparse(expression: Expression) -> str:
 
 def label_of(expression: Expression) -> str:
     """What results call a variable: a column's own name, or the expression as R writes it."""
-    return expression.name if isinstance(expression, Name) else deparse(expression)
+    match expression:
+        case Name(name):
+            return name
+        case Call("[", (table, Constant(value, text))):  # as R names the columns of a term
+            return deparse(table) + (value if isinstance(value, str) else text)
+    return deparse(expression)
 
 
 def names_in(expression: Expression) -> Iterator[str]:

@@ -14,7 +14,7 @@ from statmine._model.frame import model_frame
 from statmine._trees.control import Control
 from statmine._trees.methods.base import tint
 from statmine._trees.training import fit_tree, usable_rows
-from statmine.compositions._parts import log_parts
+from statmine.compositions._parts import log_parts, of_parts
 from statmine.compositions._ternary import ternary
 from statmine.compositions._tree_method import DistanceMethod, SquaredMethod
 from statmine.rng import Seed
@@ -119,7 +119,7 @@ def aitchison_tree(
         surrogatestyle=surrogatestyle,
         maxdepth=maxdepth,
     )
-    frame = model_frame(formula, data)
+    frame = model_frame(of_parts(formula), data)
     if len(frame.response) < 2 or frame.is_survival or frame.offset is not None:
         raise InputError(
             "The formula must have two or more parts and no offset, as in 'cbind(a, b, c) ~ x'."

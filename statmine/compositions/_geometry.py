@@ -18,8 +18,8 @@ from statmine._core.columns import (
 from statmine._core.labels import is_unlabelled
 from statmine._core.options import check_number
 from statmine._distances.points import Points
+from statmine._model.simplex import centred, closed, from_logs
 from statmine.compositions._parts import Rows, log_parts, parts_with_zeros
-from statmine.compositions._simplex import centred, closed, from_logs
 
 
 def clo(x: Table, *, total: float = 1.0) -> Any:

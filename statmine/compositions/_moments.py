@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Column, Floats, Table, as_weights, rows_of
+from statmine._model.simplex import centred, clr_covariance, from_logs
 from statmine.compositions._parts import Rows, log_parts, read_parts
-from statmine.compositions._simplex import centred, clr_covariance, from_logs
 
 
 def mean(x: Table, *, weights: Column = None) -> Any:

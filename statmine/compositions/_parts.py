@@ -10,7 +10,9 @@ import pandas as pd
 from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix, rows_where
 from statmine._core.errors import InputError, listing
 from statmine._core.labels import is_unlabelled
-from statmine.compositions._simplex import logarithms
+from statmine._model.log_ratios import function_of, is_log_ratio, unclosed
+from statmine._model.simplex import logarithms
+from statmine._model.syntax import Call, deparse, parse
 
 _MOST_PARTS_NAMED = 3
 _REMEDIES = {
@@ -151,3 +153,17 @@ def parts_with_zeros(x: Table, label: str = "`x`") -> Rows:
         where = rows_where(empty, parts.index)
         raise InputError(f"In {label}, every part is 0 in {where}. Drop those rows.")
     return parts
+
+
+def of_parts(formula: str) -> str:
+    """A formula whose response is the parts themselves, where R would write ilr() of them."""
+    match parse(formula) if isinstance(formula, str) else None:
+        case Call("~", (Call(_, arguments, keywords) as left, right)):
+            is_plain = function_of(left) == "ilr" and len(arguments) == 1 and not keywords
+            if is_log_ratio(left) and not is_plain:
+                raise InputError(
+                    f"The response is {deparse(left)}. Give the parts, as in cbind(a, b, c)."
+                )
+            if (parts := unclosed(arguments[0] if is_plain else left)) != left:
+                return deparse(Call("~", (parts, right)))
+    return formula

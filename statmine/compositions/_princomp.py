@@ -9,8 +9,8 @@ from statmine._core.columns import Table
 from statmine._core.errors import InputError
 from statmine._core.printing import format_numbers, frame_text, named_text
 from statmine._core.result import frozen
+from statmine._model.simplex import centred, from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._parts import log_parts
-from statmine.compositions._simplex import centred, from_logs, helmert_coordinates, helmert_logs
 from statmine.stats import PrincipalComponents, prcomp
 
 if TYPE_CHECKING:

@@ -19,9 +19,9 @@ from statmine._core.result import Result, frozen
 from statmine._model.design import Design
 from statmine._model.frame import model_frame
 from statmine._model.least_squares import lengths_of, solve
+from statmine._model.simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine._model.syntax import label_of
 from statmine.compositions._parts import log_parts
-from statmine.compositions._simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._transforms import coordinate_names
 
 

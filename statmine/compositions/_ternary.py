@@ -7,8 +7,8 @@ import numpy as np
 from statmine._core.columns import Column, Table, as_factor, as_series, check_same_rows, rows_of
 from statmine._core.errors import InputError
 from statmine._core.plotting import literal
+from statmine._model.simplex import closed
 from statmine.compositions._parts import parts_with_zeros
-from statmine.compositions._simplex import closed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,8 +14,8 @@ from statmine._core.columns import Table
 from statmine._core.errors import InputError, listing
 from statmine._core.labels import is_unlabelled
 from statmine._core.options import as_list, check_integer
+from statmine._model.simplex import centred, from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._parts import Rows, log_parts
-from statmine.compositions._simplex import centred, from_logs, helmert_coordinates, helmert_logs
 
 _MEMORY = "statmine.compositions"
 _ORTHONORMAL = 1e-8

@@ -9,12 +9,12 @@ import pandas as pd
 from statmine._core.collation import collation_key
 from statmine._core.columns import Floats
 from statmine._core.compiled import read_only
+from statmine._model.simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine._trees.engine.anova import Anova
 from statmine._trees.engine.criterion import Criterion
 from statmine._trees.engine.layout import Records
 from statmine._trees.engine.levels import most_bounded
 from statmine._trees.methods.base import Method
-from statmine.compositions._simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine.compositions._tree_criteria import Distances, Squares
 
 # Compositions that differ only by the rounding of their logarithms get the same coordinates.

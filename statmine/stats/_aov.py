@@ -217,7 +217,9 @@ def _adjusted_means(fit: LinearModel, cells: _Cells) -> tuple[Floats, Floats, bo
     """The means, a root of their covariances at a variance of 1, and whether they are exact."""
     rows = fit._matrix.marginal_rows(cells)
     means = np.where(
-        fit._undetermined()(rows), np.nan, rows @ fit.coefficients.fillna(0).to_numpy()
+        fit._matrix.aliasing_test(fit._null_space)(rows),
+        np.nan,
+        rows @ fit.coefficients.fillna(0).to_numpy(),
     )
     return means, rows @ np.nan_to_num(fit._root), True
 

@@ -20,7 +20,6 @@ from statmine._core.columns import (
     as_series,
     check_same_rows,
     rows_of,
-    rows_where,
 )
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_names, check_number
@@ -28,7 +27,9 @@ from statmine._core.result import Result, frozen
 from statmine._model.design import Design, DesignMatrix
 from statmine._model.frame import ModelFrame, model_frame
 from statmine._model.least_squares import lengths_of
+from statmine._model.simplex import from_logs
 from statmine._model.syntax import Name, deparse, parse
+from statmine.stats._gradient import part_weights
 from statmine.stats._profile import profile_limit
 from statmine.stats._scoring import Point
 
@@ -208,11 +209,55 @@ class Regression(Result):
 
     def to_frame(self, level: float | None = None) -> pd.DataFrame:
         """A row for each estimate, with its test, and with `confint` if a `level` is given."""
-        estimates, errors = self._estimates(), self._errors().to_numpy()
+        table = self._tests(self._estimates(), self._errors().to_numpy())
+        if level is None:
+            return table
+        return table.join(self.confint(level=level).reset_index(drop=True))
+
+    def gradient(self, term: str | None = None) -> pd.Series:
+        """The composition towards which a predictor such as ilr(cbind(a, b, c)) raises the fit.
+
+        Its inner product with a row's composition is the term's share of the linear predictor.
+        It is the same for ilr(), alr() and clr().
+
+        Parameters
+        ----------
+        term
+            Which one, if the formula has several compositions or crosses one with other terms.
+        """
+        table = self.log_contrast(term)
+        return pd.Series(from_logs(table["estimate"].to_numpy()), table["term"].to_numpy())
+
+    def log_contrast(self, term: str | None = None, *, level: float = 0.95) -> pd.DataFrame:
+        """The coefficient of each part's log, with its Wald test. They sum to 0.
+
+        These are the centred log-ratios of `gradient`, and each test is that of the part's first
+        pivot coordinate.
+
+        Parameters
+        ----------
+        term
+            As in `gradient`.
+        level
+            The confidence level.
+        """
+        tail = (1 - check_number(level, "level", 0, 1, strict=True)) / 2
+        parts, weights = part_weights(self._matrix.design, self._null_space, term)
+        errors = self._sigma * lengths_of(
+            weights @ np.nan_to_num(self._root[: weights.shape[1]]), 1
+        )
+        estimates = weights @ self.coefficients.fillna(0).to_numpy()
+        table, margins = (
+            self._tests(pd.Series(estimates, parts), errors),
+            self._quantile(tail) * errors,
+        )
+        return table.assign(conf_low=estimates - margins, conf_high=estimates + margins)
+
+    def _tests(self, estimates: pd.Series, errors: Floats) -> pd.DataFrame:
         with np.errstate(all="ignore"):
             statistic = estimates.to_numpy() / errors
         below = -np.abs(statistic)
-        table = pd.DataFrame(
+        return pd.DataFrame(
             {
                 "term": estimates.index,
                 "estimate": estimates.to_numpy(copy=True),
@@ -221,9 +266,6 @@ class Regression(Result):
                 "p_value": 2 * (ndtr(below) if self._df == math.inf else stdtr(self._df, below)),
             }
         )
-        if level is None:
-            return table
-        return table.join(self.confint(level=level).reset_index(drop=True))
 
     @property
     def _sigma(self) -> float:
@@ -277,25 +319,8 @@ class Regression(Result):
         eta = matrix.map_rows(lambda rows: rows @ beta) + offset
         if matrix is self._matrix or not self._null_space.size:
             return eta
-        if (outside := matrix.map_rows(self._undetermined())).any():
-            eta[outside] = np.nan
-            warn(
-                f"The fit has aliased coefficients, which leave {rows_where(outside, index)} of "
-                "`newdata` undetermined. The prediction there is NaN."
-            )
+        eta[self._matrix.undetermined(self._null_space, matrix, index)] = np.nan
         return eta
-
-    def _undetermined(self) -> Callable[[Floats], Flags]:
-        """The test of which rows of a design have a prediction that aliasing leaves open."""
-        # An ordinal model's combinations begin with the constant, for which it has no column.
-        constant, null = np.split(self._null_space, [len(self._null_space) - self._matrix.width])
-        typical = self._matrix.map_rows(lambda rows: np.abs(rows).max(axis=0)[None]).max(axis=0)
-
-        def test(rows: Floats) -> Flags:
-            rounding = 1e-6 * (np.abs(rows) + typical) @ np.abs(null)
-            return (np.abs(rows @ null + constant.sum(axis=0)) > rounding).any(axis=1)
-
-        return test
 
     def _notes(self) -> list[str]:
         return self._sample.notes()

@@ -46,6 +46,20 @@ def from_logs(logs: Floats) -> Floats:
     return parts / parts.sum(axis=-1, keepdims=True)
 
 
+def ratios_to(logs: Floats, position: int) -> Floats:
+    """The additive log-ratios, over the part at `position`."""
+    ratios = np.delete(logs, position, axis=1)
+    ratios -= logs[:, [position]]
+    return ratios
+
+
+def balance_vectors(signs: Floats) -> Floats:
+    """Each row of 1, -1 and 0 as the unit vector that compares those two groups of parts."""
+    above, below = signs > 0, signs < 0
+    n_above, n_below = above.sum(axis=1, keepdims=True), below.sum(axis=1, keepdims=True)
+    return (above / n_above - below / n_below) / np.sqrt(1 / n_above + 1 / n_below)
+
+
 def clr_covariance(parts: Floats) -> Floats:
     """The covariance of the centred log-ratios; not finite if a part is not positive.
 
