@@ -88,8 +88,27 @@ def fit_tree(
     seed: Seed,
 ) -> Fit:
     """Grow, cross-validate and prune."""
-    predictors, x = _learn_predictors(frame, cost, method)
-    folds = draw_folds(xval, seed, frame.kept, weights)
+    predictors, x = learn_predictors(frame, cost, method)
+    rows = frame.index, frame.kept, weights
+    return fit_encoded(formula, predictors, x, *rows, method, y, control, xval=xval, seed=seed)
+
+
+def fit_encoded(
+    formula: str,
+    predictors: tuple[Predictor, ...],
+    x: Floats,
+    index: pd.Index,
+    kept: Flags,
+    weights: Floats,
+    method: Method,
+    y: Floats,
+    control: Control,
+    *,
+    xval: int | Column,
+    seed: Seed,
+) -> Fit:
+    """`fit_tree` on what `learn_predictors` gave, or on a sample of its columns."""
+    folds = draw_folds(xval, seed, kept, weights)
     limits = control.limits(len(predictors), method.relative)
     data = engine_data(predictors, x, weights)
     criterion = method.criterion(y, weights)
@@ -112,25 +131,27 @@ def fit_tree(
         )
     table[:, 2:] /= root_risk
     table[0, 2] = 1.0
-    training = Training(frame.index, frame.kept, y, weights, fallbacks[positions][grown.where])
+    training = Training(index, kept, y, weights, fallbacks[positions][grown.where])
     structure = _with_level_sets(structure, predictors)
     return Fit(formula, control, method, predictors, structure, table, training)
 
 
 def engine_data(predictors: tuple[Predictor, ...], x: Floats, weights: Floats) -> Data:
     levels = np.array([predictor.searched_levels for predictor in predictors], np.int64)
-    return Data(x, levels, np.array([predictor.cost for predictor in predictors], float), weights)
+    costs = np.array([predictor.cost for predictor in predictors], float)
+    return Data(np.require(x, float, "CW"), levels, costs, read_only(weights))
 
 
-def _learn_predictors(
-    frame: ModelFrame, cost: Column, method: Method
+def learn_predictors(
+    frame: ModelFrame, cost: Column, method: Method | None
 ) -> tuple[tuple[Predictor, ...], Floats]:
+    """The predictors and a row of numbers for each. `method` may limit a factor's levels."""
     predictors, costs = [], _costs(cost, list(frame.predictors))
     x = np.empty((len(costs), len(frame.index)))
     pairs = zip(frame.formula.predictors, frame.predictors.values(), strict=True)
     for j, (expression, column) in enumerate(pairs):
         predictor, x[j] = Predictor.learn(expression, column, costs[j])
-        if predictor.searched_levels > method.most_levels < (used := column.nunique()):
+        if method and predictor.searched_levels > method.most_levels < (used := column.nunique()):
             raise InputError(
                 f"{column_label(predictor.name)} has {used:,} levels, and this kind of tree can "
                 f"search at most {method.most_levels} exactly. Merge rare levels, make it an "

@@ -13,7 +13,7 @@ from statmine._model.simplex import from_logs, helmert_coordinates, helmert_logs
 from statmine._trees.engine.anova import Anova
 from statmine._trees.engine.criterion import Criterion
 from statmine._trees.engine.layout import Records
-from statmine._trees.engine.levels import most_bounded
+from statmine._trees.engine.levels import most_levels_searched
 from statmine._trees.methods.base import Method
 from statmine.compositions._tree_criteria import Distances, Squares
 
@@ -108,7 +108,7 @@ class SquaredMethod(_CompositionMethod):
 
     @property
     def most_levels(self) -> float:
-        return most_bounded(len(self.parts)) if len(self.parts) > 2 else np.inf
+        return most_levels_searched(len(self.parts)) if len(self.parts) > 2 else np.inf
 
     def criterion(self, y: Floats, weights: Floats) -> Criterion:
         if len(self.parts) == 2:

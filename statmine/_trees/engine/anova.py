@@ -1,79 +1,120 @@
-"""Least squares."""
+"""Least squares. A group's sums are its deviations from the mean, its weight and its rows."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from statmine._core.columns import Flags, Floats
-from statmine._core.compiled import kernel
-from statmine._trees.engine.criterion import MARGIN
-from statmine._trees.engine.layout import Entries, Sides, level_of, rises, row_of, weight_of
-from statmine._trees.engine.levels import best_prefix
+from statmine._trees.engine.criterion import (
+    MARGIN,
+    TOTAL,
+    Arrays,
+    Criterion,
+    Kernels,
+    Levels,
+    Response,
+    Scoring,
+    group_levels,
+)
+from statmine._trees.engine.layout import Entries, Sides, is_new_value, level_of, row_of, weight_of
+from statmine._trees.engine.levels import best_prefix, clear_levels
+from statmine._trees.engine.linking import by_address, inner
 
 
-class Anova(NamedTuple):
+@dataclass(frozen=True)
+class Anova(Criterion):
     """A node's value is its mean, and its risk the sum of squares."""
 
     y: Floats
     weights: Floats
-    gathered: Floats = np.empty(0)  # scratch: the responses in the order of a list
 
     @property
     def width(self) -> int:
         return 1
 
-    def for_tree(self, training: Flags, variables: int, stop: Flags) -> Self:
-        return self._replace(gathered=np.empty(len(self.y)))
+    def kernels(self, most_levels: int) -> Kernels:
+        return Kernels(_evaluate, _best_cut, _best_levels, best_prefix, between_squares, _error)
 
-    def evaluate(self, rows: Entries, value: Floats) -> tuple[float, float]:
-        return centre_and_spread(self.y, self.weights, rows, self.gathered, value)
-
-    def error(self, row: int, value: Floats) -> float:
-        return (self.y[row] - value[0]) ** 2
-
-    def best_cut(
-        self, rows: Entries, variable: int, minbucket: int, floor: float
-    ) -> tuple[float, int, bool]:
-        y, weights, gathered = self
-        high_weight, mean = gather(y, weights, rows, gathered)
-        low_sum = low_weight = best = 0.0
-        bar, position, goes_left = floor / high_weight * (1 - MARGIN), 0, False
-        for i in range(len(rows) - minbucket):
-            weight = weight_of(weights, row_of(rows[i]))
-            low_sum += (gathered[i] - mean) * weight
-            low_weight += weight
-            high_weight -= weight
-            # The gain against the bar, with no division.
-            promising = low_sum * low_sum > bar * low_weight * high_weight
-            if promising & rises(rows[i + 1]) and i + 1 >= minbucket:
-                gain = _share(low_sum, low_weight) + _share(low_sum, high_weight)
-                if gain > best:
-                    best, position, goes_left = gain, i + 1, low_sum < 0
-                    bar = gain / (low_weight + high_weight) * (1 - MARGIN)
-        return best, position, goes_left
-
-    def best_levels(
-        self, rows: Entries, codes: Floats, minbucket: int, floor: float, sides: Sides
-    ) -> float:
-        y, weights, gathered = self
-        table, total, means = np.zeros((len(sides), 3)), np.zeros(3), np.zeros(len(sides))
-        total[1], mean = gather(y, weights, rows, gathered)
-        total[2] = len(rows)
-        for i in range(len(rows)):
-            row = row_of(rows[i])
-            level, weight = level_of(codes, row), weight_of(weights, row)
-            table[level, 0] += (gathered[i] - mean) * weight
-            table[level, 1] += weight
-            table[level, 2] += 1
-        for level in range(len(sides)):
-            means[level] = table[level, 0] / table[level, 1]
-        return best_prefix(self, table, total, means, minbucket, sides)
-
-    def pair_score(self, low: Floats, high: Floats) -> tuple[float, bool]:
-        return _share(low[0], low[1]) + _share(high[0], high[1]), low[0] < high[0]
+    def arrays(self, training: Flags, variables: int) -> Arrays:
+        """The scratch space holds the responses in the order of a list."""
+        return Arrays(np.empty((1, len(self.y))), self.weights, self.y[None])
 
 
-@kernel
+@by_address
+def _evaluate(response: Response, rows: Entries, value: Floats) -> tuple[float, float]:
+    weight, value[0], squares = weight_mean_squares(
+        response.y[0], response.weights, rows, response.scratch[0]
+    )
+    return weight, squares
+
+
+@by_address
+def _error(response: Response, row: int, value: Floats) -> float:
+    residual = response.y[0, row] - value[0]
+    return residual * residual
+
+
+@by_address
+def _best_cut(
+    response: Response, rows: Entries, variable: int, minbucket: int, to_beat: float
+) -> tuple[float, int, bool]:
+    weights, gathered = response.weights, response.scratch[0]
+    high_weight, mean = gather(response.y[0], weights, rows, gathered)
+    low_sum = low_weight = best = 0.0
+    threshold, position, goes_left = to_beat / high_weight * (1 - MARGIN), 0, False
+    for i in range(len(rows) - minbucket):
+        weight = weight_of(weights, row_of(rows[i]))
+        low_sum += (gathered[i] - mean) * weight
+        low_weight += weight
+        high_weight -= weight
+        # The gain against the threshold, with no division.
+        promising = low_sum * low_sum > threshold * low_weight * high_weight
+        if promising & is_new_value(rows[i + 1]) and i + 1 >= minbucket:
+            gain = _explained(low_sum, low_weight) + _explained(low_sum, high_weight)
+            if gain > best:
+                best, position, goes_left = gain, i + 1, low_sum < 0
+                threshold = gain / (low_weight + high_weight) * (1 - MARGIN)
+    return best, position, goes_left
+
+
+@by_address
+def _best_levels(
+    response: Response,
+    levels: Levels,
+    rows: Entries,
+    codes: Floats,
+    minbucket: int,
+    to_beat: float,
+    sides: Sides,
+) -> float:
+    weights, gathered, table = response.weights, response.scratch[0], levels.table
+    clear_levels(levels, len(sides))
+    levels.sums[TOTAL, 1], mean = gather(response.y[0], weights, rows, gathered)
+    levels.sums[TOTAL, 2] = len(rows)
+    for i in range(len(rows)):
+        row = row_of(rows[i])
+        level, weight = level_of(codes, row), weight_of(weights, row)
+        table[level, 0] += (gathered[i] - mean) * weight
+        table[level, 1] += weight
+        table[level, 2] += 1
+    for code in range(len(sides)):
+        levels.keys[code] = table[code, 0] / table[code, 1]
+    return group_levels(response, levels, minbucket, to_beat, sides)
+
+
+@by_address
+def between_squares(scoring: Scoring, low: Floats, high: Floats) -> tuple[float, bool]:
+    """The `pair_score` of any number of coordinates. The lower in the last one goes left."""
+    low_squares = high_squares = 0.0
+    for k in range(len(low) - 2):
+        low_squares += low[k] * low[k]
+        high_squares += high[k] * high[k]
+    score = low_squares / low[-2] if low[-1] and low[-2] > 0 else 0.0
+    score += high_squares / high[-2] if high[-1] and high[-2] > 0 else 0.0
+    return score, low[-3] < high[-3]
+
+
+@inner
 def gather(y: Floats, weights: Floats, rows: Entries, gathered: Floats) -> tuple[float, float]:
     """Copy the rows' responses side by side, and return their weight and their mean."""
     total = weighted_sum = 0.0
@@ -86,11 +127,11 @@ def gather(y: Floats, weights: Floats, rows: Entries, gathered: Floats) -> tuple
     return total, weighted_sum / total
 
 
-@kernel
-def centre_and_spread(
-    y: Floats, weights: Floats, rows: Entries, gathered: Floats, centre: Floats
-) -> tuple[float, float]:
-    """Write the mean to `centre[0]`, and return the weight and the sum of squares."""
+@inner
+def weight_mean_squares(
+    y: Floats, weights: Floats, rows: Entries, gathered: Floats
+) -> tuple[float, float, float]:
+    """The rows' weight, their mean and their sum of squares about it."""
     total, mean = gather(y, weights, rows, gathered)
     squares, lowest, highest = 0.0, np.inf, -np.inf
     for i in range(len(rows)):
@@ -99,10 +140,9 @@ def centre_and_spread(
             squares += (gathered[i] - mean) * (gathered[i] - mean) * weight
             lowest, highest = min(lowest, gathered[i]), max(highest, gathered[i])
     # The mean of equal values can be rounded off them, which would leave noise to split.
-    centre[0] = lowest if lowest == highest else mean
-    return total, 0.0 if lowest == highest else squares
+    return (total, lowest, 0.0) if lowest == highest else (total, mean, squares)
 
 
-@kernel
-def _share(deviations: float, weight: float) -> float:
+@inner
+def _explained(deviations: float, weight: float) -> float:
     return deviations * deviations / weight if weight > 0 else 0.0

@@ -4,10 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.compiled import kernel
-from statmine._trees.engine.candidates import offer, start_candidate
-from statmine._trees.engine.criterion import MARGIN, best_cut, best_levels, error, evaluate, survey
+from statmine._core.columns import Floats, Integers
+from statmine._trees.engine.candidates import rank_candidate, start_candidate
+from statmine._trees.engine.criterion import (
+    MARGIN,
+    Levels,
+    Response,
+    best_cut,
+    best_levels,
+    error,
+    evaluate,
+    prepare_cuts,
+)
 from statmine._trees.engine.layout import (
     HELD_OUT,
     LEFT,
@@ -18,16 +26,18 @@ from statmine._trees.engine.layout import (
     ZERO,
     Data,
     Entries,
+    GrowingTree,
     Limits,
     Records,
-    Store,
-    Work,
+    Sides,
+    Workspace,
     cut_between,
     is_right_child,
-    list_of,
     row_of,
+    span_of,
     weight_of,
 )
+from statmine._trees.engine.linking import entry_point, inner
 from statmine._trees.engine.lists import SortedLists, divide, partition
 from statmine._trees.engine.surrogates import assign_sides
 
@@ -37,172 +47,184 @@ _NOISE = 1e-10
 _CELLS_PER_CALL = 2**20
 
 
-@kernel
-def root_risk(criterion: Any, rows: Entries, value: Floats) -> float:
-    return evaluate(criterion, rows, value)[1]
+@entry_point
+def root_risk(response: Response, rows: Entries, value: Floats) -> float:
+    return evaluate(response, rows, value)[1]
 
 
-@kernel
+@entry_point
 def grow(
-    criterion: Any,
+    response: Response,
+    factor: Levels,
     data: Data,
-    master: SortedLists,
+    presorted: SortedLists,
     limits: Limits,
-    work: Work,
-    store: Store,
-    stop: Flags,
+    work: Workspace,
+    tree: GrowingTree,
 ) -> bool:
-    """Grow for a while, or until the store is full. Returns whether the tree is finished.
+    """Grow for a while, or until the arrays are full. Returns whether the tree is finished.
 
-    The first call finds an empty store, and the training rows marked LEFT in `work.sides`.
+    The first call finds an empty tree, and the training rows marked LEFT in `work.sides`.
     """
-    nodes, tally, variables = store.nodes, store.tally[0], len(data.levels)
-    if tally.nodes == 0:
-        tally.nodes, nodes[0].number, nodes[0].ceiling = 1, 1, np.inf
-        _open_node(criterion, data, work, store, tally.at, _take_rows(master, work))
+    nodes, counters, variables = tree.nodes, tree.counters[0], len(data.levels)
+    if counters.nodes == 0:
+        counters.nodes, nodes[0].number, nodes[0].ceiling = 1, 1, np.inf
+        rows = work.spare[: _take_rows(presorted, work)]
+        _describe_node(response, work, tree, counters.at, rows)
     cells = 0
-    while tally.at != _FINISHED:
-        if cells > _CELLS_PER_CALL or not _has_room(data, limits, store):
+    while counters.at != _FINISHED:
+        if cells > _CELLS_PER_CALL or not _has_room(data.levels, limits, tree):
             return False
-        node = nodes[tally.at]
+        node = nodes[counters.at]
         node.complexity = limits.alpha
-        spans = work.spans[_slot(node)]
+        spans = work.spans[_span_index(node)]
         if _worth_searching(node, limits):
             cells += node.n * variables
-            _search(criterion, data, limits, work, store, node, spans)
-        if stop[0]:
+            _search(response, factor, data, limits, work, tree, node, spans)
+        if response.stop[0]:
             break
         if node.first_split < 0:
-            tally.rows_placed += node.n
-            tally.at = _climb(nodes, tally.at, limits.alpha)
+            counters.rows_placed += node.n
+            counters.at = _next_node(nodes, counters.at, limits.alpha)
             continue
-        assign_sides(data, limits, work, store, node, spans)
+        assign_sides(data, limits, work, tree, node, spans)
         if limits.reported:
-            weightless = list_of(work.lists, spans, WEIGHTLESS)
-            _narrow_margins(store.splits[node.first_split : tally.splits], data.x, weightless)
-        stayers = _stayers(work, list_of(work.lists, spans, HELD_OUT))
-        if len(stayers):
-            value = store.values[tally.at]
-            evaluate(criterion, list_of(work.lists, spans, TRAINING), value)  # `error` relies on it
-            node.stay_error, node.stay_error_squared = _errors(criterion, data, stayers, value)
+            weightless = work.lists[span_of(spans, WEIGHTLESS)]
+            _narrow_margins(tree.splits[node.first_split : counters.splits], data.x, weightless)
+        held_out = work.lists[span_of(spans, HELD_OUT)]
+        staying = work.spare[: _list_staying(held_out, work.sides, work.spare)]
+        if len(staying):
+            value = tree.values[counters.at]
+            evaluate(response, work.lists[span_of(spans, TRAINING)], value)  # `error` relies on it
+            node.stay_error, node.stay_error_squared = _errors(response, staying, value)
         children = work.spans[2 * node.depth + 2 : 2 * node.depth + 4]
         divide(work, spans, children, variables, len(spans))
-        _add_children(nodes, tally, limits.alpha)
+        _add_children(nodes, counters, limits.alpha)
         for child in range(2):
-            rows = list_of(work.lists, children[child], TRAINING)
-            _open_node(criterion, data, work, store, node.left + child, rows)
+            rows = work.lists[span_of(children[child], TRAINING)]
+            _describe_node(response, work, tree, node.left + child, rows)
         left, right = nodes[node.left], nodes[node.left + 1]
         if _worth_searching(left, limits) or _worth_searching(right, limits):
             divide(work, spans, children, ZERO, variables)
-        tally.at = node.left
+        counters.at = node.left
     # A split goes when its parent does. Parents come before their children.
-    for at in range(1, tally.nodes):
+    for at in range(1, counters.nodes):
         nodes[at].complexity = min(nodes[at].complexity, nodes[nodes[at].parent].complexity)
     return True
 
 
-@kernel
-def _take_rows(master: SortedLists, work: Work) -> Entries:
+@inner
+def _take_rows(presorted: SortedLists, work: Workspace) -> int:
     """Copy the rows marked LEFT to the root's lists, and hold out those marked RIGHT.
 
-    Returns the former in row order, which is the order in which rpart sums a root.
+    Counts the former, and leaves them in `work.spare` in row order, in which rpart sums a root.
     """
     start = 0
-    for which in range(len(master.spans)):
-        entries = list_of(master.entries, master.spans, which)
-        if which < len(master.spans) - 1:
+    for which in range(len(presorted.spans)):
+        entries = presorted.entries[span_of(presorted.spans, which)]
+        if which < len(presorted.spans) - 1:
             length = partition(entries, work.sides, work.lists[start:], work.spare)[0]
         else:
             training, length = partition(entries, work.sides, work.spare, work.lists[start:])
         work.spans[1, which, 0], work.spans[1, which, 1] = start, start + length
         start += length
-    return work.spare[:training]
+    return training
 
 
-@kernel
-def _open_node(
-    criterion: Any, data: Data, work: Work, store: Store, at: int, rows: Entries
+@inner
+def _describe_node(
+    response: Response, work: Workspace, tree: GrowingTree, at: int, rows: Entries
 ) -> None:
     """Describe a new node as a leaf, from its training `rows`, and score its held-out rows."""
-    node, value, where = store.nodes[at], store.values[at], work.where
-    node.weight, node.risk = evaluate(criterion, rows, value)
+    node, value, where = tree.nodes[at], tree.values[at], work.where
+    node.weight, node.risk = evaluate(response, rows, value)
     node.n, node.first_split, node.branch_risk = len(rows), -1, node.risk
-    held_out = list_of(work.lists, work.spans[_slot(node)], HELD_OUT)
-    for arrived in (rows, held_out):
-        for i in range(len(arrived)):
-            where[row_of(arrived[i])] = at
-    node.error, node.error_squared = _errors(criterion, data, held_out, value)
+    held_out = work.lists[span_of(work.spans[_span_index(node)], HELD_OUT)]
+    for i in range(len(rows)):
+        where[row_of(rows[i])] = at
+    for i in range(len(held_out)):
+        where[row_of(held_out[i])] = at
+    node.error, node.error_squared = _errors(response, held_out, value)
 
 
-@kernel
-def _errors(criterion: Any, data: Data, held_out: Entries, value: Floats) -> tuple[float, float]:
+@inner
+def _errors(response: Response, held_out: Entries, value: Floats) -> tuple[float, float]:
     total = squares = 0.0
     for i in range(len(held_out)):
         row = row_of(held_out[i])
-        weight = weight_of(data.weights, row)
+        weight = weight_of(response.weights, row)
         if weight > 0:
-            own = error(criterion, row, value)
+            own = error(response, row, value)
             total += weight * own
             squares += weight * own * own
     return total, squares
 
 
-@kernel
-def _slot(node: Any) -> int:
+@inner
+def _span_index(node: Any) -> int:
     return 2 * node.depth + is_right_child(node)
 
 
-@kernel
-def _has_room(data: Data, limits: Limits, store: Store) -> bool:
-    tally, levels = store.tally[0], 0
-    for count in data.levels:
+@inner
+def _has_room(level_counts: Integers, limits: Limits, tree: GrowingTree) -> bool:
+    counters, levels = tree.counters[0], 0
+    for count in level_counts:
         levels += count
     return (
-        tally.nodes + 2 <= len(store.nodes)
-        and tally.splits + 1 + limits.maxcompete + limits.maxsurrogate <= len(store.splits)
-        and tally.level_sides + 2 * levels <= len(store.level_sides)
+        counters.nodes + 2 <= len(tree.nodes)
+        and counters.splits + 1 + limits.maxcompete + limits.maxsurrogate <= len(tree.splits)
+        and counters.level_sides + 2 * levels <= len(tree.level_sides)
     )
 
 
-@kernel
+@inner
 def _worth_searching(node: Any, limits: Limits) -> bool:
     big_enough = node.n >= limits.minsplit and node.depth < limits.maxdepth
     return big_enough and node.risk > 0 and min(node.risk, node.ceiling) > limits.alpha
 
 
-@kernel
+@inner
 def _search(
-    criterion: Any, data: Data, limits: Limits, work: Work, store: Store, node: Any, spans: Integers
+    response: Response,
+    factor: Levels,
+    data: Data,
+    limits: Limits,
+    work: Workspace,
+    tree: GrowingTree,
+    node: Any,
+    spans: Integers,
 ) -> None:
-    """Store the node's best split and its competitors, if it has any."""
-    candidate, tally = work.candidate[0], store.tally[0]
-    ranked = store.splits[tally.splits : tally.splits + 1 + limits.maxcompete]
+    """Record the node's best split and its competitors, if it has any."""
+    candidate, counters = work.candidate[0], tree.counters[0]
+    ranked = tree.splits[counters.splits : counters.splits + 1 + limits.maxcompete]
     unit, count = node.risk if limits.relative else 1.0, ZERO
-    survey(criterion, data, work.lists, spans)
+    if response.prepare_cuts:
+        prepare_cuts(response, data.levels, work.lists, spans)
     for variable in range(len(data.levels)):
-        rows, x = list_of(work.lists, spans, variable), data.x[variable]
+        rows, x = work.lists[span_of(spans, variable)], data.x[variable]
         if len(rows) < 2 * limits.minbucket:
             continue
         levels, cost = data.levels[variable], data.cost[variable]
-        floor = ranked[-1].improve * cost * unit * (1 - MARGIN) if count == len(ranked) else 0.0
-        level_sides = start_candidate(candidate, variable, levels, store.level_sides, tally)
+        to_beat = ranked[-1].improve * cost * unit * (1 - MARGIN) if count == len(ranked) else 0.0
+        level_sides = tree.level_sides[counters.level_sides : counters.level_sides + levels]
+        start_candidate(candidate, variable, level_sides, counters.level_sides)
         if levels:
-            gain = best_levels(criterion, rows, x, limits.minbucket, floor, level_sides)
+            gain = best_levels(response, factor, rows, x, limits.minbucket, to_beat, level_sides)
         else:
-            gain, below, goes_left = best_cut(criterion, rows, variable, limits.minbucket, floor)
+            gain, below, goes_left = best_cut(response, rows, variable, limits.minbucket, to_beat)
             low, high = x[row_of(rows[below - 1])], x[row_of(rows[below])]
             candidate.cut, candidate.margin = cut_between(low, high)
             candidate.low_side = LEFT if goes_left else RIGHT
-        tally.largest_improve = max(tally.largest_improve, gain / unit)
-        if gain / unit > _NOISE * tally.largest_improve:
+        counters.largest_improve = max(counters.largest_improve, gain / unit)
+        if gain / unit > _NOISE * counters.largest_improve:
             candidate.improve, candidate.count = gain / unit / cost, len(rows)
-            count = offer(candidate, levels, ranked, count, tally)
+            count = rank_candidate(candidate, levels, ranked, count, counters)
     if count:
-        node.first_split, node.competitors = tally.splits, count - 1
-        tally.splits += count
+        node.first_split, node.competitors = counters.splits, count - 1
+        counters.splits += count
 
 
-@kernel
+@inner
 def _narrow_margins(splits: Records, x: Floats, weightless: Entries) -> None:
     """Rows of weight 0 are not searched, so they can lie nearer to a cut than any that was."""
     for split in splits:
@@ -212,34 +234,39 @@ def _narrow_margins(splits: Records, x: Floats, weightless: Entries) -> None:
                 split.margin = distance
 
 
-@kernel
-def _stayers(work: Work, rows: Entries) -> Entries:
+@inner
+def _list_staying(rows: Entries, sides: Sides, staying: Entries) -> int:
+    """List and count the rows that go to neither child."""
     count = 0
     for i in range(len(rows)):
-        work.spare[count] = rows[i]
-        count += work.sides[row_of(rows[i])] == STAY
-    return work.spare[:count]
+        staying[count] = rows[i]
+        count += sides[row_of(rows[i])] == STAY
+    return count
 
 
-@kernel
-def _add_children(nodes: Records, tally: Any, alpha: float) -> None:
-    node = nodes[tally.at]
-    node.left = tally.nodes
-    tally.nodes += 2
+@inner
+def _add_children(nodes: Records, counters: Any, alpha: float) -> None:
+    node = nodes[counters.at]
+    node.left = counters.nodes
+    counters.nodes += 2
     for side in range(2):
         child = nodes[node.left + side]
-        child.number, child.parent, child.depth = 2 * node.number + side, tally.at, node.depth + 1
+        child.number, child.parent, child.depth = (
+            2 * node.number + side,
+            counters.at,
+            node.depth + 1,
+        )
     nodes[node.left].ceiling = min(node.risk, node.ceiling) - alpha
-    # At most this; `_climb` lowers it once the left branch is known.
+    # At most this; `_next_node` lowers it once the left branch is known.
     nodes[node.left + 1].ceiling = node.ceiling - alpha
 
 
-@kernel
-def _climb(nodes: Records, at: int, alpha: float) -> int:
+@inner
+def _next_node(nodes: Records, at: int, alpha: float) -> int:
     """Close every branch that ends with the leaf `at`, and return the next node to grow."""
     while at and is_right_child(nodes[at]):
         at = nodes[at].parent
-        _close(nodes[at], nodes[nodes[at].left], nodes[nodes[at].left + 1], alpha)
+        _set_complexity(nodes[at], nodes[nodes[at].left], nodes[nodes[at].left + 1], alpha)
     if at == 0:
         return _FINISHED
     left, parent = nodes[at], nodes[nodes[at].parent]
@@ -248,8 +275,8 @@ def _climb(nodes: Records, at: int, alpha: float) -> int:
     return at + 1
 
 
-@kernel
-def _close(node: Any, left: Any, right: Any, alpha: float) -> None:
+@inner
+def _set_complexity(node: Any, left: Any, right: Any, alpha: float) -> None:
     """The node's complexity is its gain per split, without children that would be pruned first."""
     weaker, stronger = (left, right) if right.complexity > left.complexity else (right, left)
     risk = weaker.branch_risk + stronger.branch_risk

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
+from statmine._trees.engine.linking import entry_point, inner
 
 Records: TypeAlias = NDArray[Any]
 # A list of rows, each packed with a flag: see `entry_of`.
@@ -62,7 +62,7 @@ GROWING_NODE = np.dtype(
         ("stay_error_squared", np.float64),
     ]
 )
-TALLY = np.dtype(
+COUNTERS = np.dtype(
     [
         ("nodes", np.int64),
         ("splits", np.int64),
@@ -98,7 +98,7 @@ class Limits(NamedTuple):
     reported: bool  # if not, surrogates are found only when a row needs one
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's copy of the lists, and its scratch space."""
 
     lists: Entries
@@ -107,25 +107,26 @@ class Work(NamedTuple):
     sides: Sides
     where: Integers  # the last node that each row has reached
     candidate: Records
+    level_counts: Floats  # (level, 6), for surrogates
 
 
-class Store(NamedTuple):
+class GrowingTree(NamedTuple):
     """A growing tree."""
 
     nodes: Records
     values: Floats  # (nodes, the criterion's width)
     splits: Records
     level_sides: Sides
-    tally: Records
+    counters: Records
 
 
-@kernel
-def entry_of(row: int, rises: bool) -> int:
+@inner
+def entry_of(row: int, is_new: bool) -> int:
     """A row, and whether its value is above that of the entry before it in the list.
 
     With the flag at hand, a search for a cut never has to fetch the values themselves.
     """
-    return 2 * row + rises
+    return 2 * row + is_new
 
 
 def entries_of(rows: Integers) -> Entries:
@@ -133,51 +134,52 @@ def entries_of(rows: Integers) -> Entries:
     return 2 * rows.astype(np.uint32)
 
 
-@kernel
+@inner
 def row_of(entry: int) -> int:
     return entry >> 1
 
 
-@kernel
-def rises(entry: int) -> int:
+@inner
+def is_new_value(entry: int) -> int:
     """1 if a cut can fall before this entry, or else 0."""
     return entry & 1
 
 
-@kernel
+@inner
 def goes_left(side: int) -> int:
     """1 or 0, to count with instead of branching."""
     return side & LEFT
 
 
-@kernel
+@inner
 def goes_right(side: int) -> int:
     return side >> 1
 
 
-@kernel
+@inner
 def is_right_child(node: Any) -> int:
     """1 or 0. The root counts as one."""
     return node.number & 1
 
 
-@kernel
-def list_of(lists: Entries, spans: Integers, which: int) -> Entries:
-    return lists[spans[which, 0] : spans[which, 1]]
+@inner
+def span_of(spans: Integers, which: int) -> slice:
+    """Where one of a node's lists lies among all the entries."""
+    return slice(spans[which, 0], spans[which, 1])
 
 
-@kernel
+@inner
 def weight_of(weights: Floats, row: int) -> float:
     return weights[row] if len(weights) else 1.0
 
 
-@kernel
+@inner
 def level_of(codes: Floats, row: int) -> Any:
     """Unsigned, which spares numba's check for a negative index."""
     return np.uint32(codes[row] - 1)
 
 
-@kernel
+@entry_point
 def cut_between(low: float, high: float) -> tuple[float, float]:
     """A cut with `low` below it and `high` not, and its margin: how far off the nearer one is.
 

@@ -1,7 +1,7 @@
-"""Searches over the ways to group a factor's levels.
+"""Searches over the ways to group a factor's levels: the choices for `group_levels`.
 
-`table` has a row of sums for each level, the last being its number of rows, and `total` has the
-sums over all levels. Each search writes the levels' `sides`, and returns the gain in `pair_score`.
+Each reads the sums of the first ``len(sides)`` levels and their total from `Levels`, writes the
+levels' `sides`, and returns the gain in `pair_score`.
 """
 
 from typing import Any
@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
-from statmine._core.compiled import kernel
-from statmine._trees.engine.criterion import pair_score
-from statmine._trees.engine.layout import LEFT, RIGHT, Sides
+from statmine._trees.engine.criterion import HIGH, LOW, TOTAL, Levels, Response, Scoring, pair_score
+from statmine._trees.engine.layout import LEFT, RIGHT, ZERO, Sides
+from statmine._trees.engine.linking import allocating_by_address, by_address, inner
 
 # Up to here, trying every subset is quick, and settles ties by the same rounding as rpart.
 _MOST_ENUMERATED = 12
 _TIED = 1e-13
+_POWER_STEPS = 3
 
 
-def most_bounded(dimensions: int) -> int:
+def most_levels_searched(dimensions: int) -> int:
     """The levels that `best_subset` searches in about a second, for so many classes or parts.
 
     The bound rules out less as the dimensions grow.
@@ -26,19 +27,25 @@ def most_bounded(dimensions: int) -> int:
     return 32 if dimensions <= 10 else 28 if dimensions <= 20 else 24 if dimensions <= 40 else 20
 
 
-@kernel
+def exact_search(most_levels: int) -> Any:
+    """`best_subset`, or the part of it that few levels need, which is quicker to compile."""
+    return try_subsets if most_levels <= _MOST_ENUMERATED else best_subset
+
+
+@by_address
 def best_prefix(
-    criterion: Any, table: Floats, total: Floats, keys: Floats, minbucket: int, sides: Sides
+    response: Response, levels: Levels, minbucket: int, to_beat: float, sides: Sides
 ) -> float:
-    """Rank the levels by `keys`, and cut the ranking."""
-    order = _ranked(_present(table), keys)
-    low, high = np.zeros(len(total)), total.copy()
-    base = best = pair_score(criterion, low, high)[0]
+    """Rank the levels by their keys, and cut the ranking."""
+    order = levels.order[: _start_search(levels, len(sides))]
+    _sort_by_key(order, levels.keys)
+    low, high = levels.sums[LOW], levels.sums[HIGH]
+    base = best = pair_score(response.scoring, low, high)[0]
     length, goes_left = 0, False
     for taken in range(1, len(order)):
-        _move(table, order[taken - 1], 1.0, low, high)
+        _move(levels.table, order[taken - 1], 1.0, low, high)
         if low[-1] >= minbucket and high[-1] >= minbucket:
-            score, low_left = pair_score(criterion, low, high)
+            score, low_left = pair_score(response.scoring, low, high)
             if score > best:
                 best, length, goes_left = score, taken, low_left
     for place in range(len(order)):
@@ -46,84 +53,113 @@ def best_prefix(
     return best - base
 
 
-@kernel
+@by_address
+def best_on_main_axis(
+    response: Response, levels: Levels, minbucket: int, to_beat: float, sides: Sides
+) -> float:
+    """Rank the levels along the first principal axis of their means, and cut the ranking.
+
+    The sums are deviations in each coordinate, the weight and the rows. The search is exact if the
+    means lie on a line, as those of two classes do (Coppersmith, Hong and Hosking 1999).
+    """
+    table, keys, axis = levels.table, levels.keys, levels.sums[LOW]
+    present = levels.order[: _start_search(levels, len(sides))]
+    dimensions, farthest, longest = len(axis) - 2, 0, 0.0
+    for level in present:
+        squares = 0.0
+        for k in range(dimensions):
+            squares += table[level, k] * table[level, k]
+        if squares > longest * table[level, -2]:
+            farthest, longest = level, squares / table[level, -2]
+    if longest == 0:
+        return 0.0
+    for level in present:
+        keys[level] = level == farthest
+    for _ in range(_POWER_STEPS if len(present) > 2 else 0):
+        clear(axis)
+        for level in present:
+            for k in range(dimensions):
+                axis[k] += table[level, k] * keys[level]
+        for level in present:
+            projection = 0.0
+            for k in range(dimensions):
+                projection += table[level, k] * axis[k]
+            keys[level] = projection / (table[level, -2] * longest)
+    return best_prefix(response, levels, minbucket, to_beat, sides)
+
+
+@by_address
 def try_subsets(
-    criterion: Any, table: Floats, total: Floats, minbucket: int, sides: Sides
+    response: Response, levels: Levels, minbucket: int, to_beat: float, sides: Sides
 ) -> float:
     """Try every subset in Gray order, which moves one level at a time."""
-    present = _present(table)
-    movable = len(present) - (table[-1, -1] > 0)
-    low, high = np.zeros(len(total)), total.copy()
-    base = best = pair_score(criterion, low, high)[0]
-    subset = best_subset = 0
-    goes_left = False
+    present = levels.order[: _start_search(levels, len(sides))]
+    movable = len(present) - (levels.table[len(sides) - 1, -1] > 0)
+    low, high = levels.sums[LOW], levels.sums[HIGH]
+    base = best = pair_score(response.scoring, low, high)[0]
+    subset = chosen = ZERO
+    goes_left = np.bool_(False)
     for step in range(1, 1 << movable):
         bit = 0
         while not step >> bit & 1:
             bit += 1
         subset ^= 1 << bit
-        _move(table, present[bit], 1.0 if subset >> bit & 1 else -1.0, low, high)
+        _move(levels.table, present[bit], 1.0 if subset >> bit & 1 else -1.0, low, high)
         if low[-1] >= minbucket and high[-1] >= minbucket:
-            score, low_left = pair_score(criterion, low, high)
+            score, low_left = pair_score(response.scoring, low, high)
             if score > best:
-                best, best_subset, goes_left = score, subset, low_left
-    _write_subset(present, best_subset, goes_left, sides)
+                best, chosen, goes_left = score, subset, low_left
+    _write_subset(present, chosen, goes_left, sides)
     return best - base
 
 
-@kernel
+@allocating_by_address
 def best_subset(
-    criterion: Any,
-    table: Floats,
-    total: Floats,
-    minbucket: int,
-    floor: float,
-    sides: Sides,
-    stop: Flags,
+    response: Response, levels: Levels, minbucket: int, to_beat: float, sides: Sides
 ) -> float:
     """The best of all subsets, for a score that merging groups can only lower.
 
     Many levels are searched by repetitive branch and bound. Levels yet to be placed can add
     no more than their own best score, so the search is run on ever longer tails of the levels.
     """
-    present = _present(table)
-    count = len(present)
+    count = _start_search(levels, len(sides))
     if count <= _MOST_ENUMERATED:
-        return try_subsets(criterion, table, total, minbucket, sides)
-    low, high = np.zeros(len(total)), total.copy()
-    base = pair_score(criterion, low, high)[0]
-    levels, keys, slack = np.empty((count, len(total))), np.empty(count), _TIED * abs(base)
+        return try_subsets(response, levels, minbucket, to_beat, sides)
+    scoring, stop, table, keys = response.scoring, response.stop, levels.table, levels.keys
+    present, low, high = levels.order[:count], levels.sums[LOW], levels.sums[HIGH]
+    base = pair_score(scoring, low, high)[0]
+    bits, slack = np.zeros(count, np.int64), _TIED * abs(base)
     for bit in range(count):
-        level = table[present[bit]]
-        slack += _TIED * abs(pair_score(criterion, low, level)[0])
+        slack += _TIED * abs(pair_score(scoring, low, table[present[bit]])[0])
         _move(table, present[bit], 1.0, low, high)
-        keys[bit] = -pair_score(criterion, low, high)[0]
+        bits[bit], keys[bit] = bit, -pair_score(scoring, low, high)[0]
         _move(table, present[bit], -1.0, low, high)
     # The levels that stand out most are placed first, so that bad branches fail early.
-    bits = _ranked(np.arange(count), keys)
+    _sort_by_key(bits, keys)
+    ranked, groups = np.zeros((count, len(low))), np.zeros((2 * count + 2, len(low)))
     for place in range(count):
-        for column in range(len(total)):
-            levels[place, column] = table[present[bits[place]], column]
-    tails, subset = np.zeros(count + 1), 0
+        for column in range(len(low)):
+            ranked[place, column] = table[present[bits[place]], column]
+    tails, tried, subset = np.zeros(count + 1), np.zeros(count + 1, np.int64), ZERO
     for first in range(count - 1, -1, -1):
-        least = -np.inf if first else base + max(floor, 4 * count * slack)
-        fewest = 0 if first else minbucket
-        score, subset = _branch(
-            criterion, levels, bits, tails, first, subset, least, fewest, slack, stop
+        least = -np.inf if first else base + max(to_beat, 4 * count * slack)
+        fewest = ZERO if first else minbucket
+        score, subset = _branch_and_bound(
+            scoring, ranked, bits, tails, first, subset, least, fewest, slack, stop, groups, tried
         )
         tails[first] = score + slack
     if subset < 0:
         return 0.0
     for bit in range(count):
         _move(table, present[bit], 1.0 * (subset >> bit & 1), low, high)
-    score, goes_left = pair_score(criterion, low, high)
+    score, goes_left = pair_score(scoring, low, high)
     _write_subset(present, subset, goes_left, sides)
     return score - base
 
 
-@kernel
-def _branch(
-    criterion: Any,
+@inner
+def _branch_and_bound(
+    scoring: Scoring,
     levels: Floats,
     bits: Integers,
     tails: Floats,
@@ -133,11 +169,16 @@ def _branch(
     minbucket: int,
     slack: float,
     stop: Flags,
+    groups: Floats,
+    tried: Integers,
 ) -> tuple[float, int]:
-    """The best score above `least` for the levels from `first` on, and its subset, or -1."""
+    """The best score above `least` for the levels from `first` on, and its subset, or -1.
+
+    At each place `groups` has the sums outside and inside the subset, which are 0 up to `first`,
+    and `tried` counts the sides that the level has been put on.
+    """
     count, width = levels.shape
-    groups = np.zeros((2 * count + 2, width))  # at each place, the sums outside and inside
-    tried, rows = np.zeros(count + 1), 0.0
+    tried[first], rows = 0, 0.0
     for place in range(first, count):
         rows += levels[place, -1]
     best, best_subset, subset, place = least, -1, 0, first
@@ -156,7 +197,7 @@ def _branch(
             low[column] = groups[2 * place + 1, column] + inside * levels[place, column]
         if rows - max(low[-1], high[-1]) < minbucket:
             continue
-        bound = pair_score(criterion, low, high)[0] + tails[place + 1]
+        bound = pair_score(scoring, low, high)[0] + tails[place + 1]
         # Only the last search must look among ties, for the first in Gray order.
         if bound <= (best - slack if first == 0 and best_subset >= 0 else best + slack):
             continue
@@ -170,7 +211,7 @@ def _branch(
     return best, best_subset
 
 
-@kernel
+@inner
 def _gray_rank(subset: int) -> int:
     rank = 0
     while subset > 0:
@@ -179,17 +220,35 @@ def _gray_rank(subset: int) -> int:
     return rank
 
 
-@kernel
-def _present(table: Floats) -> Integers:
-    present, count = np.empty(len(table), np.int64), 0
-    for level in range(len(table)):
-        present[count] = level
-        count += table[level, -1] > 0
-    return present[:count]
+@inner
+def clear(sums: Floats) -> None:
+    """``sums[:] = 0``, which takes numba far longer to compile."""
+    for column in range(len(sums)):
+        sums[column] = 0.0
 
 
-@kernel
-def _ranked(items: Integers, keys: Floats) -> Integers:
+@inner
+def clear_levels(levels: Levels, count: int) -> None:
+    """Set the total, and the sums of the first `count` levels, to 0."""
+    clear(levels.sums[TOTAL])
+    for level in range(count):
+        clear(levels.table[level])
+
+
+@inner
+def _start_search(levels: Levels, count: int) -> int:
+    """Put everything in the high group, list the levels that have rows, and count them."""
+    sums, present = levels.sums, 0
+    for column in range(sums.shape[1]):
+        sums[LOW, column], sums[HIGH, column] = 0.0, sums[TOTAL, column]
+    for level in range(count):
+        levels.order[present] = level
+        present += levels.table[level, -1] > 0
+    return present
+
+
+@inner
+def _sort_by_key(items: Integers, keys: Floats) -> None:
     """Shell's sort by key, then item. numba's own stable sort takes seconds to compile."""
     gap = len(items)
     while gap > 1:
@@ -203,17 +262,16 @@ def _ranked(items: Integers, keys: Floats) -> Integers:
                 items[place] = other
                 place -= gap
             items[place] = item
-    return items
 
 
-@kernel
+@inner
 def _move(table: Floats, level: int, sign: float, low: Floats, high: Floats) -> None:
     for column in range(len(low)):
         low[column] += sign * table[level, column]
         high[column] -= sign * table[level, column]
 
 
-@kernel
+@inner
 def _write_subset(present: Integers, subset: int, goes_left: bool, sides: Sides) -> None:
     for bit in range(len(present)):
         sides[present[bit]] = LEFT if (subset >> bit & 1) == goes_left else RIGHT

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
 from statmine._core.threads import map_threads, spans
 from statmine._trees.engine.layout import (
     TRAINING,
@@ -13,15 +12,16 @@ from statmine._trees.engine.layout import (
     Data,
     Entries,
     Sides,
-    Work,
+    Workspace,
     entries_of,
     entry_of,
     goes_left,
     goes_right,
-    rises,
+    is_new_value,
     row_of,
     weight_of,
 )
+from statmine._trees.engine.linking import entry_point, inner
 
 _CELLS_PER_TASK = 2**16
 
@@ -60,16 +60,18 @@ def _sort(x: Floats, weights: Floats, by_value: bool, entries: Entries) -> int:
     """A stable sort. Sorting each value's leading bits with its row is far faster than argsort."""
     row_mask = (1 << len(x).bit_length()) - 1
     keys = np.empty(len(x), np.int64)
-    keys = keys[: _pack(x, x.view(np.int64), weights, row_mask, by_value, keys)]
+    keys = keys[: _write_keys(x, x.view(np.int64), weights, row_mask, by_value, keys)]
     if by_value:
         keys.sort()
-    if not _unpack(keys, x, row_mask, by_value, entries):
-        _unpack(keys[np.argsort(x[keys & row_mask], kind="stable")], x, row_mask, by_value, entries)
+    if not _write_list(keys, x, row_mask, by_value, entries):
+        _write_list(
+            keys[np.argsort(x[keys & row_mask], kind="stable")], x, row_mask, by_value, entries
+        )
     return len(keys)
 
 
-@kernel
-def _pack(
+@entry_point
+def _write_keys(
     x: Floats, bits: Integers, weights: Floats, row_mask: int, by_value: bool, keys: Integers
 ) -> int:
     count = 0
@@ -81,13 +83,13 @@ def _pack(
     return count
 
 
-@kernel
-def _unpack(keys: Integers, x: Floats, row_mask: int, by_value: bool, entries: Entries) -> bool:
+@entry_point
+def _write_list(keys: Integers, x: Floats, row_mask: int, by_value: bool, entries: Entries) -> bool:
     """Write the list, ordering values that share leading bits. False if there are too many."""
     moves_left = len(keys)
     for i in range(len(keys)):
         key, row = keys[i], keys[i] & row_mask
-        entries[i] = entry_of(row, True)
+        entries[i] = entry_of(row, np.bool_(True))
         if not by_value or i == 0 or key ^ keys[i - 1] | row_mask != row_mask:
             continue
         place = i
@@ -101,30 +103,30 @@ def _unpack(keys: Integers, x: Floats, row_mask: int, by_value: bool, entries: E
     return True
 
 
-@kernel
+@inner
 def partition(entries: Entries, sides: Sides, left: Entries, right: Entries) -> tuple[int, int]:
     """Deal rows to `left`, which may be `entries` itself, and `right`. Returns their numbers.
 
-    There is no branch, because the sides are unpredictable. An entry rises on its side if any has
-    since that side's last.
+    There is no branch, because the sides are unpredictable. An entry has a new value on its side if
+    any has had one since that side's last.
     """
-    on_left = on_right = rose_left = rose_right = 0
+    on_left = on_right = new_on_left = new_on_right = 0
     for i in range(len(entries)):
         entry = entries[i]
         side = sides[row_of(entry)]
-        rose_left |= rises(entry)
-        rose_right |= rises(entry)
-        left[np.uint64(on_left)] = entry | rose_left
-        right[np.uint64(on_right)] = entry | rose_right
+        new_on_left |= is_new_value(entry)
+        new_on_right |= is_new_value(entry)
+        left[np.uint64(on_left)] = entry | new_on_left
+        right[np.uint64(on_right)] = entry | new_on_right
         on_left += goes_left(side)
         on_right += goes_right(side)
-        rose_left &= ~goes_left(side)
-        rose_right &= ~goes_right(side)
+        new_on_left &= ~goes_left(side)
+        new_on_right &= ~goes_right(side)
     return on_left, on_right
 
 
-@kernel
-def divide(work: Work, node: Integers, children: Integers, first: int, stop: int) -> None:
+@inner
+def divide(work: Workspace, node: Integers, children: Integers, first: int, stop: int) -> None:
     """Divide a node's lists `first` to `stop` in place. `node` and `children` hold the spans."""
     lists, sides, spare = work.lists, work.sides, work.spare
     for which in range(first, stop):

@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
 from statmine._trees.engine.layout import LEFT, RIGHT, STAY, Records, Sides, goes_right
+from statmine._trees.engine.linking import entry_point, inner
 
 
-@kernel
+@inner
 def side_of(split: Any, level_sides: Sides, value: float) -> int:
     if np.isnan(value):
         return STAY
     if split.levels >= 0:
-        return level_sides[split.levels + int(value) - 1]
+        return level_sides[split.levels + np.int64(value) - 1]
     return split.low_side ^ (LEFT + RIGHT) * (value >= split.cut)
 
 
-@kernel
+@inner
 def follow_surrogates(
     first: int, count: int, splits: Records, level_sides: Sides, x: Floats, row: int
 ) -> tuple[int, int]:
@@ -33,12 +33,12 @@ def follow_surrogates(
     return STAY, -1
 
 
-@kernel
+@inner
 def heavier_side(left: float, right: float) -> int:
     return LEFT if left > right else RIGHT if right > left else STAY
 
 
-@kernel
+@entry_point
 def descend(
     nodes: Records,
     rights: Integers,

@@ -14,17 +14,17 @@ from statmine._core.threads import map_threads, thread_count
 from statmine._trees.engine.criterion import Criterion
 from statmine._trees.engine.grow import grow, root_risk
 from statmine._trees.engine.layout import (
+    COUNTERS,
     DEEPEST,
     GROWING_NODE,
     RIGHT,
     SPLIT,
-    TALLY,
     Data,
+    GrowingTree,
     Limits,
     Records,
     Sides,
-    Store,
-    Work,
+    Workspace,
 )
 from statmine._trees.engine.lists import SortedLists, sort_lists
 
@@ -83,8 +83,8 @@ def grow_trees(
 
 def grow_roots(criterion: Criterion, data: Data, limits: Limits, folds: Folds) -> dict[int, Grown]:
     """The root of each fold alone, which is all that a tree with no split is validated on."""
-    # The engine wants a predictor. As a factor of one level it needs no sorting.
-    blank = data._replace(x=np.ones((1, len(folds.labels))), levels=np.ones(1, np.int64))
+    # The engine wants a predictor, though it will not search it.
+    blank = data._replace(x=np.ones((1, len(folds.labels))), levels=np.zeros(1, np.int64))
     return grow_trees(criterion, blank, limits._replace(maxdepth=0), 0.0, folds, full=False)
 
 
@@ -99,36 +99,38 @@ class _Job:
     stop: Flags = field(default_factory=lambda: np.zeros(1, bool))
 
     def run(self, threads: int, advance: Callable[[float], None]) -> dict[int, Grown]:
-        master = sort_lists(self.data)
-        threads = min(threads, len(self.waiting), max(_COPIES_BUDGET // master.entries.nbytes, 2))
-        works = [_new_work(master, self.data.x.shape[1]) for _ in range(threads)]
-        least = self.cp * self._root_risk(master)
+        presorted = sort_lists(self.data)
+        threads = min(
+            threads, len(self.waiting), max(_COPIES_BUDGET // presorted.entries.nbytes, 2)
+        )
+        works = [_new_workspace(presorted, self.data) for _ in range(threads)]
+        least = self.cp * self._root_risk(presorted)
         alphas = np.append(self.folds.rescaled(np.array([least])), least).tolist()
         grown = {}
 
-        def grow_waiting(work: Work) -> None:
+        def grow_waiting(work: Workspace) -> None:
             while not self.stop[0]:
                 try:
                     fold = self.waiting.popleft()
                 except IndexError:
                     return
-                grown[fold] = self._grow(master, work, fold, alphas[fold], advance)
+                grown[fold] = self._grow(presorted, work, fold, alphas[fold], advance)
 
         map_threads(grow_waiting, works)
         return grown
 
-    def _root_risk(self, master: SortedLists) -> float:
-        rows = master.entries[slice(*master.spans[-1])]
-        criterion = self.criterion.for_tree(np.ones(len(rows), bool), len(self.data.x), self.stop)
-        risk = root_risk(criterion, rows, np.empty(criterion.width))
+    def _root_risk(self, presorted: SortedLists) -> float:
+        rows = presorted.entries[slice(*presorted.spans[-1])]
+        response, _ = self.criterion.for_tree(np.ones(len(rows), bool), self.data.levels, self.stop)
+        risk = root_risk(response, rows, np.empty(self.criterion.width))
         if not np.isfinite(risk) and not self.stop[0]:
             raise InputError("The response or the weights are too large to sum. Rescale them.")
         return risk
 
     def _grow(
         self,
-        master: SortedLists,
-        work: Work,
+        presorted: SortedLists,
+        work: Workspace,
         fold: int,
         alpha: float,
         advance: Callable[[float], None],
@@ -137,49 +139,51 @@ class _Job:
         competitors = self.limits.maxcompete if is_full else 0
         limits = self.limits._replace(alpha=alpha, maxcompete=competitors, reported=is_full)
         np.subtract(RIGHT, training, out=work.sides, dtype=np.uint8)  # LEFT is one less
-        criterion = self.criterion.for_tree(training, len(self.data.x), self.stop)
-        store, done = _new_store(criterion.width), 0.0
-        while not grow(criterion, self.data, master, limits, work, store, self.stop):
-            store = _with_room(store, self.data, limits)
-            share = store.tally["rows_placed"][0] / len(training)
+        response, factor = self.criterion.for_tree(training, self.data.levels, self.stop)
+        tree, done = _new_tree(self.criterion.width), 0.0
+        while not grow(response, factor, self.data, presorted, limits, work, tree):
+            tree = _with_room(tree, self.data, limits)
+            share = tree.counters["rows_placed"][0] / len(training)
             advance(share - done)
             done = share
         advance(1 - done)
-        count = store.tally["nodes"][0]
-        nodes, values = store.nodes[:count], store.values[:count]
+        count = tree.counters["nodes"][0]
+        nodes, values = tree.nodes[:count], tree.values[:count]
         if not is_full:
             return Grown(nodes, values, alpha, work.where[~training], _NO_SPLITS, _NO_SIDES)
         if nodes["complexity"][0] <= alpha:
             self.stop[0] = True
-        return Grown(nodes, values, alpha, work.where.copy(), store.splits, store.level_sides)
+        return Grown(nodes, values, alpha, work.where.copy(), tree.splits, tree.level_sides)
 
 
-def _new_work(master: SortedLists, rows: int) -> Work:
-    return Work(
-        lists=np.empty_like(master.entries),
-        spans=np.zeros((2 * DEEPEST + 2, len(master.spans), 2), np.int64),
+def _new_workspace(presorted: SortedLists, data: Data) -> Workspace:
+    rows = data.x.shape[1]
+    return Workspace(
+        lists=np.empty_like(presorted.entries),
+        spans=np.zeros((2 * DEEPEST + 2, len(presorted.spans), 2), np.int64),
         spare=np.empty(rows + 1, np.uint32),
         sides=np.empty(rows, np.uint8),
         where=np.empty(rows, np.int32),
         candidate=np.zeros(1, SPLIT),
+        level_counts=np.empty((data.levels.max(), 6)),
     )
 
 
-def _new_store(width: int) -> Store:
-    nodes, tally = np.zeros(64, GROWING_NODE), np.zeros(1, TALLY)
+def _new_tree(width: int) -> GrowingTree:
+    nodes, counters = np.zeros(64, GROWING_NODE), np.zeros(1, COUNTERS)
     values = np.zeros((len(nodes), width))
-    return Store(nodes, values, np.zeros(256, SPLIT), np.zeros(1024, np.uint8), tally)
+    return GrowingTree(nodes, values, np.zeros(256, SPLIT), np.zeros(1024, np.uint8), counters)
 
 
-def _with_room(store: Store, data: Data, limits: Limits) -> Store:
-    """The store, enlarged if one more split might not fit."""
-    nodes, splits, level_sides, *_ = store.tally.item()
-    return Store(
-        _at_least(store.nodes, nodes + 2),
-        _at_least(store.values, nodes + 2),
-        _at_least(store.splits, splits + 1 + limits.maxcompete + limits.maxsurrogate),
-        _at_least(store.level_sides, level_sides + 2 * int(data.levels.sum())),
-        store.tally,
+def _with_room(tree: GrowingTree, data: Data, limits: Limits) -> GrowingTree:
+    """The tree's arrays, enlarged if one more split might not fit."""
+    nodes, splits, level_sides, *_ = tree.counters.item()
+    return GrowingTree(
+        _at_least(tree.nodes, nodes + 2),
+        _at_least(tree.values, nodes + 2),
+        _at_least(tree.splits, splits + 1 + limits.maxcompete + limits.maxsurrogate),
+        _at_least(tree.level_sides, level_sides + 2 * int(data.levels.sum())),
+        tree.counters,
     )
 
 

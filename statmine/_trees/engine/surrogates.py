@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
-from statmine._trees.engine.candidates import offer, start_candidate
+from statmine._trees.engine.candidates import rank_candidate, start_candidate
 from statmine._trees.engine.layout import (
     HELD_OUT,
     LEFT,
@@ -16,17 +15,18 @@ from statmine._trees.engine.layout import (
     WEIGHTLESS,
     Data,
     Entries,
+    GrowingTree,
     Limits,
     Sides,
-    Store,
-    Work,
+    Workspace,
     cut_between,
+    is_new_value,
     level_of,
-    list_of,
-    rises,
     row_of,
+    span_of,
     weight_of,
 )
+from statmine._trees.engine.linking import inner
 from statmine._trees.engine.route import follow_surrogates, heavier_side, side_of
 
 _LEAST_ADJ = 1e-10
@@ -34,28 +34,28 @@ _LEAST_ADJ = 1e-10
 _IS_LEFT, _IS_RIGHT = np.eye(3)[LEFT], np.eye(3)[RIGHT]
 
 
-@kernel
+@inner
 def assign_sides(
-    data: Data, limits: Limits, work: Work, store: Store, node: Any, spans: Integers
+    data: Data, limits: Limits, work: Workspace, tree: GrowingTree, node: Any, spans: Integers
 ) -> None:
     """Find the side of each of the node's rows, and the surrogates that this takes."""
-    primary, sides, splits = store.splits[node.first_split], work.sides, store.splits
-    x, level_sides = data.x[primary.variable], store.level_sides
+    primary, sides, splits = tree.splits[node.first_split], work.sides, tree.splits
+    x, level_sides = data.x[primary.variable], tree.level_sides
     lacking = 0
     for which in (TRAINING, HELD_OUT):
-        rows = list_of(work.lists, spans, which)
+        rows = work.lists[span_of(spans, which)]
         for i in range(len(rows)):
             row = row_of(rows[i])
             sides[row] = side_of(primary, level_sides, x[row])
             lacking += sides[row] == STAY
     majority = STAY
     if limits.maxsurrogate and (limits.reported or (lacking and limits.usesurrogate)):
-        majority = _find_surrogates(data, limits, work, store, node, spans)
+        majority = _find_surrogates(data, limits, work, tree, node, spans)
     if not (lacking and limits.usesurrogate):
         return
     first, count = node.first_split + 1 + node.competitors, node.surrogates
     for which in (TRAINING, HELD_OUT):
-        rows = list_of(work.lists, spans, which)
+        rows = work.lists[span_of(spans, which)]
         for i in range(len(rows)):
             row = row_of(rows[i])
             # A weightless row stays if its level is absent from the split.
@@ -69,42 +69,45 @@ def assign_sides(
             sides[row] = side
 
 
-@kernel
+@inner
 def _find_surrogates(
-    data: Data, limits: Limits, work: Work, store: Store, node: Any, spans: Integers
+    data: Data, limits: Limits, work: Workspace, tree: GrowingTree, node: Any, spans: Integers
 ) -> int:
-    """Store the node's surrogates, and return the primary's heavier side."""
+    """Record the node's surrogates, and return the primary's heavier side."""
     lists, sides, weights = work.lists, work.sides, data.weights
-    candidate, tally = work.candidate[0], store.tally[0]
-    training = list_of(lists, spans, TRAINING)
-    weightless = list_of(lists, spans, WEIGHTLESS)
+    candidate, counters = work.candidate[0], tree.counters[0]
+    training = lists[span_of(spans, TRAINING)]
+    weightless = lists[span_of(spans, WEIGHTLESS)]
     all_left, all_right = _side_weights(training, sides, weights)
-    ranked = store.splits[tally.splits : tally.splits + limits.maxsurrogate]
+    ranked = tree.splits[counters.splits : counters.splits + limits.maxsurrogate]
     for variable in range(len(data.levels)):
-        if variable == store.splits[node.first_split].variable:
+        if variable == tree.splits[node.first_split].variable:
             continue
-        rows, x = list_of(lists, spans, variable), data.x[variable]
+        rows, x = lists[span_of(spans, variable)], data.x[variable]
         levels = data.levels[variable]
-        level_sides = start_candidate(candidate, variable, levels, store.level_sides, tally)
+        level_sides = tree.level_sides[counters.level_sides : counters.level_sides + levels]
+        start_candidate(candidate, variable, level_sides, counters.level_sides)
         left, right = all_left, all_right
         if len(weights) or len(rows) < len(training):
             left, right = _side_weights(rows, sides, weights)
         if levels:
-            agreement = _imitate_levels(rows, x, sides, weights, left > right, level_sides)
+            agreement = _surrogate_levels(
+                rows, x, sides, weights, left > right, level_sides, work.level_counts
+            )
         else:
-            agreement = _imitate_cut(rows, weightless, x, sides, weights, left, right, candidate)
+            agreement = _surrogate_cut(rows, weightless, x, sides, weights, left, right, candidate)
         if limits.surrogatestyle == 0:
             left, right = all_left, all_right
         majority = max(left, right) / (left + right)
         candidate.improve = agreement / (left + right)
         candidate.adj = (candidate.improve - majority) / (1 - majority)
         if candidate.adj > _LEAST_ADJ and majority < 1:
-            node.surrogates = offer(candidate, levels, ranked, node.surrogates, tally)
-    tally.splits += node.surrogates
+            node.surrogates = rank_candidate(candidate, levels, ranked, node.surrogates, counters)
+    counters.splits += node.surrogates
     return heavier_side(all_left, all_right)
 
 
-@kernel
+@inner
 def _side_weights(rows: Entries, sides: Sides, weights: Floats) -> tuple[float, float]:
     left = right = 0.0
     for i in range(len(rows)):
@@ -114,8 +117,8 @@ def _side_weights(rows: Entries, sides: Sides, weights: Floats) -> tuple[float, 
     return left, right
 
 
-@kernel
-def _imitate_cut(
+@inner
+def _surrogate_cut(
     rows: Entries,
     weightless: Entries,
     x: Floats,
@@ -140,7 +143,7 @@ def _imitate_cut(
         low_left, left = low_left + weight * _IS_LEFT[side], left - weight * _IS_LEFT[side]
         low_right, right = low_right + weight * _IS_RIGHT[side], right - weight * _IS_RIGHT[side]
         same, opposite = low_left + right, low_right + left
-        if (max(same, opposite) > best) & rises(rows[i + 1]) and i + 1 >= first:
+        if (max(same, opposite) > best) & is_new_value(rows[i + 1]) and i + 1 >= first:
             best, position = max(same, opposite), i + 1
             candidate.low_side = LEFT if same >= opposite else RIGHT
     if position == 0:
@@ -153,27 +156,35 @@ def _imitate_cut(
     return best
 
 
-@kernel
-def _imitate_levels(
-    rows: Entries, codes: Floats, sides: Sides, weights: Floats, ties_left: bool, level_sides: Sides
+@inner
+def _surrogate_levels(
+    rows: Entries,
+    codes: Floats,
+    sides: Sides,
+    weights: Floats,
+    ties_left: bool,
+    level_sides: Sides,
+    table: Floats,
 ) -> float:
     """The weight that agrees if each level goes its heavier way.
 
     As in rpart, two rows must agree and two disagree, which rules out a copy of the primary.
     """
-    table = np.zeros((len(level_sides), 6))  # for each side, its weight and then its rows
+    for code in range(len(level_sides)):
+        for column in range(6):  # for each side, its weight and then its rows
+            table[code, column] = 0.0
     for i in range(len(rows)):
         row = row_of(rows[i])
         level = level_of(codes, row)
         table[level, sides[row]] += weight_of(weights, row)
         table[level, 3 + sides[row]] += 1
     agreement = agreeing = disagreeing = 0.0
-    for level in range(len(level_sides)):
-        left, right = table[level, LEFT], table[level, RIGHT]
+    for code in range(len(level_sides)):
+        left, right = table[code, LEFT], table[code, RIGHT]
         if left + right > 0:
             side = LEFT if left > right or (left == right and ties_left) else RIGHT
-            level_sides[level] = side
-            agreement += table[level, side]
-            agreeing += table[level, 3 + side]
-            disagreeing += table[level, 3 + LEFT + RIGHT - side]
+            level_sides[code] = side
+            agreement += table[code, side]
+            agreeing += table[code, 3 + side]
+            disagreeing += table[code, 3 + LEFT + RIGHT - side]
     return agreement if agreeing >= 2 and disagreeing >= 2 else 0.0

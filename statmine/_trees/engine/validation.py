@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from statmine._core.columns import Floats
-from statmine._core.compiled import kernel
+from statmine._core.columns import Floats, Integers
 from statmine._core.magnitude import power_of_two
-from statmine._trees.engine.layout import Records
+from statmine._trees.engine.layout import ZERO, Records
+from statmine._trees.engine.linking import entry_point, inner
 from statmine._trees.engine.run import Folds, Grown
 
 
@@ -24,8 +24,9 @@ def held_out_errors(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -
     """The total error and its standard error, as two columns, at each falling threshold."""
     sums = np.zeros((2 * len(thresholds), 2))
     for fold, scaled in enumerate(folds.rescaled(thresholds)):
-        _add_errors(trees[fold].nodes, trees[fold].alpha, scaled, sums)
-    _hand_down(sums)
+        nodes = trees[fold].nodes
+        _add_errors(nodes, trees[fold].alpha, scaled, sums, np.empty(len(nodes), np.int64))
+    _add_to_leaves(sums)
     errors, squares = sums[len(thresholds) :].T
     with np.errstate(invalid="ignore"):  # an event where a rate of 0 was predicted
         spread = np.sqrt(np.maximum(squares - errors * errors / folds.total_weight, 0))
@@ -56,34 +57,40 @@ def held_out_values(trees: dict[int, Grown], folds: Folds, thresholds: Floats) -
     return values
 
 
-@kernel
-def _add_errors(nodes: Records, alpha: float, thresholds: Floats, sums: Floats) -> None:
+@entry_point
+def _add_errors(
+    nodes: Records, alpha: float, thresholds: Floats, sums: Floats, opens: Integers
+) -> None:
     """A node is a leaf from the threshold at which its parent opens to that at which it does."""
-    opens = np.empty(len(nodes), np.int64)
     for at in range(len(nodes)):
-        node = nodes[at]
-        opens[at] = len(thresholds)
-        if node.complexity > alpha:
-            opens[at] -= np.searchsorted(thresholds[::-1], node.complexity)
-        reached = opens[node.parent] if at else 0
+        node, low, high = nodes[at], 0, len(thresholds)
+        while node.complexity > alpha and low < high:  # np.searchsorted is slow to compile
+            middle = (low + high) >> 1
+            low, high = (
+                (low, middle) if thresholds[middle] < node.complexity else (middle + 1, high)
+            )
+        opens[at] = high
+        reached = opens[node.parent] if at else ZERO
         _add_to_range(sums, reached, opens[at], node.error, node.error_squared)
         _add_to_range(sums, opens[at], len(thresholds), node.stay_error, node.stay_error_squared)
 
 
-@kernel
+@inner
 def _add_to_range(sums: Floats, start: int, stop: int, error: float, squared: float) -> None:
     """`sums` is a segment tree. Running differences would lose a small error beside a large."""
     start, stop = start + len(sums) // 2, stop + len(sums) // 2
     while start < stop:
-        for covered, segment in ((start & 1, start), (stop & 1, stop - 1)):
-            if covered:
-                sums[segment, 0] += error
-                sums[segment, 1] += squared
+        if start & 1:
+            sums[start, 0] += error
+            sums[start, 1] += squared
+        if stop & 1:
+            sums[stop - 1, 0] += error
+            sums[stop - 1, 1] += squared
         start, stop = (start + 1) // 2, stop // 2
 
 
-@kernel
-def _hand_down(sums: Floats) -> None:
+@entry_point
+def _add_to_leaves(sums: Floats) -> None:
     for segment in range(2, len(sums)):
         sums[segment, 0] += sums[segment // 2, 0]
         sums[segment, 1] += sums[segment // 2, 1]

@@ -20,9 +20,9 @@ from statmine._core.printing import format_numbers
 from statmine._model.classes import read_loss, read_prior
 from statmine._model.encoding import level_name
 from statmine._model.frame import ModelFrame
-from statmine._trees.engine.classes import Classes, TwoClasses
+from statmine._trees.engine.classes import Classes
 from statmine._trees.engine.layout import Records
-from statmine._trees.engine.levels import most_bounded
+from statmine._trees.engine.levels import most_levels_searched
 from statmine._trees.methods.anova import single_response
 from statmine._trees.methods.base import Method, tint
 
@@ -89,7 +89,11 @@ class ClassMethod(Method):
 
     @property
     def most_levels(self) -> float:
-        return most_bounded(int(np.count_nonzero(self.totals))) if len(self.totals) > 2 else np.inf
+        return (
+            most_levels_searched(int(np.count_nonzero(self.totals)))
+            if len(self.totals) > 2
+            else np.inf
+        )
 
     @property
     def _shares(self) -> Floats:
@@ -102,14 +106,13 @@ class ClassMethod(Method):
         expected = loss * prior[:, None]
         # Running sums, to round as rpart does.
         altered = expected.cumsum(axis=1)[:, -1] / (expected.cumsum()[-1] * self._shares)
-        return (Classes if len(prior) > 2 else TwoClasses)(
+        return Classes(
             read_only(y[:, 0], np.int16),
             weights,
             loss,
             prior / self._shares,
             altered,
             self.split == "information",
-            np.zeros(1, bool),
         )
 
     def accepts(self, y: Floats, values: Floats) -> bool:

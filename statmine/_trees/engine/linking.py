@@ -1,0 +1,81 @@
+"""Kernels that are quick to compile, and calls between them that numba does not follow.
+
+numba compiles a kernel again for each type of argument, and optimises everything that it calls once
+more inside it. So the engine calls a criterion's kernels by address, as C would, and is compiled
+once for all kinds of tree. Each of a criterion's kernels is compiled when a fit first needs it.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, cast
+
+import numba
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from statmine._core.compiled import Function, kernel
+
+# Counting references to arrays takes a third of the compile time, and much of a small node's time.
+# A kernel that does without it can neither allocate an array nor return one.
+_NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
+# The wrapper through which Python calls a kernel takes longer to compile than most kernels do.
+_NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def entry_point(function: Function) -> Function:
+    """A kernel that Python calls. It allocates nothing."""
+    return kernel(**_NO_ALLOCATION)(function)
+
+
+def inner(function: Function) -> Function:
+    """A kernel that only kernels may call, and that is cached in them. It allocates nothing."""
+    options = _NO_ALLOCATION | _NO_WRAPPER
+    return cast(Function, numba.njit(function, error_model="numpy", **options))
+
+
+def by_address(function: Function) -> Function:
+    """A kernel that only kernels may call, as a rule through a `Slot`. It allocates nothing."""
+    return kernel(**_NO_ALLOCATION, **_NO_WRAPPER)(function)
+
+
+def allocating_by_address(function: Function) -> Function:
+    """As `by_address`, for a kernel that makes arrays of its own."""
+    return kernel(_nrt=True, **_NO_WRAPPER)(function)
+
+
+class Slot:
+    """A signature that several kernels share.
+
+    Inside a kernel, ``slot.call(first, ...)`` calls the one whose address is in the field `name` of
+    the named tuple `first`.
+    """
+
+    def __init__(self, name: str, signature: Any) -> None:
+        self.address_of: Callable[[Any], int] = cache(lambda own: _address(own, signature))
+        self.call: Any = _indirect_call(name, signature)
+
+
+def _address(compiled: Any, signature: Any) -> int:
+    compiled.compile(signature)
+    result = compiled.overloads[signature.args]
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+def _indirect_call(field: str, signature: Any) -> Any:
+    returned, arguments = signature.return_type, signature.args
+
+    def generate(context: Any, builder: Any, _: Any, packed: Any) -> Any:
+        values, convention = cgutils.unpack_tuple(builder, packed[0]), context.call_conv
+        address = builder.extract_value(values[0], arguments[0].fields.index(field))
+        pointer = convention.get_function_type(returned, arguments).as_pointer()
+        status, result = convention.call_function(
+            builder, builder.inttoptr(address, pointer), returned, arguments, values
+        )
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    def call(context: Any, *given: Any) -> Any:
+        return returned(types.StarArgTuple.from_types(arguments)), generate
+
+    return intrinsic(call)
