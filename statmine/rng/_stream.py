@@ -15,6 +15,7 @@ from statmine._core.options import check_choice, check_flags, check_integer, che
 from statmine.rng import _continuous, _counts, _laws, _multivariate
 from statmine.rng._laws import LARGEST_COUNT, draws, located, parameter, truncated
 from statmine.rng._sampler import Sampler, read_shares
+from statmine.rng._shuffles import shuffles
 from statmine.rng._twister import Twister
 
 _LARGEST_SEED = 2**31 - 1
@@ -246,6 +247,16 @@ class RRandom:
             plain = isinstance(values, np.ndarray) and values.ndim == 1
             values = values if plain else as_series(values, "`values`").to_numpy()
         return values.take(sampler.positions(len(values), size, replace, prob))
+
+    def permutations(self, size: int, count: int) -> Integers:
+        """`count` successive results of ``sample(size)``, one in each row.
+
+        >>> RRandom(1).permutations(4, 2)
+        array([[0, 2, 3, 1],
+               [0, 2, 3, 1]])
+        """
+        sampler = Sampler(self._twister, self.sample_kind == "Rounding")
+        return shuffles(sampler, truncated(size, "size"), truncated(count, "count"))
 
     def generator(self) -> np.random.Generator:
         """NumPy's generator on this same stream, for other laws. Its draws are not R's.
