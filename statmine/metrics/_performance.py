@@ -103,6 +103,8 @@ class Performance(Result):
         shown = np.isfinite(self.x) & np.isfinite(self.y)
         (line,) = ax.plot(self.x[shown], self.y[shown], marker="o" if shown.sum() == 1 else None)
         ax.set(xlabel=_MEASURES[self.x_measure][0], ylabel=_MEASURES[self.measure][0])
+        if self.x_measure in {"rec", "rpp"}:
+            ax.set_xlim(-0.02, 1.02)
         if label is not None:
             line.set_label(literal(label).lstrip("_"))
             ax.legend(frameon=False)

@@ -1,8 +1,12 @@
 """rpart, the function."""
 
+from collections.abc import Sized
+from dataclasses import replace
 from typing import Any
 
-from statmine._core.columns import Column, Floats, Table, kind_of
+import pandas as pd
+
+from statmine._core.columns import Column, Floats, Table, as_series, kind_of, rows_where
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice
 from statmine._model.frame import ModelFrame, model_frame
@@ -31,6 +35,8 @@ def rpart(
     *,
     method: str | None = None,
     weights: Column | str | None = None,
+    subset: Column | str | None = None,
+    na_action: str = "rpart",
     prior: Column | None = None,
     loss: Table | None = None,
     split: str = "gini",
@@ -56,11 +62,17 @@ def rpart(
 
     Parameters
     ----------
+    formula, data
+        An R formula, such as ``"y ~ ."``, and the table that holds its variables.
     method
         "anova", "class", "poisson" or "exp". By default "class" for text or a categorical, "exp"
         for ``Surv(time, event)``, "poisson" for ``cbind(exposure, events)``, otherwise "anova".
     weights
         A weight for each row, or the name of a column. Node sizes still count rows.
+    subset
+        The rows to use: True or False for each, or text such as ``"age >= 18"``.
+    na_action
+        "rpart" as above, "omit" to leave out every incomplete row, or "fail" to refuse them.
     prior, loss, split
         For "class": the classes' prior probabilities, the loss of each true class (row) and
         predicted class (column), and "gini" or "information". Labels are matched by name;
@@ -100,7 +112,20 @@ def rpart(
         surrogatestyle=surrogatestyle,
         maxdepth=maxdepth,
     )
-    frame, row_weights = usable_rows(model_frame(formula, data), data, weights)
+    check_choice(na_action, "na_action", ("rpart", "omit", "fail"))
+    frame = model_frame(formula, data, subset=subset)
+    chosen = frame.kept
+    frame = _without_gaps(frame, na_action)
+    if weights is not None and not frame.kept.all():
+        # Only the weights of the rows that remain are checked.
+        weights = model_frame(formula, data, weights=weights, subset=frame.kept).weights
+        data = pd.DataFrame(index=frame.index)
+    frame, row_weights = usable_rows(frame, data, weights)
+    if subset is not None:
+        if isinstance(xval, Sized) and len(xval) == len(chosen):
+            xval = as_series(xval, "`xval`")[chosen]
+        # Rows outside the subset were not deleted for missingness.
+        frame = replace(frame, kept=frame.kept[chosen])
     options = {
         "prior": prior,
         "loss": loss,
@@ -113,6 +138,17 @@ def rpart(
     return Tree(
         fit_tree(formula, frame, row_weights, learned, y, control, cost=cost, xval=xval, seed=seed)
     )
+
+
+def _without_gaps(frame: ModelFrame, na_action: str) -> ModelFrame:
+    if na_action == "rpart" or not (gaps := frame.incomplete()).any():
+        return frame
+    if na_action == "fail":
+        raise InputError(
+            f"`data` has missing values in {rows_where(gaps, frame.index)}, and `na_action` is "
+            "'fail'. Fill them in, or leave `na_action` out."
+        )
+    return frame.subset(~gaps)
 
 
 def _default_method(frame: ModelFrame) -> str:

@@ -59,3 +59,11 @@ def caret_importance(fit: Fit, surrogates: bool, competes: bool) -> pd.Series:
 def _totals(fit: Fit, credit: Any, name: str) -> pd.Series:
     totals = np.bincount(fit.structure.splits["variable"], credit, len(fit.predictors))
     return pd.Series(totals, fit.names, float, name).sort_values(ascending=False, kind="stable")
+
+
+def rsq(fit: Fit) -> pd.DataFrame:
+    _, splits, apparent, *validated = fit.subtrees.T
+    columns = {"nsplit": splits.astype(np.int64), "apparent": 1 - apparent}
+    if validated:
+        columns |= {"cross_validated": 1 - validated[0], "std_error": validated[1]}
+    return pd.DataFrame(columns)

@@ -60,6 +60,8 @@ def why_no_split(fit: Fit) -> list[str]:
         reason = f"n is too small for two leaves of minbucket={control.minbucket}"
     elif control.maxdepth == 0:
         reason = "maxdepth is 0"
+    elif len(fit.subtrees) > 1:
+        reason = "the root was snipped"
     elif root["complexity"] > control.cp:
         reason = f"the tree was pruned at cp={fit.subtrees[-1, 0]:.4g}"
     else:
