@@ -78,11 +78,7 @@ def to_document(fit: Fit) -> dict[str, Any]:
         "formula": fit.formula,
         "method": {"name": fit.method.name, **asdict(fit.method)},
         "control": asdict(fit.control),
-        "predictors": [
-            vars(item)
-            | {"expression": deparse(item.expression), "time": item.time and asdict(item.time)}
-            for item in fit.predictors
-        ],
+        "predictors": predictors_document(fit.predictors),
         "cptable": _numbers(fit.subtrees),
         "frame": {key: structure.nodes[name].tolist() for key, name in _FRAME_FIELDS.items()},
         "values": _numbers(structure.values),
@@ -92,13 +88,25 @@ def to_document(fit: Fit) -> dict[str, Any]:
             "margin": _numbers(structure.splits["margin"]),
         },
         "rows": {
-            "labels": [_finite_or_text(label) for label in training.index.tolist()],
+            "labels": labels_document(training.index),
             "dropped": np.flatnonzero(~training.kept).tolist(),
             "where": structure.nodes["number"][training.where].tolist(),
             "y": training.y.T.tolist(),
             "weights": training.weights.tolist(),
         },
     }
+
+
+def predictors_document(predictors: tuple[Predictor, ...]) -> list[dict[str, Any]]:
+    return [
+        vars(item)
+        | {"expression": deparse(item.expression), "time": item.time and asdict(item.time)}
+        for item in predictors
+    ]
+
+
+def labels_document(index: pd.Index) -> list[Any]:
+    return [_finite_or_text(label) for label in index.tolist()]
 
 
 def _finite_or_text(value: Any) -> Any:
@@ -111,19 +119,13 @@ def _numbers(values: Floats) -> list[Any]:
 
 
 def from_document(document: dict[str, Any], methods: tuple[type[Method], ...]) -> Fit:
-    _require(document["format"] == FORMAT, "its format")
+    require(document["format"] == FORMAT, "its format")
     if document["version"] == 1:
         document = _upgraded(document)
     if document["version"] != _VERSION:
         raise InputError(f"it has format version {document['version']}. Upgrade statmine.")
-    fields, known = dict(document["method"]), {method.name: method for method in methods}
-    if (name := fields.pop("name")) not in known:
-        raise InputError(
-            f"its method is {name!r}, and this class reads {listing(list(known))}. "
-            "Use the `load` of the class that saved it."
-        )
-    method = known[name](**fields)
-    predictors = tuple(_predictor(**item) for item in document["predictors"])
+    method = read_method(document["method"], methods)
+    predictors = read_predictors(document["predictors"])
     splits, level_sides = _splits(document["splits"], predictors)
     nodes, values = _nodes(document["frame"], len(splits)), np.array(document["values"], float)
     structure = Structure(nodes, values, splits, level_sides)
@@ -131,10 +133,28 @@ def from_document(document: dict[str, Any], methods: tuple[type[Method], ...]) -
         _training(document["rows"], structure),
         np.array(document["cptable"], float),
     )
-    _require(subtrees.ndim == 2 and subtrees.shape[1] in {3, 5}, "its cp table")
-    _require(method.accepts(training.y, values) and len(values) == len(nodes), "its values")
+    require(subtrees.ndim == 2 and subtrees.shape[1] in {3, 5}, "its cp table")
+    require(method.accepts(training.y, values) and len(values) == len(nodes), "its values")
     control = Control.checked(**document["control"])
     return Fit(str(document["formula"]), control, method, predictors, structure, subtrees, training)
+
+
+def read_method(document: dict[str, Any], methods: tuple[type[Method], ...]) -> Method:
+    fields, known = dict(document), {method.name: method for method in methods}
+    if (name := fields.pop("name")) not in known:
+        raise InputError(
+            f"its method is {name!r}, and this class reads {listing(list(known))}. "
+            "Use the `load` of the class that saved it."
+        )
+    return known[name](**fields)
+
+
+def read_predictors(document: list[dict[str, Any]]) -> tuple[Predictor, ...]:
+    return tuple(_predictor(**item) for item in document)
+
+
+def read_labels(labels: list[Any]) -> pd.Index:
+    return pd.Index([tuple(label) if isinstance(label, list) else label for label in labels])
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
@@ -161,7 +181,7 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     return document | {"version": 2, "predictors": predictors, "splits": splits, "cptable": table}
 
 
-def _require(condition: Any, part: str) -> None:
+def require(condition: Any, part: str) -> None:
     if not condition:
         raise InputError(f"it is damaged, or was not written by `save`; see {part}.")
 
@@ -175,12 +195,12 @@ def _predictor(
 
 def _time(fields: dict[str, Any]) -> TimeScale | UnrecordedTime:
     if "kind" not in fields:
-        _require(set(dict(fields).values()) <= {None, *SECONDS}, "its predictors")
+        require(set(dict(fields).values()) <= {None, *SECONDS}, "its predictors")
         return UnrecordedTime(**fields)
     scale = TimeScale(**fields)
-    _require(scale.kind in {"moment", "duration"} and scale.unit in SECONDS, "its predictors")
+    require(scale.kind in {"moment", "duration"} and scale.unit in SECONDS, "its predictors")
     if scale.zone is not None:
-        _require(_ZONE.fullmatch(scale.zone), "its time zone")
+        require(_ZONE.fullmatch(scale.zone), "its time zone")
         try:
             pd.Timestamp(0, tz=scale.zone)
         except (LookupError, ValueError):  # this machine lacks the zone, which only printing needs
@@ -197,7 +217,7 @@ def _splits(table: dict[str, Any], predictors: tuple[Predictor, ...]) -> tuple[R
     splits["low_side"] = np.where(np.array(table["ncat"]) < 0, LEFT, RIGHT)
     lengths = np.array([len(sides) for sides in table["sides"]], np.int64)
     expected = [len(predictors[variable].levels or ()) for variable in splits["variable"]]
-    _require(predictors and lengths.tolist() == expected, "its splits")
+    require(predictors and lengths.tolist() == expected, "its splits")
     splits["levels"] = np.where(lengths > 0, np.cumsum(lengths) - lengths, -1)
     return splits, np.array(
         [SIDE_LETTERS.index(side) for side in "".join(table["sides"])], np.uint8
@@ -211,22 +231,22 @@ def _nodes(table: dict[str, Any], splits: int) -> Records:
     numbers, expected = nodes["number"], [1]
     inner = np.append(numbers[1:] == 2 * numbers[:-1], False)
     for number, is_split in zip(numbers.tolist(), inner.tolist(), strict=True):
-        _require(expected and number == expected.pop() and number < 2 ** (DEEPEST + 1), "its nodes")
+        require(expected and number == expected.pop() and number < 2 ** (DEEPEST + 1), "its nodes")
         expected += [2 * number + 1, 2 * number] * is_split
     extras = np.array([nodes["competitors"], nodes["surrogates"]])
-    _require(not expected and extras.min() >= 0 and extras.max() <= splits, "its nodes")
+    require(not expected and extras.min() >= 0 and extras.max() <= splits, "its nodes")
     counts = inner + extras.sum(axis=0)
-    _require(counts.sum() == splits and not counts[~inner].any(), "its splits")
+    require(counts.sum() == splits and not counts[~inner].any(), "its splits")
     nodes["first_split"] = np.where(inner, np.cumsum(counts) - counts, -1)
     return nodes
 
 
 def _training(rows: dict[str, Any], structure: Structure) -> Training:
-    labels = [tuple(label) if isinstance(label, list) else label for label in rows["labels"]]
+    labels = read_labels(rows["labels"])
     y, weights = np.array(rows["y"], float).T, np.array(rows["weights"], float)
     kept = np.ones(len(labels) + len(rows["dropped"]), bool)
     kept[rows["dropped"]] = False
     where = pd.Index(structure.nodes["number"]).get_indexer(rows["where"])
     complete = y.ndim == 2 and len(y) == len(where) == kept.sum() == len(labels)
-    _require(complete and weights.shape in {(0,), (len(y),)} and where.min() >= 0, "its rows")
-    return Training(pd.Index(labels), kept, y, weights, where)
+    require(complete and weights.shape in {(0,), (len(y),)} and where.min() >= 0, "its rows")
+    return Training(labels, kept, y, weights, where)

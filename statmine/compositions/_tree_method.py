@@ -15,12 +15,12 @@ from statmine._trees.engine.criterion import Criterion
 from statmine._trees.engine.layout import Records
 from statmine._trees.engine.levels import most_levels_searched
 from statmine._trees.methods.base import Method
+from statmine.compositions._shown_parts import most_changed
 from statmine.compositions._tree_criteria import Distances, Squares
 
 # Compositions that differ only by the rounding of their logarithms get the same coordinates.
 _GRID = 2.0**-42
 _MOST_ENUMERATED = 20
-_MOST_PARTS_DRAWN = 6
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ class _CompositionMethod(Method):
         return [", ".join(self._named(row)) for row in self._shares(values)]
 
     def captions(self, values: Floats, digits: int) -> list[str]:
-        """The parts that are largest in the root."""
+        """The parts that the splits change most."""
         shares = self._shares(values)
-        shown = np.sort(np.argsort(-shares[0])[:_MOST_PARTS_DRAWN])
+        shown = most_changed(shares)
         return ["\n".join(np.take(self._named(row), shown)) for row in shares]
 
     def _named(self, shares: Floats) -> list[str]:
@@ -91,6 +91,7 @@ class _CompositionMethod(Method):
 class DistanceMethod(_CompositionMethod):
     name = "distance"
     title = "Aitchison tree (mean distance)"
+    ranks_levels_in_forest = False
 
     @property
     def most_levels(self) -> float:
@@ -114,6 +115,11 @@ class SquaredMethod(_CompositionMethod):
         if len(self.parts) == 2:
             return Anova(read_only(y[:, 0]), weights)
         return Squares(read_only(y.T), weights)
+
+    def forest_criterion(self, y: Floats, weights: Floats) -> Criterion:
+        if len(self.parts) == 2:
+            return self.criterion(y, weights)
+        return Squares(read_only(y.T), weights, exact=False)
 
 
 def _fixed_order(parts: list[str]) -> list[int]:

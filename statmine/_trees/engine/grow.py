@@ -19,6 +19,7 @@ from statmine._trees.engine.criterion import (
 from statmine._trees.engine.layout import (
     HELD_OUT,
     LEFT,
+    NOISE,
     RIGHT,
     STAY,
     TRAINING,
@@ -42,8 +43,6 @@ from statmine._trees.engine.lists import SortedLists, divide, partition
 from statmine._trees.engine.surrogates import assign_sides
 
 _FINISHED = -1
-# A split must improve by this share of the largest improvement so far; less is rounding.
-_NOISE = 1e-10
 _CELLS_PER_CALL = 2**20
 
 
@@ -216,7 +215,7 @@ def _search(
             candidate.cut, candidate.margin = cut_between(low, high)
             candidate.low_side = LEFT if goes_left else RIGHT
         counters.largest_improve = max(counters.largest_improve, gain / unit)
-        if gain / unit > _NOISE * counters.largest_improve:
+        if gain / unit > NOISE * counters.largest_improve:
             candidate.improve, candidate.count = gain / unit / cost, len(rows)
             count = rank_candidate(candidate, levels, ranked, count, counters)
     if count:

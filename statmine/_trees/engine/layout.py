@@ -21,6 +21,8 @@ STAY, LEFT, RIGHT = 0, 1, 2
 # (row order for an unordered factor). Three more lists follow, counted from the end.
 TRAINING, WEIGHTLESS, HELD_OUT = ZERO - 3, ZERO - 2, ZERO - 1
 DEEPEST = 30
+# A gain below this share of a larger one, or of the risk, is rounding.
+NOISE = 1e-10
 
 SPLIT = np.dtype(
     [

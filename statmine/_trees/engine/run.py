@@ -10,7 +10,7 @@ import numpy as np
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.errors import InputError
 from statmine._core.progress import progress
-from statmine._core.threads import map_threads, thread_count
+from statmine._core.threads import Outcome, map_threads, thread_count
 from statmine._trees.engine.criterion import Criterion
 from statmine._trees.engine.grow import grow, root_risk
 from statmine._trees.engine.layout import (
@@ -72,13 +72,17 @@ def grow_trees(
     if data.x.size <= _FEW_CELLS and data.levels.max() <= _FEW_LEVELS:
         return job.run(1, lambda _: None)
     with progress(len(trees), "Growing trees") as advance:
-        # This thread only waits, so it answers Ctrl-C at once.
-        runner = ThreadPoolExecutor(1)
-        try:
-            return runner.submit(job.run, thread_count(), advance).result()
-        finally:
-            job.stop[0] = True
-            runner.shutdown(wait=False)
+        return interruptibly(lambda: job.run(thread_count(), advance), job.stop)
+
+
+def interruptibly(work: Callable[[], Outcome], stop: Flags) -> Outcome:
+    """Do `work` on another thread, so that this one answers Ctrl-C at once, and then set `stop`."""
+    runner = ThreadPoolExecutor(1)
+    try:
+        return runner.submit(work).result()
+    finally:
+        stop[0] = True
+        runner.shutdown(wait=False)
 
 
 def grow_roots(criterion: Criterion, data: Data, limits: Limits, folds: Folds) -> dict[int, Grown]:
@@ -179,15 +183,16 @@ def _with_room(tree: GrowingTree, data: Data, limits: Limits) -> GrowingTree:
     """The tree's arrays, enlarged if one more split might not fit."""
     nodes, splits, level_sides, *_ = tree.counters.item()
     return GrowingTree(
-        _at_least(tree.nodes, nodes + 2),
-        _at_least(tree.values, nodes + 2),
-        _at_least(tree.splits, splits + 1 + limits.maxcompete + limits.maxsurrogate),
-        _at_least(tree.level_sides, level_sides + 2 * int(data.levels.sum())),
+        at_least(tree.nodes, nodes + 2),
+        at_least(tree.values, nodes + 2),
+        at_least(tree.splits, splits + 1 + limits.maxcompete + limits.maxsurrogate),
+        at_least(tree.level_sides, level_sides + 2 * int(data.levels.sum())),
         tree.counters,
     )
 
 
-def _at_least(array: Records, length: int) -> Records:
+def at_least(array: Records, length: int) -> Records:
+    """The array, or a longer one that starts with it."""
     if len(array) >= length:
         return array
     larger = np.zeros((3 * length, *array.shape[1:]), array.dtype)

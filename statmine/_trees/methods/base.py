@@ -24,6 +24,7 @@ class Method(ABC):
     title: ClassVar[str]
     types: ClassVar[tuple[str, ...]] = ("vector", "matrix")  # the first is the default
     relative: ClassVar[bool] = False  # whether `improve` is a share of the node's risk
+    ranks_levels_in_forest: ClassVar[bool] = True  # if so, `most_levels` does not limit a forest
 
     @property
     def legend(self) -> str:
@@ -38,6 +39,10 @@ class Method(ABC):
     @abstractmethod
     def criterion(self, y: Floats, weights: Floats) -> Criterion:
         """`weights` is empty if every row weighs 1."""
+
+    def forest_criterion(self, y: Floats, weights: Floats) -> Criterion:
+        """The criterion of a forest's trees, whose values have the columns of `y`."""
+        return self.criterion(y, weights)
 
     @abstractmethod
     def residuals(self, y: Floats, values: Floats, type: str) -> pd.Series | pd.DataFrame:

@@ -21,6 +21,7 @@ from statmine._model.classes import read_loss, read_prior
 from statmine._model.encoding import level_name
 from statmine._model.frame import ModelFrame
 from statmine._trees.engine.classes import Classes
+from statmine._trees.engine.gini import Gini
 from statmine._trees.engine.layout import Records
 from statmine._trees.engine.levels import most_levels_searched
 from statmine._trees.methods.anova import single_response
@@ -114,6 +115,9 @@ class ClassMethod(Method):
             altered,
             self.split == "information",
         )
+
+    def forest_criterion(self, y: Floats, weights: Floats) -> Gini:
+        return Gini(read_only(y[:, 0], np.int16), weights, len(self.totals))
 
     def accepts(self, y: Floats, values: Floats) -> bool:
         count = len(self.totals)
