@@ -75,7 +75,8 @@ def path_diagram(
             (x0, y0), (x1, y1) = places[factor], places[lower]
             paths.arrow((x0 - oval / 2, y0), (x1 + oval / 2, y1), value)
     if phi is not None:
-        paths.arcs(phi, {name: (x + oval / 2, y) for name, (x, y) in places.items()}, 1)
+        ends = {item: (box, y) for item, y in item_y.items()}
+        paths.arcs(phi, ends | {name: (x + oval / 2, y) for name, (x, y) in places.items()}, 1)
     if residual is not None:
         paths.arcs(residual, {item: (0.0, y) for item, y in item_y.items()}, -1)
     ovals = list(places.items())
@@ -148,7 +149,10 @@ class _Paths:
 
     def arcs(self, correlations: pd.DataFrame, ends: Mapping[Any, Point], side: int) -> None:
         """An arc bulges by the number of nodes that it passes, so no two labels share a place."""
-        names, values = correlations.index, correlations.to_numpy()
+        linked = correlations.index[
+            (correlations.fillna(0) != 0).sum() > (np.diag(correlations) != 0)
+        ]
+        names, values = linked, correlations.loc[linked, linked].to_numpy()
         ranks = np.argsort(np.argsort([ends[name][1] for name in names]))
         pairs = [(i, j) for i, j in np.argwhere(np.triu(values, 1)) if self._is_drawn(values[i, j])]
         lengths = sorted({abs(ranks[i] - ranks[j]) for i, j in pairs})

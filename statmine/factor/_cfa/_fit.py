@@ -1,0 +1,137 @@
+"""`cfa`: check, fit, and say what went wrong."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from statmine._core.blas import serial_blas
+from statmine._core.columns import Column, Table
+from statmine._core.errors import InputError, warn
+from statmine._core.memory import check_fits
+from statmine._core.options import check_flags
+from statmine._core.result import Convergence
+from statmine._core.shapes import as_variables
+from statmine.factor._cfa import _input
+from statmine.factor._cfa._discrepancy import Point
+from statmine.factor._cfa._model import Model, independence, variables_of, with_defaults
+from statmine.factor._cfa._result import Cfa
+from statmine.factor._cfa._search import check_identified, confounded, fit_model, improper
+from statmine.factor._cfa._syntax import parse
+
+
+def cfa(
+    model: str,
+    data: Table,
+    *,
+    ordered: bool | str | Iterable[Hashable] = False,
+    std_lv: bool = False,
+    orthogonal: bool = False,
+    estimator: str | None = None,
+    missing: str = "listwise",
+    sampling_weights: Column | str = None,
+    n_obs: int | None = None,
+) -> Cfa:
+    """Confirmatory factor analysis for one group: R's ``lavaan::cfa``.
+
+    A model that is not identified is refused. A Heywood case and a search that does not converge
+    are warned of, and kept in `notes`.
+
+    Parameters
+    ----------
+    model
+        In lavaan's syntax. ``f =~ a + b + c`` defines a factor, by items or by other factors, and
+        ``a ~~ b`` frees a covariance. ``0.5*a`` fixes a value, ``NA*a`` frees it, ``start(1)*a``
+        starts the search, and terms with one label, as in ``k*a + k*b``, are equal.
+    data
+        A row for each person; or, with `n_obs`, a covariance matrix with divisor n - 1.
+    ordered
+        The items that are ordinal, or True for all. Ordered categoricals always are.
+    std_lv
+        Give factors a (residual) variance of 1, and not a first loading of 1.
+    orthogonal
+        Fix the factors' covariances at 0.
+    estimator
+        For numbers, "ML" (the default), or "MLM" or "MLR" for robust standard errors and tests.
+        With ordered items, "WLSMV" (the default) or "ULSMV".
+    missing
+        "listwise" drops incomplete rows. "ml" uses every value of numeric items, and "pairwise"
+        of ordered ones.
+    sampling_weights
+        A survey's weights, on any scale: a column or its name. "ML" then becomes "MLR".
+    n_obs
+        The number of people behind a covariance matrix.
+
+    Examples
+    --------
+    >>> from statmine.datasets import load
+    >>> fit = cfa("worry =~ N1 + N2 + N3 + N4 + N5; N1 ~~ N2", load("bfi"), ordered=True)
+    >>> fit.loadings.worry.round(2).tolist()
+    [0.73, 0.7, 0.83, 0.66, 0.59]
+    """
+    check_flags(std_lv=std_lv, orthogonal=orthogonal)
+    terms, frame = parse(model), as_variables(data)
+    items, factors = variables_of(terms)
+    table = _input.item_columns(frame, items, factors)
+    ordinal = _input.ordinal_items(table, ordered, frame.columns)
+    is_weighted = sampling_weights is not None
+    estimator, missing = _input.choose_estimator(estimator, missing, bool(ordinal), is_weighted)
+    terms = with_defaults(terms, ordinal, std_lv=std_lv, orthogonal=orthogonal)
+    specified = Model(terms, items, factors, ordinal)
+    subject = f"The derivatives of {len(items):,} items' covariances"
+    check_fits(24 * len(items) ** 2 * specified.n_free, subject, "Use fewer items.")
+
+    if n_obs is not None:
+        if (estimator, missing) != ("ML", "listwise"):
+            raise InputError(
+                "A covariance matrix allows only ML. `ordered`, `missing`, `sampling_weights` and "
+                "the robust estimators need the rows."
+            )
+        sample = _input.from_matrix(frame, items, n_obs)
+    elif _input.is_covariance_matrix(frame):
+        raise InputError("`data` is a symmetric matrix. If it holds covariances, give `n_obs`.")
+    else:
+        weights = _input.row_weights(sampling_weights, frame) if is_weighted else None
+        sample = _input.from_rows(table, ordinal, weights, estimator, missing)
+
+    with serial_blas():
+        check_identified(specified, sample.data)
+        point, convergence = fit_model(specified, sample.data)
+        covariance, test = sample.data.covariance(point), sample.data.test(point)
+    notes = _problems(point, convergence, np.isnan(covariance).any())
+    if convergence.converged and test.df and np.isnan(test.scaling) and not notes:
+        notes.append("The robust test is undefined: its scaling factor is not positive.")
+    if missing == "listwise" and sample.n_dropped > sample.data.n_obs:
+        notes.append(
+            f"Only {sample.data.n_obs:,} of {len(table):,} rows are used. To use incomplete rows "
+            f'too, set missing="{"pairwise" if ordinal else "ml"}".'
+        )
+    if notes:
+        warn("\n".join(notes))
+    wording = frame.attrs.get("labels", {})
+    return Cfa(
+        convergence=convergence,
+        notes=tuple(notes),
+        _point=point,
+        _sample=sample,
+        _covariance=covariance,
+        _test=test,
+        _independence=independence(items, ordinal),
+        _wording={item: wording[item] for item in items if item in wording},
+    )
+
+
+def _problems(point: Point, convergence: Convergence, is_singular: bool) -> list[str]:
+    notes = improper(point.implied)
+    if not convergence.converged:
+        notes.insert(
+            0,
+            f"The search did not converge in {convergence.iterations} steps from any start, so "
+            "these are not estimates. Look for a factor whose items hardly correlate.",
+        )
+    elif is_singular:
+        names = confounded(point.model, point.information("complete")) or "some parameters"
+        notes.append(
+            f"The model is not identified by these data: they do not settle {names}. There are "
+            "no standard errors."
+        )
+    return notes
