@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +16,12 @@ from statmine._core.threads import map_threads
 from statmine.community._stress import RankedPairs, Stress
 
 PERFECT = 1e-4  # a stress below which many configurations fit alike
-_ROUGH, _FINE = 1e-5, 1e-12  # the relative fall in squared stress at which a descent ends
+_ROUGH, _CLOSE, _FINE = 1e-5, 1e-7, 1e-12  # relative falls in squared stress that end a descent
 _FLAT = 1e-4  # the gradient of the stress, for points of unit total size, at a minimum
 _MOST_PLACES = 200  # that are tried for each site
 _MOST_ROUNDS = 10
 _REFINED = 3  # solutions whose sites are moved
+_SHAKES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4)  # noise that is added to the best, beside its spread
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,19 @@ class Search:
 
     def run(self, starts: list[Floats]) -> tuple[Solution, list[Solution]]:
         """The best solution, and the one that each start led to."""
-        with progress(len(starts) + _REFINED + 1, "NMDS") as self._advance, serial_blas():
-            found = self._each(lambda start: self._descend(start, _ROUGH), starts)
-            leaders = self._each(self._relocated, _distinct(found)[:_REFINED])
-            best = min(leaders, key=lambda solution: solution.stress)
-            return self._descend(best.points, _FINE), found
+        n_tasks = len(starts) + _REFINED + len(_SHAKES) + 1
+        with progress(n_tasks, "NMDS") as self._advance, serial_blas():
+            found = self._each(partial(self._descend, _ROUGH), starts)
+            best = _least(self._each(self._relocated, _distinct(found)[:_REFINED])).points
+            noise = np.random.default_rng(0).normal(0, best.std(), (len(_SHAKES), *best.shape))
+            shaken = [
+                best,
+                *(best + size * part for size, part in zip(_SHAKES, noise, strict=True)),
+            ]
+            best = _least(self._each(partial(self._descend, _CLOSE), shaken)).points
+            return self._descend(_FINE, best), found
 
-    def _each(self, work: Callable[..., Solution], tasks: list) -> list[Solution]:
+    def _each(self, work: Callable[..., Solution], tasks: list[Any]) -> list[Solution]:
         def watched(task: object) -> Solution:
             try:
                 return work(task)
@@ -58,7 +67,7 @@ class Search:
             self._stopped.set()
             raise
 
-    def _descend(self, start: Floats, tolerance: float) -> Solution:
+    def _descend(self, tolerance: float, start: Floats) -> Solution:
         from scipy.optimize import minimize
 
         stress = Stress(self._pairs)
@@ -86,7 +95,7 @@ class Search:
         """Most local minima have a few sites on the wrong side of others, with a ridge between."""
         for _ in range(_MOST_ROUNDS):
             moved = None if solution.stress < PERFECT else self._moved(solution.points)
-            if moved is None or (found := self._descend(moved, _ROUGH)).stress >= solution.stress:
+            if moved is None or (found := self._descend(_ROUGH, moved)).stress >= solution.stress:
                 break
             solution = found
         return solution
@@ -122,6 +131,10 @@ class Search:
         before, after = (np.square(gaps(at) - wanted).sum(axis=1) for at in (sites, tried))
         better = (after < before) & (np.linalg.norm(tried - sites, axis=1) > sites.std() / 10)
         return np.ascontiguousarray(np.where(better, tried.T, sites.T)) if better.any() else None
+
+
+def _least(solutions: list[Solution]) -> Solution:
+    return min(solutions, key=lambda solution: solution.stress)
 
 
 def _distinct(solutions: list[Solution]) -> list[Solution]:

@@ -9,6 +9,7 @@ from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._distances.triangle import pair_at
 
+_TIED = 1e-10  # as in vegan, dissimilarities that differ by rounding are tied
 _FEW = 48  # tied pairs, which are sorted by insertion
 
 
@@ -24,7 +25,8 @@ class RankedPairs:
     @classmethod
     def of(cls, condensed: Floats, n_sites: int) -> Self:
         order = np.argsort(condensed, kind="stable")
-        edges = np.flatnonzero(np.diff(condensed[order], prepend=-1, append=np.inf))
+        steps = np.diff(condensed[order], prepend=-np.inf, append=np.inf)
+        edges = np.flatnonzero(steps > _TIED * condensed[order[-1]])
         ties = np.column_stack([edges[:-1], edges[1:]])[np.diff(edges) > 1]
         first, second = (rows.astype(np.uint32) for rows in pair_at(order, n_sites))
         return cls(first, second, ties, n_sites)
