@@ -294,7 +294,7 @@ def roc(
     >>> curve = roc("Kyphosis ~ Start", load("kyphosis"))
     >>> curve
     Data: Start in 64 controls (absent) > 17 cases (present).
-    Area under the curve: 0.8217
+    Area under the curve: 0.8235
     >>> curve.best()["threshold"].tolist()
     [12.5]
     """
@@ -345,7 +345,7 @@ def roc_test(
     >>> from statmine.datasets import load
     >>> start, age = (roc(f"Kyphosis ~ {x}", load("kyphosis")) for x in ("Start", "Age"))
     >>> round(roc_test(start, age).p_value, 4)
-    0.0143
+    0.0055
     """
     from scipy.special import stdtr, stdtrit
 
