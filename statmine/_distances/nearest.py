@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.openmp import serial_openmp
@@ -28,8 +29,17 @@ def nearest(points: Floats, prototypes: Floats) -> tuple[Integers, Floats]:
 
 def neighbour_search(reference: Floats) -> Callable[[Floats, int], tuple[Integers, Floats]]:
     """A function that gives each point's k-th nearest row of `reference`, and its distance."""
-    kth = (_by_tree if reference.shape[1] <= _WIDEST_TREE else _by_pairs)(reference)
-    return lambda points, k: _found(partial(kth, k), points, reference)
+    table = pd.DataFrame(reference)
+    earlier_copies = table.groupby(list(table), sort=False).cumcount().to_numpy()
+    searcher = _by_tree if reference.shape[1] <= _WIDEST_TREE else _by_pairs
+
+    def search(points: Floats, k: int) -> tuple[Integers, Floats]:
+        # No more than k copies of a row can matter, and a tree would have to read them all.
+        kept = np.flatnonzero(earlier_copies < k)
+        rows, distances = _found(partial(searcher(reference[kept]), k), points, reference[kept])
+        return kept[rows], distances
+
+    return search
 
 
 def _found(
