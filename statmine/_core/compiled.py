@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 import numba
 import numpy as np
@@ -33,6 +33,25 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         compiled._cache = KernelCache(function)
     compiled.compile = hearing_interrupts()(compiled.compile)
     return compiled
+
+
+# Counting references to arrays takes a third of the compile time. A kernel that does without it can
+# neither allocate an array nor return one.
+NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
+
+
+def entry_point(function: Function) -> Function:
+    """A kernel that Python calls. It allocates nothing."""
+    return kernel(**NO_ALLOCATION)(function)
+
+
+def inner(function: Function) -> Function:
+    """A kernel that only kernels may call, and that is cached in them. It allocates nothing.
+
+    The wrapper through which Python would call it takes longer to compile than most kernels do.
+    """
+    options = NO_ALLOCATION | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
 def _count_ones(context: Any, word: Any) -> Any:

@@ -1,153 +1,166 @@
-"""Bivariate normal probabilities of the cells of a table.
+"""Bivariate normal probabilities of the cells of a stack of tables: (pairs, rows, columns).
 
-Ordinary cells are differences of the cdf at their corners. A difference has only absolute
-accuracy, so a rare cell is integrated by itself, in logarithms.
+Ordinary cells are differences of the cdf at their corners. The cdf is that of independence, plus
+the density integrated over rho (Plackett, 1954). So a search adds only the integral over each step.
 """
 
 import math
 
 import numpy as np
+from scipy.special import ndtr
 
-from statmine._core.columns import Floats
-from statmine._core.compiled import kernel
-from statmine.correlation._normal import LOG_SQRT_2PI, cdf, interval
+from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import entry_point, inner, kernel
+from statmine.correlation._normal import LOG_SQRT_2PI
+from statmine.correlation._rare_cells import log_rare_cells
 
 # Below this, the rounding in a difference of cdf values would exceed 1e-10 of the probability.
 RARE = 1e-5
-# A rare cell's integrand is followed until it has fallen by exp(-40).
-_NEGLIGIBLE = 40.0
+_FAR = 1e3  # stands for an infinite edge
 
-# Gauss-Legendre rules on (0, 1), end to end, and the widest ratio of angles over which each
-# integrates Plackett's formula to rounding error.
-_ORDERS = (6, 12, 20)
-_WIDEST_RATIO = np.array([1.24, 2.17, 4.0])
+# Gauss-Legendre rules on (0, 1), end to end, and the widest ratio of a panel's ends for which each
+# is exact to rounding.
+_ORDERS = (2, 3, 4, 6, 8, 12, 20)
+_WIDEST_RATIO = np.array([1.002, 1.02, 1.06, 1.23, 1.5, 2.2, 4.0])
 _RULE_STARTS = np.cumsum([0, *_ORDERS])
 _NODES, _WEIGHTS = np.hstack([np.polynomial.legendre.leggauss(order) for order in _ORDERS])
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 
-
-@kernel
-def _corner_cdf(rows: Floats, columns: Floats, rho: float) -> Floats:
-    """The cdf at every pair of edges: independence, plus the density integrated over rho."""
-    corners = np.empty((len(rows), len(columns)))
-    for j in range(len(columns)):
-        corners[-1, j] = cdf(columns[j])
-    for i in range(len(rows) - 1):
-        margin = cdf(rows[i])
-        for j in range(len(columns)):
-            corners[i, j] = margin * corners[-1, j]
-
-    # With |rho| = cos(angle) the integrand is singular at angle 0, so panels shrink towards it.
-    sign, start = math.copysign(1.0, rho), math.acos(abs(rho))
-    while start < math.pi / 2:
-        stop, rule = min(start * _WIDEST_RATIO[-1], math.pi / 2), 0
-        while rule < 2 and stop > start * _WIDEST_RATIO[rule]:
-            rule += 1
-        for node in range(_RULE_STARTS[rule], _RULE_STARTS[rule + 1]):
-            angle = start + (stop - start) * _NODES[node]
-            weight = sign * (stop - start) * _WEIGHTS[node] / (2 * math.pi)
-            across, along = -0.5 / math.sin(angle) ** 2, -1 / (1 + math.cos(angle))
-            for i in range(1, len(rows) - 1):
-                h = sign * rows[i]
-                for j in range(1, len(columns) - 1):
-                    k = columns[j]
-                    corners[i, j] += weight * math.exp(across * (h - k) ** 2 + along * h * k)
-        start = stop
-    return corners
+_EXP_SERIES = np.array([1 / math.factorial(power) for power in range(12, -1, -1)])
+_LOG_2 = math.log(2)
 
 
-@kernel
-def _clip(x: float, low: float, high: float) -> float:
-    return min(max(x, low), high)
+class Cells:
+    """The cells between the edges `rows` and `columns`, at a correlation that starts at 0."""
+
+    def __init__(self, counts: Floats, rows: Floats, columns: Floats) -> None:
+        self.counts, self.rows, self.columns = (
+            np.require(x, np.float64, "CW") for x in (counts, rows, columns)
+        )
+        self.rho = np.zeros(len(counts))
+        self.probabilities = np.empty(counts.shape)
+        self.rare_logs = np.empty(counts.shape)  # set for the occupied cells that are `RARE`
+        self._masses = np.diff(ndtr(self.rows)), np.diff(ndtr(self.columns))
+        self._excess = np.zeros((len(counts), rows.shape[1], columns.shape[1]))  # of the cdf
+
+    def move(self, pairs: Integers, rho: Floats) -> None:
+        """Give the tables at these positions these correlations."""
+        work = np.empty((3, (self.rows.shape[1] - 2) * (self.columns.shape[1] - 2)))
+        _integrate(pairs, self.rho[pairs], rho, self.rows, self.columns, self._excess, *work)
+        self.rho[pairs] = rho
+        if _differences(pairs, self._excess, *self._masses, self.counts, self.probabilities):
+            at, i, j = np.nonzero((self.probabilities[pairs] <= RARE) & (self.counts[pairs] > 0))
+            at, logs = pairs[at], np.empty(len(at))
+            sides = [self.rows[at, i + n] for n in (0, 1)]
+            sides += [self.columns[at, j + n] for n in (0, 1)]
+            log_rare_cells(np.column_stack([*sides, self.rho[at]]), logs)
+            self.rare_logs[at, i, j] = logs
+
+    def logs(self, pairs: Integers) -> Floats:
+        """The log probability of each occupied cell of tables that were moved, and 0 elsewhere."""
+        cells = np.where(self.counts[pairs] > 0, self.probabilities[pairs], 1.0)
+        return np.log(cells, out=self.rare_logs[pairs], where=cells > RARE)
 
 
-@kernel
-def _densest_gap(a: float, b: float, c: float, d: float, rho: float) -> float:
-    """x - y at the densest point of the cell (a, b) × (c, d)."""
-    # The best y for an x is rho·x, and conversely. If the origin's neighbour in one coordinate
-    # is not the answer, that in the other is.
-    x, y = _clip(0.0, a, b), _clip(0.0, c, d)
-    y_for_x, x_for_y = _clip(rho * x, c, d), _clip(rho * y, a, b)
-    if x * x + y_for_x * (y_for_x - 2 * rho * x) < y * y + x_for_y * (x_for_y - 2 * rho * y):
-        return x - y_for_x
-    return x_for_y - y
+def log_probabilities(counts: Floats, rows: Floats, columns: Floats, rho: Floats) -> Floats:
+    """`Cells.logs` at one correlation for each table; NaN where that is ±1 or NaN."""
+    cells, logs = Cells(counts, rows, columns), np.full(counts.shape, np.nan)
+    pairs = np.flatnonzero(np.abs(rho) < 1)
+    cells.move(pairs, rho[pairs])
+    logs[pairs] = cells.logs(pairs)
+    return logs
 
 
-@kernel
-def _log_rare_cell(a: float, b: float, c: float, d: float, rho: float) -> float:
-    """The log probability of (a, b) × (c, d).
-
-    With x = αu + βv and y = αu - βv, u and v are independent. The integral over u is a normal
-    interval, and what remains is log-concave in v and smooth between two kinks, at any rho.
-    """
-    if rho < 0:
-        c, d, rho = -d, -c, -rho
-    alpha, beta = math.sqrt((1 + rho) / 2), math.sqrt((1 - rho) / 2)
-    kinks = (a - c) / (2 * beta), (b - d) / (2 * beta)  # NaN, and so ignored, if both are infinite
-    peak = _densest_gap(a, b, c, d, rho) / (2 * beta)
-    total, least = 0.0, math.nan
-    for direction, end in ((-1.0, (a - d) / (2 * beta)), (1.0, (b - c) / (2 * beta))):
-        v = peak
-        while True:
-            u = _clip(0.0, max(a - beta * v, c + beta * v), min(b - beta * v, d + beta * v)) / alpha
-            depth = 0.5 * (u * u + v * v)
-            least = depth if v == peak else least
-            width = min(16 / (4 + abs(u) + abs(v)), direction * (end - v))
-            if not (direction * (v + direction * width - v) > 0 and depth < least + _NEGLIGIBLE):
-                break
-            stop = v + direction * width
-            for kink in kinks:
-                if min(v, stop) < kink < max(v, stop):
-                    stop = kink
-            for node in range(_RULE_STARTS[2], _RULE_STARTS[3]):
-                t = v + (stop - v) * _NODES[node]
-                low, high = max(a - beta * t, c + beta * t), min(b - beta * t, d + beta * t)
-                mass, shift, _, _ = interval(low / alpha, high / alpha)
-                height = max(mass, 0.0) * math.exp(shift - 0.5 * t * t + least)
-                total += abs(stop - v) * _WEIGHTS[node] * height
-            v = stop
-    return math.log(total) - least - LOG_SQRT_2PI
-
-
-@kernel
-def cell_probabilities(
-    counts: Floats, rows: Floats, columns: Floats, rho: float
-) -> tuple[Floats, Floats]:
-    """Each cell's probability, to absolute accuracy, and each occupied cell's log probability."""
-    corners = _corner_cdf(rows, columns, rho)
-    cells, logs = np.empty(counts.shape), np.empty(counts.shape)
-    for i in range(counts.shape[0]):
-        for j in range(counts.shape[1]):
-            cell = corners[i + 1, j + 1] - corners[i + 1, j] - corners[i, j + 1] + corners[i, j]
-            cells[i, j] = cell
-            if counts[i, j] == 0:
-                logs[i, j] = 0.0
-            elif cell > RARE:
-                logs[i, j] = math.log(cell)
-            else:
-                logs[i, j] = _log_rare_cell(rows[i], rows[i + 1], columns[j], columns[j + 1], rho)
-    return cells, logs
-
-
-@kernel
-def corner_density(h: float, k: float, rho: float) -> tuple[float, float]:
-    """The log density at a finite corner, and its derivative in rho."""
-    residual = (1 - rho) * (1 + rho)
-    h_given_k, k_given_h = (h - rho * k) / residual, (k - rho * h) / residual
-    exponent = -0.5 * (h_given_k * h_given_k * residual + k * k + math.log(residual))
-    return exponent - 2 * LOG_SQRT_2PI, rho / residual + h_given_k * k_given_h
-
-
-@kernel
-def goodness_of_fit(counts: Floats, logs: Floats) -> tuple[float, float]:
+def goodness_of_fit(counts: Floats, logs: Floats) -> tuple[Floats, Floats]:
     """The log-likelihood of cells with these log probabilities, and G² against a perfect fit."""
-    total = 0.0
-    for count in counts.flat:
-        total += count
-    loglik = deviance = 0.0
-    for i in range(counts.shape[0]):
-        for j in range(counts.shape[1]):
-            if counts[i, j] > 0:
-                loglik += counts[i, j] * logs[i, j]
-                deviance += 2 * counts[i, j] * (math.log(counts[i, j] / total) - logs[i, j])
-    return loglik, deviance
+    with np.errstate(invalid="ignore"):
+        shares = np.where(counts > 0, counts / np.einsum("pij->p", counts)[:, None, None], 1.0)
+    deviance = 2 * np.einsum("pij,pij->p", counts, np.log(shares, out=shares) - logs)
+    return np.einsum("pij,pij->p", counts, logs), np.maximum(deviance, 0.0)
+
+
+@kernel(_nrt=False, fastmath={"contract"})
+def _integrate(
+    pairs: Integers,
+    old: Floats,
+    new: Floats,
+    rows: Floats,
+    columns: Floats,
+    excess: Floats,
+    apart: Floats,
+    together: Floats,
+    sums: Floats,
+) -> None:
+    """Carry each corner's `excess` from the `old` correlation to the `new`.
+
+    With t² = (1 - |rho|) / (1 + |rho|), the integrand is singular only at t = 0, so panels shrink
+    towards that. The last three arguments are room for a value at each inner corner.
+    """
+    height, width = rows.shape[1] - 2, columns.shape[1] - 2
+    for n in range(len(pairs)):
+        pair, sign = pairs[n], math.copysign(1.0, new[n])
+        kept = 1.0 if old[n] * sign > 0 else 0.0  # past 0, the integral starts again
+        start = math.sqrt((1 - abs(new[n])) / (1 + abs(new[n])))
+        end = math.sqrt((1 - kept * abs(old[n])) / (1 + kept * abs(old[n])))
+        scale = sign / math.pi
+        if start > end:
+            start, end, scale = end, start, -scale
+        for i in range(height):
+            h = sign * (rows[pair, i + 1] if abs(rows[pair, i + 1]) < _FAR else _FAR)
+            for j in range(width):
+                k, corner = columns[pair, j + 1], i * width + j
+                k = k if abs(k) < _FAR else _FAR
+                apart[corner], together[corner] = (h - k) * (h - k), (h + k) * (h + k)
+                sums[corner] = 0.0
+        while start < end:
+            rule = 0
+            while rule < len(_ORDERS) - 1 and end > start * _WIDEST_RATIO[rule]:
+                rule += 1
+            stop = start * _WIDEST_RATIO[rule] if end > start * _WIDEST_RATIO[rule] else end
+            for node in range(_RULE_STARTS[rule], _RULE_STARTS[rule + 1]):
+                t = start + (stop - start) * _NODES[node]
+                weight = scale * (stop - start) * _WEIGHTS[node] / (1 + t * t)
+                along = -0.125 * (1 + t * t)
+                across = along / (t * t)
+                for corner in range(len(sums)):
+                    # exp, written out so that it runs on four corners at once: 3 times as fast.
+                    x = across * apart[corner] + along * together[corner]
+                    x = x if x > -700.0 else -700.0
+                    twos = np.floor(x * (1 / _LOG_2) + 0.5)
+                    x, series = x - twos * _LOG_2, 0.0
+                    for term in range(len(_EXP_SERIES)):
+                        series = series * x + _EXP_SERIES[term]
+                    power = np.int64((np.int32(twos) + 1023) << 52).view(np.float64)
+                    sums[corner] += weight * series * power
+            start = stop
+        for i in range(height):
+            for j in range(width):
+                excess[pair, i + 1, j + 1] = kept * excess[pair, i + 1, j + 1] + sums[i * width + j]
+
+
+@entry_point
+def _differences(
+    pairs: Integers, excess: Floats, rows: Floats, columns: Floats, counts: Floats, cells: Floats
+) -> int:
+    """Set the cells from the masses of `rows` and `columns`, and count the occupied rare ones."""
+    rare = 0
+    for n in range(len(pairs)):
+        p = pairs[n]
+        for i in range(cells.shape[1]):
+            for j in range(cells.shape[2]):
+                cell = excess[p, i + 1, j + 1] - excess[p, i + 1, j] - excess[p, i, j + 1]
+                cells[p, i, j] = cell = cell + excess[p, i, j] + rows[p, i] * columns[p, j]
+                rare += cell <= RARE and counts[p, i, j] > 0
+    return rare
+
+
+@inner
+def corner_density(h: float, k: float, rho: float, log_spread: float) -> tuple[float, float]:
+    """The log density at a finite corner, and its derivative in rho.
+
+    `log_spread` is log(1 - rho²) / 2.
+    """
+    inverse = 1 / ((1 - rho) * (1 + rho))
+    h_gap, k_gap = h - rho * k, k - rho * h
+    exponent = -0.5 * (h_gap * h_gap * inverse + k * k) - log_spread
+    return exponent - 2 * LOG_SQRT_2PI, (rho + h_gap * k_gap * inverse) * inverse

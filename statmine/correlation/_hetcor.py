@@ -24,11 +24,14 @@ from statmine.correlation._matrix import fit_counted, fit_pairs
 from statmine.correlation._matrix_result import Hetcor
 from statmine.correlation._nearest import (
     is_positive_definite,
+    lifted_correlation,
     nearest_correlation,
     smoothed_correlation,
 )
 from statmine.correlation._partitions import count_partitions
 from statmine.correlation._polyserial import METHODS
+from statmine.correlation._sample import Continuous, Ordinal
+from statmine.correlation._tables import Tabulator
 from statmine.correlation._weights import Weighting, check_whole, rows_in_pairs, weighting
 
 _REPAIRS = {"nearest": nearest_correlation, "smooth": smoothed_correlation}
@@ -40,6 +43,8 @@ class _Fitted(NamedTuple):
     margins: dict[int, tuple[pandas.Index, Floats]]  # of the ordinal columns, by position
     weights_note: str
     n_incomplete: int
+    binned: Tabulator | None = None  # the numeric columns, for the tests of their pairs
+    is_semidefinite: bool = False  # as Pearson's correlations of complete rows are
 
 
 def hetcor(
@@ -125,12 +130,15 @@ def hetcor(
         fitted = _fit_table(read, weighed, std_err, polyserial=polyserial, **options)
 
     pairs: Any = Summary(*fitted.fields)
+    for field in fitted.fields:
+        np.fill_diagonal(field, np.nan)
     np.fill_diagonal(pairs.rho, 1)
     np.fill_diagonal(pairs.std_error, 0)
     np.fill_diagonal(pairs.n_obs, fitted.n_obs)
     if not std_err:
         pairs.std_error[:] = pairs.chisq[:] = np.nan
     is_repaired = pd and not np.isnan(pairs.rho).any() and not is_positive_definite(pairs.rho)
+    mend = lifted_correlation if fitted.is_semidefinite else _REPAIRS[repair]
     labels = names.tolist()
     result = Hetcor(
         variables=names,
@@ -139,9 +147,10 @@ def hetcor(
         title=_title(ml, polyserial),
         n_incomplete=fitted.n_incomplete,
         _pairs=pairs,
-        _nearest=_REPAIRS[repair](pairs.rho) if is_repaired else None,
+        _nearest=mend(pairs.rho) if is_repaired else None,
         _margins={labels[i]: margin for i, margin in fitted.margins.items()},
         _smoothed=repair == "smooth",
+        _binned=fitted.binned,
         _weights_note=fitted.weights_note,
     )
     if notes := result.notes:
@@ -159,7 +168,8 @@ def _title(ml: bool, polyserial: str) -> str:
 
 def _fit_table(read: Read, weighed: Weighting, std_err: bool, **options: Any) -> _Fitted:
     used, weights = read.samples, read.samples[0].weights
-    fields = fit_pairs(used, test=std_err and not weighed.is_sampling, **options)
+    test = std_err and not weighed.is_sampling
+    fields = fit_pairs(used, test=test, **options)
     n_obs = [sample.n_obs for sample in used]
     if weighed.is_sampling:
         pairs: Any = Summary(*fields)
@@ -170,7 +180,12 @@ def _fit_table(read: Read, weighed: Weighting, std_err: bool, **options: Any) ->
             pairs.std_error[:] = sandwich_errors(used, pairs.rho, **settings)
     margins = {i: (labels, used[i].margin[: len(labels)]) for i, labels in read.levels.items()}
     note = weighed.note(len(weights), weights.sum())
-    return _Fitted(fields, n_obs, margins, note, read.n_incomplete)
+    numeric = [sample for sample in used if isinstance(sample, Continuous)]
+    binned = None
+    if test and len(numeric) > 1:
+        binned = Tabulator([Ordinal(x.binned, weights, x.bins) for x in numeric])
+    is_semidefinite = not margins and all(sample.complete for sample in used)
+    return _Fitted(fields, n_obs, margins, note, read.n_incomplete, binned, is_semidefinite)
 
 
 def _fit_partitions(
@@ -197,7 +212,7 @@ def _fit_partitions(
         check_whole(counts.table)
     margins = np.split(np.diag(counts.table), counts.offsets[1:-1])
     return _Fitted(
-        fit_counted(counts, ml=ml, correct=correct, margins=margins if by_column else ()),
+        fit_counted(counts, np.diag(counts.table) if by_column else None, ml=ml, correct=correct),
         [margin.sum() for margin in margins],
         {i: (pandas.Index(counts.levels[i]), margin) for i, margin in enumerate(margins)},
         weighed.note(counts.n_used, counts.weight_used),

@@ -4,11 +4,11 @@ A row's influence is the change in an estimate for each unit added to the row's 
 """
 
 import numpy as np
-from scipy.special import ndtri
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import read_only
 from statmine._core.magnitude import unit_of
+from statmine.correlation._normal import category_edges
 from statmine.correlation._sample import Continuous, Ordinal
 
 # Stands for an infinite threshold: its density and tail are 0, but 0 times it is not NaN.
@@ -21,11 +21,7 @@ def density(x: Floats) -> Floats:
 
 def finite_edges(totals: Floats) -> Floats:
     """The edges of the categories along the last axis, whose totals may be 0."""
-    ends = np.full((*totals.shape[:-1], 1), FAR)
-    below = np.cumsum(totals, axis=-1)[..., :-1]
-    above = np.cumsum(totals[..., ::-1], axis=-1)[..., -2::-1]
-    cuts = np.sign(above - below) * ndtri(np.minimum(below, above) / (below + above))
-    return np.concatenate([-ends, np.clip(cuts, -FAR, FAR), ends], axis=-1)
+    return category_edges(totals).clip(-FAR, FAR)
 
 
 def on_shares(slopes: Floats, totals: Floats) -> Floats:

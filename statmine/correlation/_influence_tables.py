@@ -12,9 +12,9 @@ from scipy.special import ndtr
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.threads import spans
-from statmine.correlation._cells import cell_probabilities
+from statmine.correlation._cells import log_probabilities
 from statmine.correlation._influence_margins import OrdinalMargin, finite_edges, on_shares
-from statmine.correlation._normal import edges_around
+from statmine.correlation._normal import category_edges
 from statmine.correlation._tables import cross
 
 _CELLS_PER_BATCH = 200_000
@@ -62,10 +62,9 @@ def normal_mass(edges: Floats, axis: int) -> Floats:
 
 def _batch(counts: Floats, row_totals: Floats, column_totals: Floats, rhos: Floats) -> Floats:
     rows, columns = finite_edges(row_totals), finite_edges(column_totals)
-    logs = [
-        cell_probabilities(table, edges_around(x[1:-1]), edges_around(y[1:-1]), rho)[1]
-        for table, x, y, rho in zip(counts, rows, columns, rhos, strict=True)
-    ]
+    logs = log_probabilities(
+        counts, category_edges(row_totals), category_edges(column_totals), rhos
+    )
     inverse = np.where(counts > 0, np.exp(-np.maximum(logs, -690)), 0)
     h, k, rho = rows[:, :, None], columns[:, None, :], rhos[:, None, None]
     spread = np.sqrt((1 - rho) * (1 + rho))

@@ -16,8 +16,8 @@ from statmine.correlation._influence_margins import NumericMargin, OrdinalMargin
 from statmine.correlation._influence_tables import pair_counts
 from statmine.correlation._matrix import fit_pairs
 from statmine.correlation._normal import edges_around
-from statmine.correlation._polychoric import with_margins
-from statmine.correlation._probit import fit_slope
+from statmine.correlation._polychoric import two_step
+from statmine.correlation._probit import fit_slopes
 
 
 def lavaan_correlations(samples: Sequence[Any]) -> Floats:
@@ -51,7 +51,7 @@ def _pearson(x: NumericMargin, y: NumericMargin, weights: Floats, start: float) 
 def _polyserial(x: NumericMargin, y: OrdinalMargin, weights: Floats, start: float) -> float:
     both = x.present & y.present
     rows = read_only(x.scores[both]), read_only(y.codes[both], np.int16), read_only(weights[both])
-    return fit_slope(*rows, edges_around(y.estimates), 0.95 * start)[1]
+    return fit_slopes([(*rows, edges_around(y.estimates))], np.array([0.95 * start]))[1].item()
 
 
 def _tetrachoric(x: OrdinalMargin, y: OrdinalMargin, weights: Floats, estimate: float) -> float:
@@ -60,4 +60,5 @@ def _tetrachoric(x: OrdinalMargin, y: OrdinalMargin, weights: Floats, estimate: 
     if np.count_nonzero(counts) != 3:
         return estimate
     moved = counts + (0.5 if counts.diagonal().min() == 0 else -0.5) * (2 * np.eye(2) - 1)
-    return with_margins(np.maximum(moved, 0), 0.0, x.totals, y.totals).rho
+    found = two_step(np.maximum(moved, 0)[None], margins=(x.totals[None], y.totals[None]))
+    return Summary(*found[:, 0]).rho

@@ -12,9 +12,11 @@ from statmine._core.heat_map import heat_map
 from statmine._core.printing import format_number
 from statmine._core.result import Result, frozen
 from statmine.correlation._estimate import BOUNDARY, INTERIOR
+from statmine.correlation._matrix import with_pearson_tests
 from statmine.correlation._matrix_text import matrix_sections
 from statmine.correlation._normal import category_edges
 from statmine.correlation._notes import problem_notes, reason, repair_note
+from statmine.correlation._tables import Tabulator
 from statmine.correlation._tidy import normality_p_value, tidy_columns
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ class Hetcor(Result):
     _margins: dict[Hashable, tuple[pd.Index, Floats]]
     _smoothed: bool = False
     _weights_note: str = ""
+    _binned: Tabulator | None = None
 
     @property
     def correlations(self) -> pd.DataFrame:
@@ -66,7 +69,15 @@ class Hetcor(Result):
     @property
     def tests(self) -> pd.DataFrame:
         """The p-values of the tests of bivariate normality."""
-        return self._labelled(normality_p_value(self._pairs.chisq, self._pairs.df))
+        return self._labelled(normality_p_value(self._chisq, self._pairs.df))
+
+    @cached_property
+    def _chisq(self) -> Floats:
+        """Pearson's pairs are tested when asked for, since that costs far more than they do."""
+        chisq, numeric = self._pairs.chisq, np.flatnonzero(~self.ordinal)
+        if self._binned is None:
+            return chisq
+        return with_pearson_tests(chisq, self._pairs.rho, numeric, self._binned)
 
     @property
     def types(self) -> pd.DataFrame:
@@ -115,12 +126,13 @@ class Hetcor(Result):
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """A row per pair: the unrepaired estimate, its interval, and the test of normality."""
         pairs, at = self._pairs, np.triu_indices(len(self.variables), 1)
+        problems = self.problems
         x, y = (self.variables[positions].tolist() for positions in at)
-        figures = pairs.rho[at], pairs.std_error[at], pairs.chisq[at], pairs.df[at]
+        figures = pairs.rho[at], pairs.std_error[at], self._chisq[at], pairs.df[at]
         return pd.DataFrame(
             {"x": x, "y": y, "type": self.types.to_numpy()[at]}
             | tidy_columns(*figures, self.n_obs.to_numpy()[at], level)
-            | {"problem": [self.problems.get(pair, "") for pair in zip(x, y, strict=True)]}
+            | {"problem": [problems.get(pair, "") for pair in zip(x, y, strict=True)]}
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

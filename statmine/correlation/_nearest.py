@@ -10,8 +10,10 @@ _EIGENVALUE_FLOOR = 1e-8
 
 def is_positive_definite(matrix: Floats) -> bool:
     """Whether every eigenvalue is positive by more than rounding could explain."""
+    lowered = matrix.copy()
+    np.fill_diagonal(lowered, matrix.diagonal() - 1e-13 * len(matrix))
     try:
-        np.linalg.cholesky(matrix - 1e-13 * len(matrix) * np.eye(len(matrix)))
+        np.linalg.cholesky(lowered)
     except np.linalg.LinAlgError:
         return False
     return True
@@ -33,6 +35,17 @@ def nearest_correlation(matrix: Floats) -> Floats:
     options = {"ftol": 0, "gtol": 1e-10}
     shifts = minimize(dual, np.zeros(len(matrix)), jac=True, method="L-BFGS-B", options=options).x
     return smoothed_correlation(matrix + np.diag(shifts))
+
+
+def lifted_correlation(matrix: Floats) -> Floats:
+    """For a matrix that is only singular, which is its own nearest: no decomposition is needed."""
+    from scipy.sparse.linalg import eigsh
+
+    start = np.cos(np.arange(len(matrix)))
+    (greatest,) = eigsh(matrix, 1, v0=start, tol=1e-6, return_eigenvectors=False)
+    lifted = matrix / (1 + _EIGENVALUE_FLOOR * greatest)
+    np.fill_diagonal(lifted, 1)
+    return lifted
 
 
 def smoothed_correlation(matrix: Floats) -> Floats:

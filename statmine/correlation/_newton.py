@@ -1,12 +1,12 @@
-"""Newton's method: on one correlation inside kernels, and on several parameters from Python."""
+"""Newton's method: on many correlations side by side, and on several parameters together."""
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from statmine._core.columns import Floats
-from statmine._core.compiled import kernel
+from statmine._core.columns import Floats, Integers
 from statmine._core.result import Convergence
 from statmine.correlation._estimate import BOUNDARY, INTERIOR, NOT_CONVERGED
 
@@ -18,37 +18,44 @@ _LAST_STEP = 1e-7
 _LARGEST_BLIND_STEP = 1e-3
 _LOGLIK_NOISE = 1e-11
 
+SEARCH_FIELDS = "status", "rho", "std_error", "iterations", "gradient_norm"
 Derivatives = tuple[float, Floats, Floats]  # log-likelihood, gradient, Hessian
 
 
-@kernel
-def starting_z(rho: float) -> float:
-    return math.atanh(min(max(rho, -0.95), 0.95))
+def starting_z(rho: Any) -> Any:
+    return np.arctanh(np.clip(rho, -0.95, 0.95))
 
 
-@kernel
-def bracketed_step(
-    z: float, score: float, curvature: float, low: float, high: float
-) -> tuple[float, float, float, bool]:
-    """The next z, the narrowed bracket of the maximum, and whether the search has converged."""
-    if score > 0:
-        low = z
-    else:
-        high = z
-    step = min(max(-score / curvature, -1.0), 1.0) if curvature < 0 else math.copysign(1.0, score)
-    if abs(step) >= _LAST_STEP and not low < z + step < high:
-        step = (low + high) / 2 - z
-    return z + step, low, high, abs(step) < _LAST_STEP and math.isfinite(score)
+@np.errstate(all="ignore")
+def search_correlations(
+    derivatives: Callable[[Integers, Floats], Floats], starts: Floats
+) -> tuple[Floats, ...]:
+    """The `SEARCH_FIELDS` of the search from each of the correlations `starts`.
 
-
-@kernel
-def conclude(z: float, curvature: float, converged: bool) -> tuple[float, float, float]:
-    """The status, rho and standard error of a finished search."""
-    if abs(z) > Z_LIMIT - 1e-3:
-        return BOUNDARY, math.copysign(1.0, z), math.nan
-    if not converged:
-        return NOT_CONVERGED, math.tanh(z), math.nan
-    return INTERIOR, math.tanh(z), 1 / (math.cosh(z) ** 2 * math.sqrt(-curvature))
+    `derivatives` takes the positions of the unfinished searches and their z, and gives the score
+    and the curvature in z as two rows. A step that leaves the bracket of the maximum bisects it.
+    """
+    z, ends = starting_z(starts), np.empty((4, len(starts)))
+    going, status = np.arange(len(z)), np.full(len(z), NOT_CONVERGED)
+    low, high = np.full(len(z), -Z_LIMIT), np.full(len(z), Z_LIMIT)
+    for iteration in range(1, MOST_STEPS + 1):
+        if not len(going):
+            break
+        score, curvature = derivatives(going, z)
+        low, high = np.where(score > 0, z, low), np.where(score > 0, high, z)
+        step = np.where(curvature < 0, (-score / curvature).clip(-1, 1), np.copysign(1.0, score))
+        is_safe = (np.abs(step) < _LAST_STEP) | ((low < z + step) & (z + step < high))
+        step = np.where(is_safe, step, (low + high) / 2 - z)
+        z = z + step
+        ends[:3, going], ends[3, going] = (z, score, curvature), iteration
+        if (done := (np.abs(step) < _LAST_STEP) & np.isfinite(score)).any():
+            status[going[done]] = INTERIOR
+            going, z, low, high = (values[~done] for values in (going, z, low, high))
+    z, score, curvature, iterations = ends
+    status[np.abs(z) > Z_LIMIT - 1e-3] = BOUNDARY
+    rho = np.where(status == BOUNDARY, np.sign(z), np.tanh(z))
+    std_error = np.where(status == INTERIOR, 1 / (np.cosh(z) ** 2 * np.sqrt(-curvature)), np.nan)
+    return status, rho, std_error, iterations, np.abs(score)
 
 
 def maximise(

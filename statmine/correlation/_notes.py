@@ -50,7 +50,8 @@ def problem_notes(problems: dict[tuple[Hashable, Hashable], str]) -> list[str]:
 
 
 def repair_note(raw: Floats, nearest: Floats, names: list[Hashable], smoothed: bool) -> str:
-    changes = np.abs(nearest - raw)
+    changes = nearest - raw
+    np.abs(changes, out=changes)
     i, j = sorted(np.unravel_index(changes.argmax(), changes.shape))
     remedy = "smoothed" if smoothed else "replaced by the nearest that is"
     return (

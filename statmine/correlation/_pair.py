@@ -139,7 +139,7 @@ def polyserial(
     numeric = continuous_sample(x_source, frequencies, bins)
     ordinal, levels = ordinal_sample(y_source, frequencies, declared=False)
     numeric, ordinal = _shared(numeric, ordinal, weighed)
-    estimate = fit_polyserial(numeric, ordinal, method, test=std_err)
+    (estimate,) = fit_polyserial([(numeric, ordinal)], method, test=std_err)
 
     remedy = (
         'Try method="two-step".' if method == "closed-form" else "`x` separates the categories."

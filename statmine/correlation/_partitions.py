@@ -16,7 +16,7 @@ from statmine._core.errors import InputError, listing
 from statmine._core.threads import map_threads, spans
 from statmine.correlation._columns import no_complete_rows, read_samples, source_of, usable_rows
 from statmine.correlation._input import ordinal_sample
-from statmine.correlation._tables import Tabulator
+from statmine.correlation._tables import Tabulator, empty_tables
 
 _MERGED_AT_ONCE = 8
 _MOST_CATEGORIES = 10_000
@@ -39,12 +39,13 @@ class Counts:
     def offsets(self) -> Integers:
         return np.cumsum([0, *map(len, self.levels)])
 
-    def seconds_per_table(self, n_cells: float) -> float:
-        return 0.0
-
-    def slab(self, first: int, stop: int) -> Floats:
+    def tables(self, first: Integers, second: Integers) -> Floats:
         offsets = self.offsets
-        return self.table[offsets[first] : offsets[stop], : offsets[stop - 1]].copy()
+        tables = empty_tables(offsets, first, second)
+        for table, i, j in zip(tables, first, second, strict=True):
+            counts = self.table[offsets[i] : offsets[i + 1], offsets[j] : offsets[j + 1]]
+            table[: len(counts), : counts.shape[1]] = counts
+        return tables
 
 
 def count_partitions(
@@ -98,11 +99,15 @@ def _count(
     offsets = tabulator.offsets
     _check_size(offsets[-1])
     table = np.zeros((offsets[-1], offsets[-1]))
-    for row, slab in enumerate(
-        map_threads(lambda row: tabulator.slab(row, row + 1), range(1, size)), 1
-    ):
-        table[offsets[row] : offsets[row + 1], : offsets[row]] = slab
-    table += table.T + np.diag(tabulator.margins())
+    sizes = np.diff(offsets)
+
+    def count_with_earlier(row: int) -> None:
+        tables = tabulator.tables(np.full(row, row), np.arange(row))
+        are_real = np.arange(tables.shape[2]) < sizes[:row, None]
+        table[offsets[row] : offsets[row + 1], : offsets[row]] = tables.swapaxes(0, 1)[:, are_real]
+
+    map_threads(count_with_earlier, range(1, size))
+    table += table.T + np.diag(tabulator.totals)
     labels = [found.tolist() for found in levels.values()]
     real = np.concatenate(
         [start + np.arange(len(x)) for start, x in zip(offsets, labels, strict=False)]

@@ -1,213 +1,168 @@
-"""The two-step polychoric correlation: thresholds from the margins, then rho by likelihood."""
+"""The two-step polychoric correlation: thresholds from the margins, then rho by likelihood.
+
+Tables come in stacks, (pairs, rows, columns), and may have empty rows and columns.
+"""
 
 import math
+from functools import partial
 
 import numpy as np
+from scipy.special import xlogy
 
-from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
-from statmine.correlation._cells import RARE, cell_probabilities, corner_density, goodness_of_fit
+from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.compiled import entry_point
+from statmine.correlation._cells import RARE, Cells, corner_density, goodness_of_fit
 from statmine.correlation._estimate import (
     BOUNDARY,
     FIRST_CONSTANT,
+    INTERIOR,
     NO_ROWS,
     SECOND_CONSTANT,
     Summary,
 )
-from statmine.correlation._newton import MOST_STEPS, Z_LIMIT, bracketed_step, conclude, starting_z
+from statmine.correlation._newton import SEARCH_FIELDS, search_correlations
 from statmine.correlation._normal import LOG_SQRT_2PI, category_edges
 
-_FIELDS = len(Summary._fields)
+Margins = tuple[Floats, Floats]  # the totals of each table's rows, and of its columns
+_SEARCHED = np.array([Summary._fields.index(name) for name in SEARCH_FIELDS])
 
 
-@kernel
-def margins(counts: Floats) -> tuple[Floats, Floats]:
-    rows, columns = np.zeros(counts.shape[0]), np.zeros(counts.shape[1])
-    for i in range(len(rows)):
-        for j in range(len(columns)):
-            rows[i] += counts[i, j]
-            columns[j] += counts[i, j]
-    return rows, columns
+def margins_of(tables: Floats) -> Margins:
+    return np.einsum("pij->pi", tables), np.einsum("pij->pj", tables)
 
 
-@kernel
-def _positive(values: Floats) -> tuple[Integers, int]:
-    """The positions of the positive values, and their number."""
-    positions, found = np.empty(len(values), np.int64), 0
-    for position in range(len(values)):
-        positions[found] = position
-        found += values[position] > 0
-    return positions, found
+def filled(tables: Floats, margins: Margins, correct: float) -> Floats:
+    """With `correct` in each empty cell whose row and column are in use."""
+    in_use = (margins[0] > 0)[:, :, None] & (margins[1] > 0)[:, None, :]
+    return np.where(tables > 0, tables, correct * in_use)
 
 
-@kernel
-def table_to_fit(counts: Floats, correct: float) -> tuple[Floats, float]:
-    """The table less its empty rows and columns, with `correct` in empty cells; and its total."""
-    row_totals, column_totals = margins(counts)
-    (rows, n_rows), (columns, n_columns) = _positive(row_totals), _positive(column_totals)
-    table, total = np.empty((n_rows, n_columns)), 0.0
-    for i in range(n_rows):
-        for j in range(n_columns):
-            count = counts[rows[i], columns[j]]
-            table[i, j] = count if count > 0 else correct
-            total += count
-    return table, total
+def two_step(
+    tables: Floats, correct: float = 0.0, *, test: bool = True, margins: Margins | None = None
+) -> Floats:
+    """A row for each field of `Summary`, and a column for each table.
+
+    Other `margins`, such as those of the whole columns, give the thresholds instead.
+    """
+    own = margins_of(tables)
+    n_rows, n_columns = _categories_in_use(own)
+    found = np.repeat(np.array(Summary(INTERIOR, 0))[:, None], len(tables), axis=1)
+    status, n_obs, rho, _, chisq, df, loglik, _, _ = found
+    n_obs[:] = np.einsum("pi->p", own[0])
+    status[n_columns < 2], status[n_rows == 1] = SECOND_CONSTANT, FIRST_CONSTANT
+    status[n_rows == 0] = NO_ROWS
+    if margins is not None:
+        n_rows, n_columns = _categories_in_use(margins)
+    df[:] = np.where(status == INTERIOR, n_rows * n_columns - n_rows - n_columns, np.nan)
+
+    if correct:
+        tables = filled(tables, margins or own, correct)
+        own = margins_of(tables)
+    # Only a staircase of cells, of fewer than this many, can be fitted by a perfect correlation.
+    occupied = tables > 0
+    few = np.einsum("pij->p", occupied, dtype=np.intp) < n_rows + n_columns
+    if len(at := np.flatnonzero(few & (status == INTERIOR))):
+        signs = _boundary_signs(occupied[at])
+        for mine, other in zip(own, margins or own, strict=True):
+            signs *= np.isclose(mine[at], other[at], 1e-12, 0).all(axis=1)
+        at, signs = at[signs != 0], signs[signs != 0]
+        status[at], rho[at], chisq[at] = BOUNDARY, signs, 0.0
+        shares = tables[at] / tables[at].sum(axis=(1, 2), keepdims=True)
+        loglik[at] = xlogy(tables[at], shares).sum(axis=(1, 2))
+
+    if len(at := np.flatnonzero(status == INTERIOR)):
+        rows, columns = (totals[at] for totals in margins or own)
+        cells = Cells(tables[at], category_edges(rows), category_edges(columns))
+        starts = _first_order_rho(cells, rows, columns)
+        searched = search_correlations(partial(_derivatives_at, cells), starts)
+        found[_SEARCHED[:, None], at] = searched
+        if test:
+            loglik[at], deviance = goodness_of_fit(cells.counts, cells.logs(np.arange(len(at))))
+            chisq[at] = np.where(df[at] > 0, deviance, 0.0)
+    return found
 
 
-@kernel
-def _boundary_sign(table: Floats) -> float:
+def _categories_in_use(margins: Margins) -> list[Integers]:
+    return [np.einsum("pi->p", totals > 0, dtype=np.intp) for totals in margins]
+
+
+def _boundary_signs(occupied: Flags) -> Floats:
     """1 if no two observations are discordant, -1 if none are concordant, otherwise 0.
 
     That correlation then reproduces the table exactly, so nothing else can be more likely.
     """
-    rising = falling = True
-    lowest, highest = table.shape[1], -1  # the occupied columns of the rows above
-    for i in range(table.shape[0]):
-        first, last = table.shape[1], -1
-        for j in range(table.shape[1]):
-            if table[i, j] > 0:
-                first, last = min(first, j), j
-        rising, falling = rising and first >= highest, falling and last <= lowest
-        lowest, highest = min(lowest, first), max(highest, last)
-    return 1.0 if rising else -1.0 if falling else 0.0
+
+    def has_concordant(cells: Flags) -> Flags:
+        before = np.logical_or.accumulate(np.logical_or.accumulate(cells, axis=1), axis=2)
+        return (cells[:, 1:, 1:] & before[:, :-1, :-1]).any(axis=(1, 2))
+
+    return has_concordant(occupied).astype(float) - has_concordant(occupied[:, :, ::-1])
 
 
-@kernel
-def _relative_means(margin: Floats, edges: Floats, total: float) -> Floats:
-    """The latent mean of each category, over the variance of those means."""
-    means, variance, previous = np.empty(len(margin)), 0.0, 0.0
-    for category in range(len(margin)):
-        density = math.exp(-0.5 * edges[category + 1] ** 2 - LOG_SQRT_2PI)
-        means[category] = (previous - density) * total / margin[category]
-        variance += (previous - density) * means[category]
-        previous = density
-    for category in range(len(margin)):
-        means[category] /= variance
-    return means
-
-
-@kernel
-def _rho_derivatives(
-    table: Floats, rows: Floats, columns: Floats, rho: float
-) -> tuple[float, float, Floats]:
-    """The log-likelihood's first two derivatives in atanh(rho), and the log cell probabilities."""
-    cells, logs = cell_probabilities(table, rows, columns, rho)
-    # A cell's derivative in rho is the signed sum of the densities at its corners.
-    corners = np.zeros((len(rows), len(columns), 3))
-    for i in range(len(rows)):
-        for j in range(len(columns)):
-            if 0 < i < len(rows) - 1 and 0 < j < len(columns) - 1:
-                log_density, slope = corner_density(rows[i], columns[j], rho)
-                corners[i, j, 0], corners[i, j, 1] = log_density, slope
-                corners[i, j, 2] = math.exp(log_density)
-            else:
-                corners[i, j, 0] = -math.inf
-    score = curvature = 0.0
-    for i in range(table.shape[0]):
-        for j in range(table.shape[1]):
-            if table[i, j] == 0:
-                continue
-            first, second, inverse = 0.0, 0.0, 1 / cells[i, j]
-            for corner in range(4):
-                h, k = i + corner // 2, j + corner % 2
-                if cells[i, j] > RARE:
-                    share = corners[h, k, 2] * inverse
-                else:
-                    share = math.exp(corners[h, k, 0] - logs[i, j])
-                share = share if corner in (0, 3) else -share
-                first += share
-                second += share * corners[h, k, 1]
-            score += table[i, j] * first
-            curvature += table[i, j] * (second - first * first)
-    residual = (1 - rho) * (1 + rho)
-    return score * residual, residual * (curvature * residual - 2 * rho * score), logs
-
-
-@kernel
-def two_step(table: Floats, n_obs: float) -> Summary:
-    """Fit a table that has no empty row or column."""
-    n_rows, n_columns = table.shape
-    nan, df = math.nan, float(n_rows * n_columns - n_rows - n_columns)
-    if n_rows < 2 or n_columns < 2:
-        status = FIRST_CONSTANT if n_rows == 1 else SECOND_CONSTANT if n_rows > 1 else NO_ROWS
-        return Summary(status, n_obs, nan, nan, nan, nan, nan, 0.0, 0.0)
-    sign = _boundary_sign(table)
-    if sign != 0:
-        # Against log probabilities of zero, G² is twice the perfect fit's log-likelihood.
-        loglik = goodness_of_fit(table, np.zeros(table.shape))[1] / 2
-        return Summary(BOUNDARY, n_obs, sign, nan, 0.0, df, loglik, 0.0, 0.0)
-
-    row_totals, column_totals = margins(table)
-    rows, columns = category_edges(row_totals), category_edges(column_totals)
-    return fit_rho(table, n_obs, rows, columns, _first_order_rho(table, rows, columns))
-
-
-@kernel
-def fit_rho(table: Floats, n_obs: float, rows: Floats, columns: Floats, start: float) -> Summary:
-    """The most likely correlation, given the edges of the rows and of the columns."""
-    df = float(table.size - len(table) - table.shape[1])
-    z, low, high = starting_z(start), -Z_LIMIT, Z_LIMIT
-    iterations = 0.0
-    while True:
-        score, curvature, logs = _rho_derivatives(table, rows, columns, math.tanh(z))
-        z, low, high, converged = bracketed_step(z, score, curvature, low, high)
-        iterations += 1
-        if converged or iterations == MOST_STEPS:
-            break
-    loglik, chisq = goodness_of_fit(table, logs)
-    status, rho, std_error = conclude(z, curvature, converged)
-    chisq = max(chisq, 0.0) if df > 0 else 0.0
-    return Summary(status, n_obs, rho, std_error, chisq, df, loglik, iterations, abs(score))
-
-
-def with_margins(counts: Floats, correct: float, rows: Floats, columns: Floats) -> Summary:
-    """Fit a table with the thresholds of other margins, such as those of its whole columns."""
-    own = two_step(*table_to_fit(counts, correct))
-    table = counts[np.ix_(rows > 0, columns > 0)]
-    is_same = np.allclose(np.concatenate(margins(counts)), np.append(rows, columns), 1e-12, 0)
-    if math.isnan(own.rho) or (is_same and (not correct or table.all())):
-        return own
-    row_edges, column_edges = (category_edges(margin[margin > 0]) for margin in (rows, columns))
-    table = np.ascontiguousarray(np.where(table > 0, table, correct))
-    return fit_rho(table, own.n_obs, row_edges, column_edges, 0.9 * own.rho)
-
-
-@kernel
-def _first_order_rho(table: Floats, rows: Floats, columns: Floats) -> float:
+def _first_order_rho(cells: Cells, rows: Floats, columns: Floats) -> Floats:
     """A start: the covariance of the categories' latent means, corrected for their coarseness."""
-    row_totals, column_totals = margins(table)
-    total = 0.0
-    for count in row_totals:
-        total += count
-    row_means = _relative_means(row_totals, rows, total)
-    column_means = _relative_means(column_totals, columns, total)
-    rho = 0.0
-    for i in range(len(row_means)):
-        for j in range(len(column_means)):
-            rho += table[i, j] * row_means[i] * column_means[j]
-    return rho / total
+    relative_means = []
+    for totals, edges in ((rows, cells.rows), (columns, cells.columns)):
+        moments = -np.diff(np.exp(-0.5 * edges * edges - LOG_SQRT_2PI))
+        shares = totals / np.einsum("pi->p", totals)[:, None]
+        means = moments / np.where(shares > 0, shares, 1.0)
+        relative_means.append(means / np.einsum("pi,pi->p", moments, means)[:, None])
+    products = np.einsum("pij,pi,pj->p", cells.counts, *relative_means)
+    return np.nan_to_num(products / np.einsum("pij->p", cells.counts))
 
 
-@kernel
-def table_in(slab: Floats, offsets: Integers, first: int, row: int, column: int) -> Floats:
-    """The table of two variables, from the slab that starts at variable `first`."""
-    top, left = offsets[row] - offsets[first], offsets[column]
-    table = np.empty((offsets[row + 1] - offsets[row], offsets[column + 1] - left))
-    for i in range(table.shape[0]):
-        for j in range(table.shape[1]):
-            table[i, j] = slab[top + i, left + j]
-    return table
+def _derivatives_at(cells: Cells, pairs: Integers, z: Floats) -> Floats:
+    cells.move(pairs, np.tanh(z))
+    found = np.empty((2, len(z)))
+    corners = np.empty((cells.rows.shape[1], cells.columns.shape[1], 3))
+    tables = cells.counts, cells.probabilities, cells.rare_logs
+    _rho_derivatives(pairs, cells.rho, cells.rows, cells.columns, *tables, corners, found)
+    return found
 
 
-@kernel
-def two_step_slab(slab: Floats, offsets: Integers, first: int, stop: int, correct: float) -> Floats:
-    """The summaries of variables `first` to `stop`, each with all that precede it, in order."""
-    summaries, pair = np.empty(((stop * (stop - 1) - first * (first - 1)) // 2, _FIELDS)), 0
-    for row in range(first, stop):
-        for column in range(row):
-            table, n_obs = table_to_fit(table_in(slab, offsets, first, row, column), correct)
-            summary = two_step(table, n_obs)
-            for position in range(_FIELDS):
-                summaries[pair, position] = summary[position]
-            pair += 1
-    return summaries
+@entry_point
+def _rho_derivatives(
+    pairs: Integers,
+    rhos: Floats,
+    rows: Floats,
+    columns: Floats,
+    counts: Floats,
+    cells: Floats,
+    rare_logs: Floats,
+    corners: Floats,
+    found: Floats,
+) -> None:
+    """The log-likelihood's first two derivatives in atanh(rho).
+
+    A cell's derivative in rho is the signed sum of the densities at its corners.
+    """
+    for n in range(len(pairs)):
+        p = pairs[n]
+        rho = rhos[p]
+        residual = (1 - rho) * (1 + rho)
+        log_spread = 0.5 * math.log(residual)
+        for i in range(rows.shape[1]):
+            for j in range(columns.shape[1]):
+                log_density, slope, density = -math.inf, 0.0, 0.0
+                if abs(rows[p, i]) + abs(columns[p, j]) < math.inf:
+                    log_density, slope = corner_density(rows[p, i], columns[p, j], rho, log_spread)
+                    density = math.exp(log_density)
+                corners[i, j, 0], corners[i, j, 1], corners[i, j, 2] = log_density, slope, density
+        score = curvature = 0.0
+        for i in range(counts.shape[1]):
+            for j in range(counts.shape[2]):
+                if counts[p, i, j] == 0:
+                    continue
+                first, second, inverse = 0.0, 0.0, 1 / cells[p, i, j]
+                for corner in range(4):
+                    h, k = i + (corner >> 1), j + (corner & 1)
+                    share = corners[h, k, 2] * inverse
+                    if cells[p, i, j] <= RARE:
+                        share = math.exp(corners[h, k, 0] - rare_logs[p, i, j])
+                    share = share if h - i == k - j else -share
+                    first += share
+                    second += share * corners[h, k, 1]
+                score += counts[p, i, j] * first
+                curvature += counts[p, i, j] * (second - first * first)
+        found[0, n] = score * residual
+        found[1, n] = residual * (curvature * residual - 2 * rho * score)

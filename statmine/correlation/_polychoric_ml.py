@@ -5,23 +5,33 @@ import math
 import numpy as np
 
 from statmine._core.columns import Floats
-from statmine._core.compiled import kernel
-from statmine.correlation._cells import cell_probabilities, corner_density, goodness_of_fit
-from statmine.correlation._estimate import INTERIOR, Estimate, joint_estimate
+from statmine._core.compiled import inner, kernel
+from statmine.correlation._cells import corner_density, goodness_of_fit, log_probabilities
+from statmine.correlation._estimate import INTERIOR, Estimate, Summary, joint_estimate
 from statmine.correlation._newton import Z_LIMIT, Derivatives, maximise
 from statmine.correlation._normal import LOG_SQRT_2PI, category_edges, edges_around, interval
-from statmine.correlation._polychoric import margins, table_to_fit, two_step
+from statmine.correlation._polychoric import two_step
 
 
 def fit_table(counts: Floats, *, ml: bool, correct: float) -> Estimate:
     """Fit one table; the cuts are those of its occupied rows, then its occupied columns."""
-    table, n_obs = table_to_fit(counts, correct)
-    start = two_step(table, n_obs)
+    counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
+    start = Summary(*two_step(counts[None], correct)[:, 0].tolist())
+    return with_thresholds(counts, start, ml=ml, correct=correct)
+
+
+def with_thresholds(counts: Floats, start: Summary, *, ml: bool, correct: float) -> Estimate:
+    """Complete a table's two-step fit, or with `ml` climb from it."""
     if math.isnan(start.rho):
         return Estimate(start)
-    cuts = np.concatenate([category_edges(margin)[1:-1] for margin in margins(table)])
+    table = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
+    table = np.ascontiguousarray(np.where(table > 0, table, correct))
+    cuts = np.concatenate([category_edges(table.sum(axis=axis))[1:-1] for axis in (1, 0)])
     if not ml or start.status != INTERIOR:
         return Estimate(start, cuts)
+
+    def logs_at(rows: Floats, columns: Floats, rho: float) -> Floats:
+        return log_probabilities(table[None], rows[None], columns[None], np.array([rho]))[0]
 
     def unpack(point: Floats) -> tuple[Floats, Floats, float]:
         row_cuts, column_cuts = point[1 : len(table)], point[len(table) :]
@@ -31,17 +41,18 @@ def fit_table(counts: Floats, *, ml: bool, correct: float) -> Estimate:
         rows, columns, rho = unpack(point)
         if abs(point[0]) > Z_LIMIT or min(np.diff(rows).min(), np.diff(columns).min()) <= 0:
             return None
-        loglik, gradient, hessian = _derivatives(table, rows, columns, rho)
+        logs = logs_at(rows, columns, rho)
+        gradient, hessian = _derivatives(table, logs, rows, columns, rho)
         hessian[0, 0] -= 2 * rho * gradient[0] / (1 - rho**2)  # from rho to z = atanh(rho)
         scale = _rho_per_z(point)
-        return loglik, gradient * scale, hessian * scale * scale[:, None]
+        return np.vdot(table, logs), gradient * scale, hessian * scale * scale[:, None]
 
     resolution = 1e-15 / (1 - start.rho**2)  # near ±1, neighbouring doubles are this far apart in z
     point = np.append(math.atanh(start.rho), cuts)
     point, covariance, convergence = maximise(derivatives, point, resolution)
     rows, columns, rho = unpack(point)
-    loglik, chisq = goodness_of_fit(table, cell_probabilities(table, rows, columns, rho)[1])
-    summary = start._replace(rho=rho, loglik=loglik, chisq=max(chisq, 0.0) if start.df else 0.0)
+    (loglik,), (chisq,) = goodness_of_fit(table[None], logs_at(rows, columns, rho)[None])
+    summary = start._replace(rho=rho, loglik=float(loglik), chisq=float(chisq) if start.df else 0.0)
     return joint_estimate(summary, point[1:], np.diag(_rho_per_z(point)), covariance, convergence)
 
 
@@ -49,7 +60,7 @@ def _rho_per_z(point: Floats) -> Floats:
     return np.append(math.cosh(point[0]) ** -2, np.ones(len(point) - 1))
 
 
-@kernel
+@inner
 def _cell_derivatives(
     sides: Floats, log_cell: float, rho: float, first: Floats, second: Floats
 ) -> None:
@@ -70,7 +81,7 @@ def _cell_derivatives(
         for end in ends:
             if math.isinf(sides[end]):
                 continue
-            log_density, slope = corner_density(h, sides[end], rho)
+            log_density, slope = corner_density(h, sides[end], rho, 0.5 * math.log(residual))
             corner = sign * (1.0 if end % 2 == 0 else -1.0) * math.exp(log_density - log_cell)
             second[side, side] -= rho * corner
             second[side, end] = corner
@@ -81,11 +92,12 @@ def _cell_derivatives(
 
 
 @kernel
-def _derivatives(table: Floats, rows: Floats, columns: Floats, rho: float) -> Derivatives:
-    """The log-likelihood and its derivatives in rho, the row cuts and the column cuts."""
+def _derivatives(
+    table: Floats, logs: Floats, rows: Floats, columns: Floats, rho: float
+) -> tuple[Floats, Floats]:
+    """The log-likelihood's derivatives in rho, the row cuts and the column cuts."""
     n_rows, n_columns = table.shape
     size = n_rows + n_columns - 1
-    logs = cell_probabilities(table, rows, columns, rho)[1]
     gradient, hessian, sides = np.zeros(size), np.zeros((size, size)), np.zeros(5)
     for i in range(n_rows):
         for j in range(n_columns):
@@ -106,4 +118,4 @@ def _derivatives(table: Floats, rows: Floats, columns: Floats, rho: float) -> De
                 for b in range(5):
                     change = second[a, b] - first[a] * first[b]
                     hessian[places[a], places[b]] += table[i, j] * change
-    return goodness_of_fit(table, logs)[0], gradient, hessian
+    return gradient, hessian

@@ -4,27 +4,22 @@ With rho = tanh(z), its slope is sinh(z) and its edges are the thresholds times 
 """
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
-from statmine.correlation._newton import (
-    MOST_STEPS,
-    Z_LIMIT,
-    Derivatives,
-    bracketed_step,
-    conclude,
-    starting_z,
-)
+from statmine._core.compiled import entry_point, kernel
+from statmine.correlation._newton import Derivatives, search_correlations
 from statmine.correlation._normal import interval
 
 
 @kernel
 def probit_derivatives(
-    x: Floats, y: Integers, weights: Floats, slope: float, edges: Floats, with_loglik: bool
+    x: Floats, y: Integers, weights: Floats, slope: float, edges: Floats
 ) -> Derivatives:
-    """The log-likelihood, if asked for, and its derivatives in each edge and then the slope."""
+    """The log-likelihood, and its derivatives in each edge and then the slope."""
     last = len(edges)
     loglik, gradient, hessian = 0.0, np.zeros(last + 1), np.zeros((last + 1, last + 1))
     for row in range(len(x)):
@@ -32,8 +27,7 @@ def probit_derivatives(
         above = below + 1
         low, high = edges[below] - slope * x[row], edges[above] - slope * x[row]
         mass, shift, at_low, at_high = interval(low, high)
-        if with_loglik:
-            loglik += weight * (math.log(mass) + shift)
+        loglik += weight * (math.log(mass) + shift)
         # An infinite edge has no density, and must not make 0 × inf.
         low_low = weight * at_low * (low - at_low) if at_low > 0 else 0.0
         high_high = -weight * at_high * (high + at_high) if at_high > 0 else 0.0
@@ -53,43 +47,34 @@ def probit_derivatives(
     return loglik, gradient, hessian
 
 
-@kernel
-def fit_slope(
-    x: Floats, y: Integers, weights: Floats, thresholds: Floats, start: float
-) -> tuple[float, float, float, float, float]:
-    """Maximise over rho alone: its status, rho, standard error, iterations and last score."""
-    last = len(thresholds)
-    edges, velocity = np.empty(last), np.zeros(last + 1)
-    z, low, high = starting_z(start), -Z_LIMIT, Z_LIMIT
-    iterations, converged = 0.0, False
-    while not converged and iterations < MOST_STEPS:
-        sinh, cosh = math.sinh(z), math.cosh(z)
-        for i in range(last):
-            edges[i] = thresholds[i] * cosh
-        _, gradient, hessian = probit_derivatives(x, y, weights, sinh, edges, converged)
-        # The parameters move along a hyperbola, on which acceleration equals position.
-        velocity[last], score, curvature = cosh, 0.0, gradient[last] * sinh
-        for i in range(1, last - 1):
-            velocity[i] = thresholds[i] * sinh
-            curvature += gradient[i] * edges[i]
-        for i in range(last + 1):
-            score += gradient[i] * velocity[i]
-            for j in range(last + 1):
-                curvature += velocity[i] * hessian[i, j] * velocity[j]
-        z, low, high, converged = bracketed_step(z, score, curvature, low, high)
-        iterations += 1
-    status, rho, std_error = conclude(z, curvature, converged)
-    return status, rho, std_error, iterations, abs(score)
+def fit_slopes(pairs: Sequence[tuple[Any, ...]], starts: Floats) -> tuple[Floats, ...]:
+    """Maximise over rho alone, for each (x, y, weights, edges): see `search_correlations`."""
+
+    def derivatives(going: Integers, z: Floats) -> Floats:
+        each = zip(going.tolist(), z.tolist(), strict=True)
+        return np.transpose([_slope_derivatives(*pairs[n], at) for n, at in each])
+
+    return search_correlations(derivatives, starts)
 
 
-@kernel
-def category_ranges(x: Floats, y: Integers, weights: Floats, size: int) -> Floats:
-    """Each category's lowest score, highest score and weighted sum of scores, as three rows."""
-    ranges = np.zeros((3, size))
-    for category in range(size):
-        ranges[0, category], ranges[1, category] = math.inf, -math.inf
+@entry_point
+def _slope_derivatives(
+    x: Floats, y: Integers, weights: Floats, edges: Floats, z: float
+) -> tuple[float, float]:
+    """In z. Each limit moves along a hyperbola, on which acceleration equals position."""
+    sinh, cosh = math.sinh(z), math.cosh(z)
+    score = curvature = 0.0
     for row in range(len(x)):
-        ranges[0, y[row]] = min(ranges[0, y[row]], x[row])
-        ranges[1, y[row]] = max(ranges[1, y[row]], x[row])
-        ranges[2, y[row]] += weights[row] * x[row]
-    return ranges
+        below, above = edges[y[row]], edges[y[row] + 1]
+        low, high = below * cosh - x[row] * sinh, above * cosh - x[row] * sinh
+        _, _, at_low, at_high = interval(low, high)
+        first = second = 0.0
+        if at_low > 0:  # an infinite edge has no density, and must not make 0 × inf
+            speed = below * sinh - x[row] * cosh
+            first, second = -at_low * speed, -at_low * low * (1 - speed * speed)
+        if at_high > 0:
+            speed = above * sinh - x[row] * cosh
+            first, second = first + at_high * speed, second + at_high * high * (1 - speed * speed)
+        score += weights[row] * first
+        curvature += weights[row] * (second - first * first)
+    return score, curvature

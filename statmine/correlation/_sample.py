@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.compiled import read_only
 from statmine._core.magnitude import unit_of
+from statmine.correlation._normal import category_edges
 
 
 @cache
@@ -59,6 +60,11 @@ class Ordinal(Sample):
         return totals[1:].astype(float)
 
     @cached_property
+    def edges(self) -> Floats:
+        """Those of the used categories, on the latent scale."""
+        return category_edges(self.margin[self.margin > 0])
+
+    @cached_property
     def ranks(self) -> Integers:
         """The codes, renumbered without the unused categories."""
         return read_only((np.cumsum(self.margin > 0) - 1).take(self.values), np.int16)
@@ -100,6 +106,8 @@ class Continuous(Sample):
             binned = np.full(len(self.values), -1)
             binned[~self.absent()] = shared_rows(self, self)[0].binned
             return read_only(binned, np.int16)
+        if not len(self.values) or self.constant:
+            return read_only(np.zeros(len(self.values)), np.int16)
         # A score that is zero but for rounding must not change bins with the unit of measurement.
         inner = bin_edges(self.bins)[1:-1] + 1e-13
         return read_only(sum(self.scores > edge for edge in inner), np.int16)

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from r_compat import Tolerance, assert_matches
 from statmine import EstimateWarning, InputError
 from statmine.correlation import polychor
-from statmine.correlation._cells import cell_probabilities
+from statmine.correlation._cells import log_probabilities
 from statmine.correlation._normal import category_edges
 from tests.correlation import oracle
 
@@ -98,8 +98,8 @@ def exact_log_cell(a, b, c, d, rho):
 @pytest.mark.parametrize("rho", [-0.9999, -0.8, 0.05, 0.6, 0.93, 0.997])
 def test_cells_keep_relative_accuracy_in_the_tails(rho):
     rows, columns = np.array([-np.inf, -5.5, 0.4, np.inf]), np.array([-np.inf, -1.1, -1, 4, np.inf])
-    cells, logs = cell_probabilities(np.ones((3, 4)), rows, columns, rho)
-    assert cells.sum() == pytest.approx(1, abs=1e-14)
+    (logs,) = log_probabilities(np.ones((1, 3, 4)), rows[None], columns[None], np.array([rho]))
+    assert np.exp(logs).sum() == pytest.approx(1, abs=1e-14)
     for i, j in [(0, 0), (0, 1), (0, 3), (1, 3), (2, 0), (2, 1), (2, 3)]:
         exact = exact_log_cell(*rows[i : i + 2], *columns[j : j + 2], rho)
         assert logs[i, j] == pytest.approx(exact, abs=1e-10, rel=1e-12)
