@@ -20,20 +20,20 @@ def is_positive_definite(matrix: Floats) -> bool:
 
 
 def nearest_correlation(matrix: Floats) -> Floats:
-    """Higham's (2002) nearest correlation matrix, found by minimising its smooth dual.
+    """Higham's (2002) nearest correlation matrix, found where its smooth dual is level.
 
     statsmodels' `corr_nearest` has no stopping rule for this problem, and takes 100 eigenvalue
     decompositions per variable.
     """
-    from scipy.optimize import minimize
+    from scipy.optimize import root
 
-    def dual(shifts: Floats) -> tuple[float, Floats]:
+    def gradient(shifts: Floats) -> Floats:
         values, vectors = np.linalg.eigh(matrix + np.diag(shifts))
-        negative = np.minimum(values, 0)
-        return (shifts @ shifts - negative @ negative) / 2, shifts - vectors**2 @ negative
+        return shifts - vectors**2 @ np.minimum(values, 0)
 
-    options = {"ftol": 0, "gtol": 1e-10}
-    shifts = minimize(dual, np.zeros(len(matrix)), jac=True, method="L-BFGS-B", options=options).x
+    # A line search on the dual itself would waste many decompositions on its rounding error.
+    options = {"ftol": 0, "fatol": 1e-10}
+    shifts = root(gradient, np.zeros(len(matrix)), method="df-sane", options=options).x
     return smoothed_correlation(matrix + np.diag(shifts))
 
 

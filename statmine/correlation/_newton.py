@@ -52,7 +52,8 @@ def search_correlations(
             status[going[done]] = INTERIOR
             going, z, low, high = (values[~done] for values in (going, z, low, high))
     z, score, curvature, iterations = ends
-    status[np.abs(z) > Z_LIMIT - 1e-3] = BOUNDARY
+    # A likelihood with no curvature has already reached its limit at ±1, but for rounding.
+    status[(np.abs(z) > Z_LIMIT - 1e-3) | ((status == INTERIOR) & (curvature >= 0))] = BOUNDARY
     rho = np.where(status == BOUNDARY, np.sign(z), np.tanh(z))
     std_error = np.where(status == INTERIOR, 1 / (np.cosh(z) ** 2 * np.sqrt(-curvature)), np.nan)
     return status, rho, std_error, iterations, np.abs(score)
