@@ -1,53 +1,25 @@
 """Principal components and common factors."""
 
-import math
-from typing import NamedTuple
-
-import numpy as np
 import pandas as pd
 
-from statmine._core.blas import serial_blas
-from statmine._core.columns import Floats, Table
-from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice, check_integer
-from statmine._core.result import Convergence
+from statmine._core.columns import Column, Table
+from statmine._core.errors import InputError, warn
+from statmine._core.options import check_choice, check_flags, check_integer, check_number
 from statmine.correlation import Hetcor
-from statmine.factor import _extract, _rotate
+from statmine.factor._bootstrap import Replicates, bootstrap
+from statmine.factor._extract import SPELLINGS, Method
 from statmine.factor._input import Correlations, read_correlations
-from statmine.factor._result import FactorAnalysis
-from statmine.factor._scores import bartlett_weights, component_weights, regression_weights
+from statmine.factor._result import FactorAnalysis, weights_for
+from statmine.factor._rotate import ROTATIONS
+from statmine.factor._scores import SCORINGS
+from statmine.factor._solution import Solution, common_factors, principal_components
+from statmine.rng import Seed
 
-_ROUNDING = 1e-10
 _MODEL_WEIGHTS = (
     "The correlations are too nearly singular to give scores, so `weights` come from the model's."
 )
-
-
-class _Extracted(NamedTuple):
-    loadings: Floats
-    eigenvalues: Floats
-    convergence: Convergence = Convergence(True, 0, 0.0)  # components need no search
-    chisq: float = math.nan
-    problems: tuple[str, ...] = ()
-    beats_first: bool = False
-    uniquenesses: Floats | None = None
-    is_factanal: bool = False
-
-
-def principal(
-    data: Table | Hetcor, nfactors: int = 1, *, rotate: str = "varimax"
-) -> FactorAnalysis:
-    """Rotated principal components: R's ``psych::principal``. The arguments are those of `fa`.
-
-    >>> from statmine.datasets import load
-    >>> principal(load("iris").iloc[:, :4], 2).communalities.round(3).tolist()
-    [0.923, 0.991, 0.984, 0.935]
-    """
-    check_choice(rotate, "rotate", _rotate.ROTATIONS)
-    correlations = read_correlations(data)
-    size = check_integer(nfactors, "nfactors", 1, len(correlations.variables))
-    loadings, eigenvalues = _extract.components(correlations.matrix, size)
-    return _finish(correlations, _Extracted(loadings, eigenvalues), "principal", rotate)
+WORSE_OPTIMUM = "R's one start leads to a worse optimum, so its loadings and names may differ."
+_TRANSFORMED = ("oblimin", "quartimin", "simplimax", "bentlerQ", "geominQ")  # psych's TC, for RC
 
 
 def fa(
@@ -56,27 +28,127 @@ def fa(
     *,
     fm: str = "minres",
     rotate: str = "oblimin",
+    scores: str = "regression",
+    cor: str | None = None,
+    correct: float | None = None,
+    covar: bool = False,
+    use: str = "pairwise",
+    sampling_weights: Column | str = None,
     n_obs: float | None = None,
+    n_iter: int = 1,
+    seed: Seed = None,
+    min_err: float = 0.001,
+    max_iter: int = 50,
+    smc: bool = True,
 ) -> FactorAnalysis:
     """Exploratory factor analysis: R's ``psych::fa``.
 
-    `data` is a table, a `hetcor` result or a matrix of correlations or covariances, of which one
-    triangle is enough. A table's
-    correlations are those of ``hetcor(data, use="pairwise")``, so ordered categoricals get
-    polychoric ones. `fm` is "minres", "ml" or "pa" (principal axes), and `rotate` is "oblimin",
-    "promax", "varimax" or "none". `n_obs` gives a matrix its test of fit. A uniqueness at its lower
-    limit (a Heywood case) warns.
+    Factors have psych's names, order and signs. From raw data, `p_value` allows for gaps, ordinal
+    items and weights. A uniqueness at its lower limit (a Heywood case) warns.
 
+    Parameters
+    ----------
+    data
+        A table, a `hetcor` result, or a matrix of correlations or covariances, of which one
+        triangle is enough.
+    nfactors
+        How many factors to extract.
+    fm
+        "minres" (also "uls" or "ols"), "ml" (also "mle"), "pa" (principal axes), "wls" or "gls".
+    rotate
+        Oblique: "oblimin", "quartimin", "promax", "Promax", "geominQ", "bentlerQ", "simplimax",
+        "biquartimin" or "cluster". Orthogonal: "varimax", "Varimax", "quartimax", "equamax",
+        "varimin", "geominT", "bentlerT" or "bifactor". Or "none".
+    scores
+        "regression" (also "Thurstone"), "tenBerge", "Bartlett" or "Anderson".
+    cor
+        By default, numbers get Pearson correlations and ordered categoricals polychoric ones, as
+        in `hetcor`. Otherwise as in psych: "cor" (Pearson), "cov", "poly", "tet", or "mixed", which
+        takes columns with up to 8 values for ordinal.
+    correct
+        The count for empty cells. With `cor`, the default is psych's: 0.5 for "tet" and for items
+        with unlike ranges, and otherwise 0.
+    covar
+        Factor the covariances, and give loadings in the variables' units.
+    use
+        "pairwise" gives each correlation the rows that it has; "complete" drops incomplete rows.
+    sampling_weights
+        A survey's weights, on any scale: a column or its name.
+    n_obs
+        The number of rows behind a matrix, for its test of fit and intervals.
+    n_iter
+        Above 1, the number of bootstrap replicates for ``confint()``. A matrix is resampled as
+        that of normal rows.
+    seed
+        For the bootstrap, whose draws are not R's.
+    min_err, max_iter, smc
+        For principal axes: the change in the total communality at which to stop, the most steps,
+        and whether to start from the squared multiple correlations or from 1.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
-    >>> fit = fa(load("bfi").iloc[:, :25], 5)
-    >>> fit.loadings.abs().idxmax().tolist()
-    ['N1', 'E2', 'C2', 'A3', 'O3']
+    >>> fit = fa(load("bfi").iloc[:, :25], 5, cor="cor")
+    >>> fit.loadings.abs().idxmax().to_dict()
+    {'MR2': 'N1', 'MR1': 'E2', 'MR3': 'C2', 'MR5': 'A3', 'MR4': 'O3'}
     """
-    check_choice(fm, "fm", (*_extract.METHODS, "pa"))
-    check_choice(rotate, "rotate", _rotate.ROTATIONS)
-    correlations = read_correlations(data, n_obs=n_obs)
-    extracted = _common_factors(correlations, nfactors, "nfactors", fm)
-    return _finish(correlations, extracted, fm, rotate)
+    check_flags(smc=smc)
+    check_choice(rotate, "rotate", ROTATIONS)
+    check_choice(scores, "scores", SCORINGS)
+    name, stem = SPELLINGS[check_choice(fm, "fm", SPELLINGS)]
+    min_err, max_iter = check_number(min_err, "min_err", 0), check_integer(max_iter, "max_iter", 1)
+    method = Method(name, min_err, max_iter, bool(smc))
+    if name != "pa" and method != Method(name):
+        raise InputError('`min_err`, `max_iter` and `smc` apply to fm="pa" alone. Leave them out.')
+    if (n_iter := check_integer(n_iter, "n_iter", 1)) == 1 and seed is not None:
+        raise InputError("`seed` is for the bootstrap. Set `n_iter`, or leave it out.")
+    cor = _kind(cor, covar)
+    correlations = read_correlations(
+        data, cor=cor, correct=correct, use=use, sampling_weights=sampling_weights, n_obs=n_obs
+    )
+    covar, replicates = cor == "cov", None
+    solution = common_factors(correlations, nfactors, method, rotate, covar=covar)
+    if n_iter > 1:
+        replicates = bootstrap(
+            correlations, method, solution.searched, solution.rotated, n_iter, seed, covar=covar
+        )
+    names = solution.names(stem)
+    return _labelled(correlations, solution, names, name, rotate, scores, replicates)
+
+
+def principal(
+    data: Table | Hetcor,
+    nfactors: int = 1,
+    *,
+    rotate: str = "varimax",
+    cor: str | None = None,
+    correct: float | None = None,
+    covar: bool = False,
+    use: str = "pairwise",
+    sampling_weights: Column | str = None,
+) -> FactorAnalysis:
+    """Rotated principal components: R's ``psych::principal``.
+
+    Parameters
+    ----------
+    data, nfactors, rotate, cor, correct, covar, use, sampling_weights
+        As in `fa`.
+
+    Examples
+    --------
+    >>> from statmine.datasets import load
+    >>> principal(load("iris").iloc[:, :4], 2).communalities.round(3).tolist()
+    [0.923, 0.991, 0.984, 0.935]
+    """
+    check_choice(rotate, "rotate", ROTATIONS)
+    cor = _kind(cor, covar)
+    correlations = read_correlations(
+        data, cor=cor, correct=correct, use=use, sampling_weights=sampling_weights
+    )
+    solution = principal_components(correlations, nfactors, rotate, covar=cor == "cov")
+    is_rotated = solution.rotated.recipe.criterion is not None
+    stem = ("TC" if rotate in _TRANSFORMED else "RC") if is_rotated else "PC"
+    return _labelled(correlations, solution, solution.names(stem), "principal", rotate, "components")
 
 
 def factanal(
@@ -100,7 +172,7 @@ def factanal(
     factors
         How many to extract.
     rotation
-        "varimax", "promax", "oblimin" or "none".
+        "varimax", "promax", "none", or another of `fa`'s.
     scores
         "regression" (Thomson's) or "Bartlett".
     n_obs
@@ -112,113 +184,52 @@ def factanal(
     >>> round(factanal(load("mtcars"), 2).chisq, 2)
     68.57
     """
-    check_choice(rotation, "rotation", _rotate.ROTATIONS)
+    check_choice(rotation, "rotation", ROTATIONS)
     check_choice(scores, "scores", ("regression", "Bartlett"))
     correlations = read_correlations(data, n_obs=n_obs)
-    extracted = _common_factors(correlations, factors, "factors", "ml", as_searched=True)
-    return _finish(correlations, extracted, "ml", rotation, scores)
+    solution = common_factors(correlations, factors, Method("ml"), rotation, as_factanal=True)
+    names = pd.Index([f"Factor{number + 1}" for number in range(solution.loadings.shape[1])])
+    return _labelled(correlations, solution, names, "ml", rotation, scores, is_factanal=True)
 
 
-def _common_factors(
-    correlations: Correlations, number: int, argument: str, fm: str, *, as_searched: bool = False
-) -> _Extracted:
-    """psych's model has uniquenesses of 1 - communality; factanal's keeps them `as_searched`."""
-    matrix, n_variables = correlations.matrix, len(correlations.variables)
-    size = check_integer(number, argument, 1)
-    if size >= n_variables or (n_variables - size) ** 2 < n_variables + size:
-        raise InputError(
-            f"{n_variables} variables cannot identify {size} factor(s). "
-            f"Lower `{argument}`, or use `principal`."
-        )
-    eigenvalues = np.linalg.eigvalsh(matrix)[::-1].astype(float)
-    if fm == "ml" and eigenvalues[-1] < _ROUNDING:
-        raise InputError('The correlations are not positive definite. Use `fa` with fm="minres".')
-    with serial_blas():
-        found = (
-            _extract.principal_axes(matrix, size)
-            if fm == "pa"
-            else _extract.common_factors(matrix, size, fm)
-        )
-    loadings, uniquenesses, discrepancy, convergence, beats_first = found
-    if not as_searched:
-        discrepancy = _extract.likelihood_ratio(matrix, loadings)
-    bartlett = (correlations.n_obs or 0) - 1 - (2 * n_variables + 5) / 6 - 2 * size / 3
-    chisq = max(discrepancy, 0) * bartlett if bartlett > 0 else math.nan
-    problems = [] if convergence.converged else ["The search did not converge; try fewer factors."]
-    if (heywood := uniquenesses <= _extract.LEAST_UNIQUENESS).any():
-        names = listing(correlations.variables[heywood])
-        problems.append(f"Heywood case: the factors leave {names} no unique variance.")
-    return _Extracted(
-        loadings,
-        eigenvalues,
-        convergence,
-        chisq,
-        tuple(problems),
-        beats_first,
-        uniquenesses,
-        as_searched,
-    )
+def _kind(cor: str | None, covar: bool) -> str | None:
+    check_flags(covar=covar)
+    if covar and cor not in (None, "cor", "cov"):
+        raise InputError(f"`covar` cannot apply with cor={cor!r}, whose variables have no units.")
+    return "cov" if covar else cor
 
 
-def _finish(
+def _labelled(
     correlations: Correlations,
-    extracted: _Extracted,
+    solution: Solution,
+    names: pd.Index,
     method: str,
-    rotate: str,
-    scoring: str = "regression",
+    rotation: str,
+    scoring: str,
+    replicates: Replicates | None = None,
+    *,
+    is_factanal: bool = False,
 ) -> FactorAnalysis:
-    """Rotate, score and label."""
-    loadings, variables = extracted.loadings, correlations.variables
-    size, is_principal = loadings.shape[1], method == "principal"
-    is_factanal = extracted.is_factanal
-    if (found := int(((loadings**2).sum(axis=0) > _ROUNDING).sum())) < size:
-        raise InputError(f"The correlations hold only {found} factor(s). Lower `nfactors`.")
-    with serial_blas():
-        pattern, phi, (_, rotated, beats_first) = _rotate.rotate(
-            loadings, rotate, components=is_principal or is_factanal
-        )
-    stem = {"minres": "MR", "ml": "ML", "pa": "PA"}.get(
-        method, "PC" if rotate == "none" or size == 1 else "RC"
-    )
-    stem = "Factor" if is_factanal else stem
-    names = pd.Index([f"{stem}{number}" for number in range(1, size + 1)])
-    if is_principal:
-        weights, from_data = component_weights(pattern), True
-    elif scoring == "Bartlett" and extracted.uniquenesses is not None:
-        weights, from_data = bartlett_weights(pattern, extracted.uniquenesses), True
-    else:
-        weights, from_data = regression_weights(pattern, phi, correlations.of_scored_values())
-
-    problems = list(extracted.problems)
-    if not rotated.converged:
-        problems.append("The rotation did not converge; try fewer factors.")
+    variables, problems = correlations.variables, list(solution.problems)
+    observed = correlations.of_scored_values()
+    weights, from_data = weights_for(solution, scoring, observed, is_factanal)
+    if replicates is not None and replicates.n_failed:
+        problems.append(f"{replicates.n_failed:,} resample(s) had no solution, and are left out.")
     if problems:
         warn(" ".join(problems))
-    remarks = [] if from_data else [_MODEL_WEIGHTS]
-    if extracted.beats_first or beats_first:
-        remarks.append("R's one start leads to a worse optimum, so its loadings may differ.")
-    standard = correlations.standard
-    scores = None if standard is None else (standard @ weights).set_axis(names, axis="columns")
+    remarks = [_MODEL_WEIGHTS] * (not from_data) + [WORSE_OPTIMUM] * solution.beats_first
     return FactorAnalysis(
-        loadings=pd.DataFrame(pattern, variables, names),
-        phi=pd.DataFrame(phi, names, names),
+        loadings=pd.DataFrame(solution.rotated.pattern, variables, names),
+        phi=pd.DataFrame(solution.rotated.phi, names, names),
         weights=pd.DataFrame(weights, variables, names),
-        correlations=pd.DataFrame(correlations.matrix, variables, variables),
-        eigenvalues=extracted.eigenvalues,
         method=method,
-        rotation=rotate if size > 1 else "none",
+        rotation=rotation if len(names) > 1 else "none",
         n_obs=correlations.n_obs,
-        chisq=extracted.chisq,
-        convergence=Convergence(
-            extracted.convergence.converged and rotated.converged,
-            extracted.convergence.iterations + rotated.iterations,
-            max(extracted.convergence.gradient_norm, rotated.gradient_norm),
-        ),
+        convergence=solution.convergence,
         notes=(*correlations.notes, *problems, *remarks),
-        _source=correlations.source,
-        _scaling=correlations.scaling,
-        _scores=scores,
-        _searched=extracted.uniquenesses,
-        _is_factanal=is_factanal,
+        _input=correlations,
+        _solution=solution,
         _scoring=scoring,
+        _replicates=replicates,
+        _is_factanal=is_factanal,
     )
