@@ -1,4 +1,4 @@
-"""psych's factors, components and alpha, and factanal."""
+"""psych's factors and components, and factanal."""
 
 from typing import Any
 
@@ -7,35 +7,26 @@ import pandas as pd
 
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
+from r_compat._map import _psych as psych
 from r_compat._map._entry import Code
-from r_compat._map._rules import IGNORED, choice, ignored, only, selected_rows, spread, written
+from r_compat._map._psych import OPTIMISER, ROTATED, STATISTIC
+from r_compat._map._rules import (
+    FIT,
+    FIT_OR_DATA,
+    IGNORED,
+    choice,
+    flag,
+    ignored,
+    only,
+    same,
+    selected_rows,
+    spread,
+    written,
+)
 from r_compat._map._tables import flat
 
-OPTIMISER = Tolerance(atol=1e-3, why="where R's optimiser stops")
-ROTATED = Tolerance(atol=5e-3, why="where R's rotation stops")
 SCORES = Tolerance(atol=2e-2, why="where R's rotation stops")
-STATISTIC = Tolerance(rtol=1e-3, atol=1e-3, why="taken where R's optimiser stops")
-_ROTATIONS = {name: name for name in ("none", "varimax", "promax", "oblimin")}
-
-
-def _rows(name: str, value: Any, call: Call) -> dict[str, Any]:
-    return {} if pd.isna(value) or not _is_matrix(call) else {"n_obs": value}
-
-
-def _is_matrix(call: Call) -> bool:
-    return "covmat" in call.args or len(set(np.shape(call.args.get("r", [[0, 0]])))) == 1
-
-
-def _correlations(name: str, value: Any, call: Call) -> dict[str, Any]:
-    if value == "cor" or (value in {"poly", "tet"} and _is_matrix(call)):
-        return {}
-    if value not in {"poly", "tet"} or call.args.get("correct", 0.5):
-        raise NotCovered(
-            f"statmine has no counterpart of `cor = {value!r}` with psych's adjustments. "
-            'It has `cor = "poly"` with `correct = 0`.'
-        )
-    hetcor = "correlation.hetcor({}, ordinal='all', use='pairwise', std_err=False)"
-    return {"r": Code(hetcor, [call.args["r"]])}
+_PICTURE = "The fit is compared, not the picture."
 
 
 def _covmat(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -62,24 +53,6 @@ def _scoring(name: str, value: Any, call: Call) -> dict[str, Any]:
     return chosen if chosen[name] == "Bartlett" else {}
 
 
-def _covariances(name: str, value: Any, call: Call) -> dict[str, Any]:
-    is_square = len(set(np.shape(value))) == 1
-    return {name: value if is_square else Code("descriptive.cov({}, use='pairwise')", [value])}
-
-
-def _keys(name: str, value: Any, call: Call) -> dict[str, Any]:
-    """Names, positions, or a sign for each item."""
-    items, keys = pd.DataFrame(call.args["x"]).columns, np.ravel(value)
-    if keys.dtype.kind == "O":
-        return {name: [key.removeprefix("-") for key in keys]}
-    is_signs = len(keys) == len(items) and (np.abs(keys) == 1).all()
-    return {name: items[keys < 0 if is_signs else np.abs(keys).astype(int) - 1].tolist()}
-
-
-def _is_better_optimum(call: Call, fit: Any) -> bool:
-    return any("worse optimum" in note for note in fit.notes)
-
-
 def _varimax_stops_early(call: Call, fit: Any) -> bool:
     """R's factors span the same space, and are turned only slightly from ours."""
     ours, theirs = fit.loadings.to_numpy(), np.asarray(call.result["loadings"])
@@ -90,19 +63,109 @@ def _varimax_stops_early(call: Call, fit: Any) -> bool:
         gaps.append(np.nanmax(np.abs(turned - np.asarray(call.result["scores"]))) / SCORES.atol)
     is_near = max(gaps) < 1
     if fit.rotation != "varimax":
-        return fit.rotation == "promax" and is_near  # which starts from varimax
+        return fit.rotation in {"promax", "Promax", "cluster"} and is_near  # from varimax
     simplicity = [
         np.var(x**2 / (x**2).sum(axis=1, keepdims=True), axis=0).sum() for x in (ours, theirs)
     ]
     return is_near and simplicity[0] > simplicity[1]
 
 
-def _is_complete(call: Call) -> bool:
-    return not np.isnan(flat(call.args["x"])).any()
-
-
 def _has_scores(call: Call) -> bool:
-    return call.args.get("cor", "cor") == "cor"
+    """psych's scores of covariances, and those of a matrix, are no scores of the rows."""
+    return not _is_covar(call) and not psych.is_matrix(call)
+
+
+def _is_covar(call: Call) -> bool:
+    return bool(call.args.get("covar")) or call.args.get("cor") == "cov"
+
+
+def _scores(name: str, value: Any, call: Call) -> dict[str, Any]:
+    if isinstance(value, bool) or value in {"regression", "none"}:
+        return {}
+    return choice(None, ["Thurstone", "tenBerge", "Bartlett", "Anderson"])(name, value, call)
+
+
+def _for_axes(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """The other methods run to their optimum from any start."""
+    if np.ndim(value):
+        raise NotCovered("statmine takes no starting communalities.")
+    return {name.replace(".", "_").lower(): value} if call.args.get("fm") == "pa" else {}
+
+
+def _by_name(loadings: Any) -> Any:
+    return {name: column.to_numpy() for name, column in loadings.items()}
+
+
+def _has_names(call: Call) -> bool:
+    found = call.result.get("loadings")
+    return isinstance(found, pd.DataFrame) and found.columns.inferred_type == "string"
+
+
+def _misses_its_criterion(call: Call, fit: Any) -> bool:
+    """Weighted by the inverse correlations, or by their diagonal, psych's residuals are larger."""
+    if fit.method not in {"wls", "gls"}:
+        return False
+    matrix = fit.correlations.to_numpy()
+    inverse = np.linalg.inv(matrix)
+    weights = inverse if fit.method == "gls" else np.diag(np.diag(inverse))
+
+    def misfit(residuals: Any) -> float:  # with the best uniquenesses for these loadings
+        best = np.linalg.solve(weights**2, np.diag(weights @ residuals @ weights))
+        weighted = weights @ (residuals - np.diag(best))
+        return float(np.trace(weighted @ weighted))
+
+    return misfit(fit.residuals.to_numpy()) < misfit(np.asarray(call.result["residual"]))
+
+
+def _bounds_covariances(call: Call, fit: Any) -> bool:
+    """psych's loadings leave more of the covariances than ours."""
+
+    def misfit(residuals: Any) -> float:
+        return float((np.triu(residuals, 1) ** 2).sum())
+
+    if fit.method == "ml":
+        return _is_covar(call) and fit.fit_measures()["objective"] < call.result["objective"]
+    theirs = np.asarray(call.result["residual"])
+    return _is_covar(call) and misfit(fit.residuals.to_numpy()) < misfit(theirs)
+
+
+def _ignores_covar(call: Call, fit: Any) -> bool:
+    return _is_covar(call) and bool(np.isclose(np.sum(call.result["values"]), len(fit.loadings)))
+
+
+def _halves_the_squares(call: Call, fit: Any) -> bool:
+    return psych.is_matrix(call) and abs(call.result["rms"] * np.sqrt(2) - fit.rms) < OPTIMISER.atol
+
+
+def _index(r: str, python: str, tolerance: Tolerance = STATISTIC, *, counts: bool = True) -> Field:
+    """An index that `counts` the rows differs where psych counts those that it left out."""
+
+    def is_given(call: Call) -> bool:
+        found = _part(call, r)
+        if found is None or not np.isfinite(flat(found)).all():
+            return False
+        if not call.function:
+            return True
+        is_testable = call.result["dof"] > 0 and not psych.drops_rows(call)
+        return not _is_covar(call) and (is_testable or not counts)
+
+    return Field(r, python, tolerance, both=flat, when=is_given)
+
+
+def _part(call: Call, path: str) -> Any:
+    name, _, part = path.partition("$")
+    found = call.result.get(name)
+    return found.get(part) if part and found is not None else found
+
+
+def _shown(name: str) -> Field:
+    return Field(
+        lambda call: call.args[name]["loadings"],
+        ".loadings",
+        ROTATED,
+        name="loadings",
+        arbitrary=(None, "factor"),
+    )
 
 
 _LOADINGS = Field("loadings", tolerance=ROTATED, arbitrary=(None, "factor"))
@@ -110,40 +173,58 @@ _UNIQUE = Field("uniquenesses", tolerance=OPTIMISER, both=flat)
 _SCORES = Field("scores", tolerance=SCORES, arbitrary=(None, "factor"), when=_has_scores)
 _PSYCH = [
     _LOADINGS,
+    Field(
+        "loadings",
+        tolerance=Tolerance(atol=0.05, why="enough to tell the factors and their signs apart"),
+        name="names",
+        both=_by_name,
+        when=_has_names,
+    ),
     Field("Phi", tolerance=ROTATED, arbitrary=("factor", "factor")),
     _UNIQUE,
     Field("values", tolerance=OPTIMISER, both=flat),
+    Field("complexity", tolerance=SCORES, both=flat),
     _SCORES,
 ]
-_TEST = [
-    Field("dof", ".df"),
-    Field(
-        "STATISTIC",
-        ".chisq",
-        STATISTIC,
-        both=flat,
-        when=lambda call: np.isfinite(flat(call.result.get("STATISTIC"))).all(),
-    ),
+_TEST = [Field("dof", ".df"), _index("STATISTIC", ".chisq")]
+_INDICES = [
+    _index("rms", ".rms", OPTIMISER, counts=False),
+    _index("PVAL", ".normal_p_value"),
+    _index("TLI", ".tli"),
+    _index("RMSEA$RMSEA", ".rmsea", OPTIMISER),
+    _index("RMSEA$lower", ".rmsea_interval()[0]", OPTIMISER),
+    _index("RMSEA$upper", ".rmsea_interval()[1]", OPTIMISER),
+    _index("BIC", ".bic", Tolerance(rtol=1e-3, atol=0.5, why="a χ² less df log n")),
+    _index("fit", ".fit_measures()['fit']", OPTIMISER, counts=False),
+    _index("fit.off", ".fit_measures()['fit_off']", OPTIMISER, counts=False),
 ]
+_ROTATION = ["loadings", "names", "Phi", "scores", "complexity"]
 _OPTIMA = [
-    Correction("R's one start leads to a worse optimum", _is_better_optimum),
-    Correction(
-        "R's varimax stops before it converges", _varimax_stops_early, ["loadings", "Phi", "scores"]
-    ),
+    psych.BETTER_OPTIMUM,
+    Correction("R's varimax stops before it converges", _varimax_stops_early, _ROTATION),
     Correction(
         "R inverts correlations that are nearly singular, which blows the scores up",
         lambda call, fit: any("nearly singular" in note for note in fit.notes),
         ["scores"],
     ),
 ]
+_OF_PSYCH = [
+    *_OPTIMA,
+    *psych.OF_CORRELATIONS,
+    Correction(
+        "psych's scores regress weighted loadings on unweighted correlations",
+        lambda call, fit: "weight" in call.args,
+        ["scores"],
+    ),
+]
 _SHARED: dict[str, Any] = {
     "nfactors": "nfactors",
-    "rotate": choice(None, _ROTATIONS),
-    "cor": _correlations,
-    "use": only("pairwise", "pairwise.complete.obs"),
-    "covar": only(False),
-    "missing": only(False),
-    **ignored("residuals", "warnings", "correct"),
+    "rotate": psych.ROTATE,
+    **psych.READING,
+    "covar": flag(),
+    "weight": "sampling_weights",
+    "missing": psych.complete_only,
+    **ignored("residuals", "warnings", "impute"),  # `impute` acts through `missing`
 }
 
 ENTRIES = [
@@ -152,19 +233,32 @@ ENTRIES = [
         "factor.fa({r}, **)",
         args={
             **_SHARED,
-            "n.obs": _rows,
-            "fm": choice(
-                None, {"minres": "minres", "uls": "minres", "ml": "ml", "mle": "ml", "pa": "pa"}
-            ),
-            "scores": only("regression", True, False, "none"),
-            "n.iter": only(1),
-            "SMC": only(True),
+            "n.obs": psych.rows,
+            "fm": psych.FM,
+            "scores": _scores,
+            **same("n.iter"),
+            **dict.fromkeys(("SMC", "max.iter", "min.err"), _for_axes),
             "oblique.scores": only(False),
-            "max.iter": only(50),
-            "min.err": only(0.001),
+            "alpha": only(0.1),
+            **ignored("p", "n.rotations"),  # `confint` takes the level; many starts are tried
         },
-        fields=[*_PSYCH, Field("e.values", ".eigenvalues", OPTIMISER), *_TEST],
-        corrections=_OPTIMA,
+        fields=[
+            *_PSYCH,
+            Field("e.values", ".eigenvalues", OPTIMISER),
+            *_TEST,
+            *_INDICES,
+            Field("cis", ".confint()", random=True),
+        ],
+        corrections=[
+            *_OF_PSYCH,
+            Correction("psych stops short of the weighted least squares", _misses_its_criterion),
+            Correction(
+                "For a matrix, psych counts half of the squared residuals",
+                _halves_the_squares,
+                ["rms", "fit.off"],
+            ),
+            Correction("psych misses the optimum for covariances", _bounds_covariances),
+        ],
         returns="FactorAnalysis",
     ),
     Entry(
@@ -172,7 +266,7 @@ ENTRIES = [
         "factor.principal({r}, **)",
         args={**_SHARED, **ignored("n.obs", "scores"), "method": only("regression")},
         fields=_PSYCH,
-        corrections=_OPTIMA,
+        corrections=[*_OF_PSYCH, Correction("psych ignores `covar` for raw data", _ignores_covar)],
         returns="FactorAnalysis",
     ),
     Entry(
@@ -181,8 +275,8 @@ ENTRIES = [
         args={
             "x": _variables,
             "covmat": _covmat,
-            "n.obs": _rows,
-            "rotation": choice(None, _ROTATIONS),
+            "n.obs": psych.rows,
+            "rotation": psych.ROTATE,
             "scores": _scoring,
             "na.action": written("na.omit"),
             "control": spread({"trace": IGNORED, "nstart": IGNORED, "lower": only(0.005)}),
@@ -193,29 +287,39 @@ ENTRIES = [
         returns="FactorAnalysis",
     ),
     Entry(
-        "psych::alpha",
-        "factor.ordinal_alpha({x}, **)",
+        "psych::factor.scores",
+        "{f}.predict({x}, **)",
         args={
-            "x": _covariances,
-            "keys": _keys,
-            "check.keys": only(False),
-            "na.rm": only(True),
-            "use": only("pairwise"),
-            "n.iter": only(1),
-            **ignored("title", "warnings", "n.obs", "max", "cumulative", "discrete"),
+            "f": FIT,
+            "method": choice(None, ["Thurstone", "tenBerge", "Anderson", "Bartlett"]),
+            "missing": psych.complete_only,
+            "impute": psych.complete_only,
         },
-        fields=[
-            Field("total$raw_alpha", ".alpha", both=flat),
-            Field("total$std.alpha", ".std_alpha", both=flat, when=_is_complete),
-            Field("total$average_r", ".average_r", both=flat, when=_is_complete),
-            Field(
-                "alpha.drop$raw_alpha",
-                ".items['alpha_if_dropped']",
-                both=flat,
-                when=lambda call: len(call.result["alpha.drop"]) > 2,
-            ),
-            Field("item.stats$r.drop", ".items['r_drop']", both=flat),
-        ],
-        returns="OrdinalAlpha",
+        defaults={"method": "tenBerge"},
+        fields=[Field("scores", "", SCORES, arbitrary=(None, "factor"))],
+    ),
+    Entry(
+        "psych::fa.sort",
+        "{fa.results}.table(cut=0)",
+        args={"fa.results": FIT, "polar": only(False)},
+        fields=[Field("loadings", tolerance=ROTATED, arbitrary=(None, "factor"))],
+    ),
+    Entry(
+        "psych::fa.diagram",
+        "{fa.results}.diagram()",
+        args={
+            "fa.results": FIT,
+            **same("cut", "simple"),
+            **ignored("sort", "digits", "main", "cex", "errors", "e.size", "rsize", "side", "adj"),
+        },
+        shows="fa.results",
+        fields=[_shown("fa.results")],
+        note=_PICTURE,
+    ),
+    Entry(
+        ["psych::factor.congruence", "psych::fa.congruence"],
+        "factor.factor_congruence({x}, {y})",
+        args={"x": FIT_OR_DATA, "y": FIT_OR_DATA, **ignored("digits")},
+        fields=[Field(tolerance=Tolerance(atol=0.01, why="psych rounds"), both=flat)],
     ),
 ]

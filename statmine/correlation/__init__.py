@@ -6,6 +6,7 @@ from statmine.correlation._hetcor import hetcor
 from statmine.correlation._matrix_result import Hetcor
 from statmine.correlation._pair import polychor, polyserial
 from statmine.correlation._pair_result import Polychoric, Polyserial
+from statmine.correlation._resampler import resampler
 
 __all__ = [
     "AsymptoticCovariance",
@@ -18,4 +19,5 @@ __all__ = [
     "hetcor_bootstrap",
     "polychor",
     "polyserial",
+    "resampler",
 ]

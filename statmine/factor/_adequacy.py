@@ -162,7 +162,7 @@ def cortest_bartlett(
         f"{correlations.source} correlations",
         upper_tail(chisq, df),
         n_obs=round(n_obs),
-        n_missing=0 if correlations.rows is None else len(as_variables(data)) - round(n_obs),
+        n_missing=0 if correlations.rows is None else int((~correlations.rows.kept).sum()),
         statistics={"X-squared": chisq},
         parameters={"df": df},
     )

@@ -73,7 +73,9 @@ class Alpha(Report):
         """
         tail = (1 - check_number(level, "level", 0, 1, strict=True)) / 2
         tails, n, size = np.array([tail, 1 - tail]), self.n_obs, len(self.keys)
-        method = ("feldt" if self._replicates is None else "bootstrap") if method is None else method
+        method = (
+            ("feldt" if self._replicates is None else "bootstrap") if method is None else method
+        )
         if check_choice(method, "method", ("feldt", "duhachek", "bootstrap")) == "bootstrap":
             if self._replicates is None:
                 raise InputError("A bootstrap interval needs `alpha(..., n_iter=1000)`.")
@@ -179,8 +181,7 @@ def alpha(
     stats = pd.DataFrame(_item_correlations(covariance, matrix), items)
     scores = frequencies = replicates = None
     if rows is not None:
-        frame = as_variables(data)
-        frame = frame if len(frame) == len(rows.index) else frame.dropna()
+        frame = as_variables(data)[rows.kept]
         check_size(frame, rows=3)
         answers, mirrors = item_numbers(frame)
         values = np.where(flipped, mirrors - answers, answers)

@@ -51,7 +51,7 @@ def bootstrap(
         loadings = loadings if deviations is None else loadings * deviations[..., None]
         return rotate_alike(loadings[np.abs(loadings).max(axis=1).all(axis=1)], rotated)
 
-    shape = (1 if rows is None else len(rows.index), n_variables)
+    shape = (1 if rows is None else len(rows.standard), n_variables)
     found = replicate(draw, refit, count, as_random(seed), shape, "bootstrap")
     patterns, phis = map(np.concatenate, zip(*found, strict=True))
     if len(patterns) < 2:

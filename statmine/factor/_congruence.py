@@ -32,6 +32,8 @@ def factor_congruence(x: FactorAnalysis | Table, y: FactorAnalysis | Table) -> p
         for fit, label in ((x, "`x`"), (y, "`y`"))
     )
     if len(unshared := first.index.symmetric_difference(second.index, sort=False)):
-        raise InputError(f"Only one of `x` and `y` has {listing(unshared)}. Fit the same variables.")
+        raise InputError(
+            f"Only one of `x` and `y` has {listing(unshared)}. Fit the same variables."
+        )
     cosines = congruence(as_matrix(first), as_matrix(second.loc[first.index]))
     return pd.DataFrame(cosines, first.columns, second.columns)

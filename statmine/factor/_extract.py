@@ -119,7 +119,7 @@ class Method(NamedTuple):
         Weighted least squares, and least squares on covariances, are minres in other units.
         """
         if self.name == "wls":
-            units = np.sqrt(unexplained(matrix))
+            units = 1 / np.sqrt(unexplained(matrix))
         elif deviations is None or self.name in INVERTING:
             return np.ones(matrix.shape[:-1])
         else:
@@ -137,9 +137,7 @@ class Factors(NamedTuple):
     beats_first: bool  # whether another start led to a better optimum than psych's
 
 
-def extract(
-    matrix: Floats, size: int, method: Method, deviations: Floats | None = None
-) -> Factors:
+def extract(matrix: Floats, size: int, method: Method, deviations: Floats | None = None) -> Factors:
     """Standardised factors of the correlations, or with `deviations` of the covariances."""
     units = method.units(matrix, deviations)
     scaled = matrix * units * units[:, None]
@@ -211,7 +209,9 @@ def _has_one_optimum(found: "list[OptimizeResult]", variances: Floats) -> bool:
     return len(found) >= needed and bool(np.ptp([search.fun for search in found]) < 1e-6)
 
 
-def _descend(fit: Callable[[Floats], Fit], start: Floats, variances: Floats, *, rough: bool) -> "OptimizeResult":
+def _descend(
+    fit: Callable[[Floats], Fit], start: Floats, variances: Floats, *, rough: bool
+) -> "OptimizeResult":
     from scipy.optimize import Bounds, minimize
 
     least = LEAST_UNIQUENESS * variances

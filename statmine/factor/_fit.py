@@ -148,7 +148,9 @@ def principal(
     solution = principal_components(correlations, nfactors, rotate, covar=cor == "cov")
     is_rotated = solution.rotated.recipe.criterion is not None
     stem = ("TC" if rotate in _TRANSFORMED else "RC") if is_rotated else "PC"
-    return _labelled(correlations, solution, solution.names(stem), "principal", rotate, "components")
+    return _labelled(
+        correlations, solution, solution.names(stem), "principal", rotate, "components"
+    )
 
 
 def factanal(

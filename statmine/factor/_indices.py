@@ -55,7 +55,7 @@ def indices(correlations: Correlations, loadings: Floats, objective: float) -> d
     below = np.tril_indices(n_variables, -1)
     residuals = matrix - loadings @ loadings.T
     squares, null_df = residuals[below] ** 2, len(below[0])
-    counts = n if correlations.counts is None else correlations.counts[below]
+    shares = 1 if correlations.counts is None else correlations.counts[below] / n
 
     null = math.nan if math.isnan(objective) else -float(np.linalg.slogdet(matrix)[1])
     multiplier = bartlett_size(correlations.n_obs, n_variables, size)
@@ -76,9 +76,9 @@ def indices(correlations: Correlations, loadings: Floats, objective: float) -> d
             "sabic": chisq - free * math.log((n + 2) / 24),
             "rms": np.sqrt(squares.mean()),
             "crms": np.sqrt(squares.sum() / free),
-            "empirical_chisq": (counts * squares).sum(),
+            "empirical_chisq": n * (shares * squares).sum(),
             "fit": 1 - (residuals**2).sum() / (matrix**2).sum(),
-            "fit_off": 1 - squares.sum() / (matrix[below] ** 2).sum(),
+            "fit_off": 1 - (shares * squares).sum() / (shares * matrix[below] ** 2).sum(),
         }
     return {name: float(value) for name, value in found.items()}
 

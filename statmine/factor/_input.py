@@ -36,7 +36,8 @@ class Rows:
     """Raw data. `options` are `hetcor`'s, with the ordinal columns by position."""
 
     standard: Floats
-    index: pd.Index
+    index: pd.Index  # of every row that was given
+    kept: Flags  # which of those are in `standard`
     scaling: Scaling
     weights: Floats | None  # sampling weights, with a mean of 1
     options: dict[str, Any]
@@ -48,7 +49,7 @@ class Rows:
     @property
     def effective_size(self) -> float:
         """Kish's number of equally weighted rows that would be as precise."""
-        return len(self.index) / (1 if self.weights is None else float(np.mean(self.weights**2)))
+        return len(self.standard) / (1 if self.weights is None else float(np.mean(self.weights**2)))
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,9 @@ def read_correlations(
     data, wording = as_variables(given), wording_of(given)
     check_size(data, columns=2)
     size = data.shape[1]
-    check_fits(8 * _WORKING_MATRICES * size**2, f"The correlations of {size:,} columns", "Use fewer.")
+    check_fits(
+        8 * _WORKING_MATRICES * size**2, f"The correlations of {size:,} columns", "Use fewer."
+    )
     if (given_matrix := correlations_in(data)) is not None:
         _refuse_without_rows(needs_rows, "a matrix of correlations or covariances")
         matrix, deviations = given_matrix
@@ -115,8 +118,8 @@ def read_correlations(
             f"`n_obs` is {n_obs:.10g}, but `data` is no symmetric matrix, and as raw data it has "
             f"{len(data):,} rows. Mend the matrix, or leave out `n_obs`."
         )
-    data, weights, notes = _usable(data, sampling_weights, listwise)
-    found = _from_rows(data, weights, cor, correct, all_ordinal)
+    data, kept, weights, notes = _usable(data, sampling_weights, listwise)
+    found = _from_rows(data, kept, weights, cor, correct, all_ordinal)
     return replace(found, notes=(*notes, *found.notes), wording=wording)
 
 
@@ -145,8 +148,8 @@ def _refuse_without_rows(needs_rows: dict[str, bool], held: str) -> None:
 
 def _usable(
     data: pd.DataFrame, given: Column | str, listwise: bool
-) -> tuple[pd.DataFrame, Floats | None, list[str]]:
-    """The rows that count, their weights, and what to say of them."""
+) -> tuple[pd.DataFrame, Flags, Floats | None, list[str]]:
+    """The variables, the rows that count, their weights, and what to say of them."""
     weights, notes = None, []
     if isinstance(given, str):
         check_names(given, "sampling_weights", data.columns)
@@ -169,18 +172,19 @@ def _usable(
         weights /= weights.mean()
         effective = len(weights) / np.mean(weights**2)
         notes.append(f"{len(weights):,} rows with sampling weights, worth about {effective:,.0f}.")
-    data = data if kept.all() else data[kept]
     check_size(data, columns=2)
-    return data, weights, notes
+    return data, kept, weights, notes
 
 
 def _from_rows(
-    data: pd.DataFrame,
+    given: pd.DataFrame,
+    kept: Flags,
     weights: Floats | None,
     cor: str | None,
     correct: float | None,
     all_ordinal: bool,
 ) -> Correlations:
+    data = given if kept.all() else given[kept]
     if cor in {"cor", "cov"}:
         refuse_unordered(data)
     scaling, numbers = Scaling.of(data, weights)
@@ -204,7 +208,7 @@ def _from_rows(
         raise InputError('`correct` applies to ordinal columns. Set cor="poly", or leave it out.')
     else:
         found = _from_numbers(standard, weights, data.columns, scaling, as_cov=cor == "cov")
-    rows = Rows(standard, data.index, scaling, weights, options)
+    rows = Rows(standard, given.index, kept, scaling, weights, options)
     return replace(
         found,
         n_obs=len(data),

@@ -18,6 +18,7 @@ from statmine.factor._extract import LEAST_UNIQUENESS, SPELLINGS, Method, extrac
 from statmine.factor._fit import WORSE_OPTIMUM
 from statmine.factor._input import read_correlations
 from statmine.factor._items import Keys, marked, reversed_items
+from statmine.factor._path_diagram import path_diagram
 from statmine.factor._report import Report, Sections
 from statmine.factor._rotate import ROTATIONS
 from statmine.factor._solution import common_factors
@@ -61,6 +62,7 @@ class Omega(Report):
 
     def table(self, *, sort: bool = False, cut: float = 0.2) -> LoadingsTable:
         """The loadings as in `FactorAnalysis.table`, with a minus after each reversed item."""
+        check_flags(sort=sort)
         table, names = self.to_frame(), marked(self.keys.index, self.keys.to_numpy() < 0)
         wording = dict(zip(names, (self._wording.get(x, "") for x in table.index), strict=True))
         table = table.set_axis(names)
@@ -69,7 +71,14 @@ class Omega(Report):
 
     def plot(self, ax: "Axes | None" = None, *, sort: bool = False, cut: float = 0.2) -> "Axes":
         """A heat map of the loadings."""
+        check_flags(sort=sort)
         return self.table(sort=sort, cut=cut).plot(ax)
+
+    def diagram(self, ax: "Axes | None" = None, *, cut: float = 0.2) -> "Axes":
+        """A path diagram, with the general factor on one side and the groups on the other."""
+        groups = self.loadings
+        general = groups.pop("g") if groups.shape[1] > 1 else None
+        return path_diagram(groups, general=general, cut=cut, labels=self._wording, ax=ax)
 
     def _sections(self) -> Sections:
         size = "" if self.n_obs is None else f", n = {self.n_obs:.10g}"

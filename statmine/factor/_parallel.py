@@ -216,7 +216,7 @@ def fa_parallel(
 
     simulated = resampled = np.full((1, *observed.shape), np.nan)
     if rows is not None:
-        resampled = null(from_rows(rows, shuffle=True), len(rows.index))
+        resampled = null(from_rows(rows, shuffle=True), len(rows.standard))
     if sim:
         n_rows = (correlations.n_obs or 0) if rows is None else max(rows.effective_size, 3)
         simulated = null(from_normal(np.eye(n_variables), n_rows), 1)
@@ -267,7 +267,9 @@ def _observed(matrix: Floats, size: int, method: Method | None) -> Floats:
     if method is None:
         return _eigenvalues(matrix[None], size, method)[0]
     if size > max(most_factors(len(matrix)), 1):
-        raise InputError(f"{len(matrix)} variables cannot identify {size} factors. Lower `nfactors`.")
+        raise InputError(
+            f"{len(matrix)} variables cannot identify {size} factors. Lower `nfactors`."
+        )
     check_invertible(matrix, method)
     with serial_blas():
         loadings = extract(matrix, size, method).loadings

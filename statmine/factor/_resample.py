@@ -28,7 +28,9 @@ def from_rows(rows: Rows, *, shuffle: bool, as_cov: bool = False) -> Draw:
     standard, weights = rows.standard, rows.weights
     if rows.options:
         frame = pd.DataFrame(standard, copy=False)
-        return resampler(frame, shuffle=shuffle, sampling_weights=weights, **rows.options)
+        # In shuffled columns, a pair's own margins differ from the whole by chance alone.
+        options = rows.options | ({"thresholds": "pair"} if shuffle else {})
+        return resampler(frame, shuffle=shuffle, sampling_weights=weights, **options)
     measure = covariances if as_cov else pearson
     columns = np.ascontiguousarray(standard.T)
 

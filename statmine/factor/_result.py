@@ -10,12 +10,13 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Table, as_frame, select_columns
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_number
+from statmine._core.options import check_choice, check_flags, check_number
 from statmine._core.printing import format_number
 from statmine._core.result import Convergence, frozen
 from statmine.factor import _indices
 from statmine.factor._bootstrap import Replicates, intervals
 from statmine.factor._input import Correlations
+from statmine.factor._path_diagram import path_diagram
 from statmine.factor._pearson import pearson
 from statmine.factor._report import Report, Sections
 from statmine.factor._rotate import explained_variances
@@ -173,10 +174,12 @@ class FactorAnalysis(Report):
 
     @property
     def scores(self) -> pd.DataFrame:
-        """The scores of the data; NaN for a row with a missing value."""
+        """The scores of the data; NaN for a row that has a missing value or a weight of 0."""
         if (rows := self._input.rows) is None:
             raise InputError("This fit saw only correlations. For scores, call `.predict(data)`.")
-        return pd.DataFrame(rows.standard @ self.weights.to_numpy(), rows.index, self.phi.columns)
+        scores = np.full((len(rows.index), len(self.phi)), np.nan)
+        scores[rows.kept] = rows.standard @ self.weights.to_numpy()
+        return pd.DataFrame(scores, rows.index, self.phi.columns)
 
     def predict(
         self, newdata: Table, *, method: str | None = None, impute: str = "none"
@@ -235,16 +238,27 @@ class FactorAnalysis(Report):
         cut
             Leave blank the loadings that are smaller than this.
         """
+        check_flags(sort=sort)
         beside = {"h2": self.communalities, "u2": self.uniquenesses, "com": self.complexity}
         return loadings_table(self.loadings, beside, self._input.wording, sort=sort, cut=cut)
 
     def summary(self, *, sort: bool = True, cut: float = 0.3) -> Self:
         """The same fit, to print in full with its loadings as in `table`."""
-        return replace(self, _sort=sort, _cut=self.table(sort=sort, cut=cut).cut)
+        check_flags(sort=sort)
+        return replace(self, _sort=sort, _cut=check_number(cut, "cut", 0))
 
     def plot(self, ax: "Axes | None" = None, *, sort: bool = False, cut: float = 0.0) -> "Axes":
         """A heat map of the loadings. `sort` and `cut` are as in `table`."""
+        check_flags(sort=sort)
         return self.table(sort=sort, cut=cut).plot(ax)
+
+    def diagram(self, ax: "Axes | None" = None, *, cut: float = 0.3, simple: bool = True) -> "Axes":
+        """A path diagram of the figures above `cut`; if `simple`, of each item's largest alone."""
+        check_flags(simple=simple)
+        wording = self._input.wording
+        return path_diagram(
+            self.loadings, phi=self.phi, cut=cut, simple=simple, labels=wording, ax=ax
+        )
 
     @cached_property
     def _indices(self) -> dict[str, float]:
@@ -296,7 +310,9 @@ class FactorAnalysis(Report):
 
     def _fit_lines(self) -> list[str]:
         size = "" if self.n_obs is None else f", n = {self.n_obs:.10g}"
-        lines = [f"Mean item complexity = {self.complexity.mean():.1f}, RMSR = {self.rms:.3f}{size}"]
+        lines = [
+            f"Mean item complexity = {self.complexity.mean():.1f}, RMSR = {self.rms:.3f}{size}"
+        ]
         if not math.isnan(self.p_value):
             lines.append(
                 f"{self._test_name} that {len(self.phi)} factor(s) suffice: Chi Square = "

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.errors import InputError
 from statmine._core.result import Convergence
 from statmine.factor import _criteria
 from statmine.factor._criteria import Criterion
@@ -95,6 +96,8 @@ def rotate(loadings: Floats, method: str, *, components: bool = False) -> Rotate
     """
     size = loadings.shape[1]
     recipe = ROTATIONS["Promax" if components and method == "promax" else method]
+    if recipe.criterion is _criteria.BIFACTOR and size == 2:
+        raise InputError(f"{method!r} needs a general factor and two groups. Set `nfactors` to 3.")
     recipe = recipe if size > 1 else ROTATIONS["none"]
     transform: Any = np.eye(size)
     convergence, beats_first = Convergence(True, 0, 0.0), False

@@ -99,7 +99,9 @@ def score_items(
     missing, notes = (absent @ np.abs(signs)).astype(int), []
     if absent.any():
         fate = "are left out of their scores" if impute == "none" else f"are the item's {impute}"
-        notes.append(f"{absent.sum():,} missing answers in {absent.any(axis=1).sum():,} rows {fate}.")
+        notes.append(
+            f"{absent.sum():,} missing answers in {absent.any(axis=1).sum():,} rows {fate}."
+        )
         if impute != "none":
             centres = (np.nanmedian if impute == "median" else np.nanmean)(values, axis=0)
             values = np.where(absent, centres, values)

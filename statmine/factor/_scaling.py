@@ -30,8 +30,7 @@ class Scaling:
         """The scaling of a table, and its values as numbers."""
         levels = levels_of(frame)
         numbers = as_numbers(frame, levels)
-        counted = numbers if weights is None else numbers[weights > 0]
-        low, high = (pick.reduce(counted, initial=np.nan) for pick in (np.fmin, np.fmax))
+        low, high = (pick.reduce(numbers, initial=np.nan) for pick in (np.fmin, np.fmax))
         if (flat := ~(high > low)).any():
             raise InputError(f"{listing(frame.columns[flat])} is constant or empty. Leave it out.")
         units = np.array([power_of_two(size) for size in np.maximum(high, -low)])
@@ -40,7 +39,9 @@ class Scaling:
         shares = shares / shares.sum(axis=0)
         means = np.nansum(shares * values, axis=0)
         variances = np.nansum(shares * (values - means) ** 2, axis=0)
-        return cls(levels, units, means, np.sqrt(variances / (1 - 1 / present.sum(axis=0)))), numbers
+        return cls(
+            levels, units, means, np.sqrt(variances / (1 - 1 / present.sum(axis=0)))
+        ), numbers
 
     def standardise(self, numbers: Floats) -> Floats:
         return (numbers / self.units - self.means) / self.deviations

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from statmine._core.options import check_flags, check_number
+from statmine._core.options import check_number
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import matrix_text
 from statmine._core.result import Result, frozen
@@ -106,7 +106,6 @@ def loadings_table(
     general: int = 0,
 ) -> LoadingsTable:
     """The first `general` factors load on everything, so they do not group the variables."""
-    check_flags(sort=sort)
     cut, order = check_number(cut, "cut", 0), np.arange(len(loadings))
     if sort:
         sizes = np.abs(loadings.to_numpy())[:, min(general, loadings.shape[1] - 1) :]

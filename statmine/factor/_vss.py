@@ -13,6 +13,7 @@ from statmine._core.progress import progress
 from statmine._core.result import frozen
 from statmine.correlation import Hetcor
 from statmine.factor._extract import SPELLINGS, Method, components, most_factors
+from statmine.factor._fit import WORSE_OPTIMUM
 from statmine.factor._indices import complexity, indices
 from statmine.factor._input import read_correlations
 from statmine.factor._report import Report, Sections, as_cells
@@ -111,7 +112,7 @@ def vss(
     >>> int(vss(load("bfi").iloc[:, :25], 6, cor="cor").best["map"])
     5
     """
-    check_choice(rotate, "rotate", ROTATIONS)
+    check_choice(rotate, "rotate", [x for x in ROTATIONS if x not in {"bifactor", "biquartimin"}])
     check_choice(fm, "fm", (*SPELLINGS, "pc"))
     if cor == "cov":
         raise InputError('These criteria are for correlations, so `cor` cannot be "cov".')
@@ -141,6 +142,7 @@ def vss(
                 "complexity": float(np.nanmean(complexity(pattern))),
             }
             notes += [f"With {size}: {problem}" for problem in solution.problems]
+            notes += [f"With {size}: {WORSE_OPTIMUM}"] * solution.beats_first
             advance(1)
     sizes = pd.RangeIndex(1, n + 1, name="factors")
     columns = ["vss1", "vss2", "map", *_INDICES, "complexity"]

@@ -143,7 +143,7 @@ def test_warnings():
     ("call", "message"),
     [
         (lambda: fa(CARS, 7), "cannot identify 7"),
-        (lambda: fa(CARS, 2, rotate="quartimax"), "`rotate`"),
+        (lambda: fa(CARS, 2, rotate="quartimix"), "`rotate`"),
         (lambda: principal(CARS, 12), "`nfactors`"),
         (lambda: principal(CARS.assign(mpg=1)), "'mpg' is constant"),
         (lambda: principal(CARS.head(3).loc[:, "mpg":"wt"], 3), "only 2 factor"),
