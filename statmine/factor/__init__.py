@@ -1,7 +1,8 @@
-"""Factor analysis and reliability, as in R's psych."""
+"""Factor analysis and reliability, as in R's psych and lavaan."""
 
 from statmine.factor._adequacy import Mardia, SamplingAdequacy, cortest_bartlett, kmo, mardia, smc
 from statmine.factor._alpha import Alpha, alpha
+from statmine.factor._cfa import Cfa, cfa, lav_test_lrt
 from statmine.factor._congruence import factor_congruence
 from statmine.factor._fit import fa, factanal, principal
 from statmine.factor._omega import Omega, omega
@@ -14,6 +15,7 @@ from statmine.factor._vss import SimpleStructure, vss
 
 __all__ = [
     "Alpha",
+    "Cfa",
     "FactorAnalysis",
     "LoadingsTable",
     "Mardia",
@@ -25,12 +27,14 @@ __all__ = [
     "Scree",
     "SimpleStructure",
     "alpha",
+    "cfa",
     "cortest_bartlett",
     "fa",
     "fa_parallel",
     "factanal",
     "factor_congruence",
     "kmo",
+    "lav_test_lrt",
     "mardia",
     "omega",
     "ordinal_alpha",
