@@ -1,5 +1,6 @@
 """statmine.correlation beside polycor, lavaan and, where it is installed, EGAnet."""
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -15,8 +16,10 @@ from benchmarks._harness import (
     time_r,
 )
 from r_compat import RSession, Tolerance, assert_matches
+from statmine import EstimateWarning
 from statmine.correlation import hetcor, polychor, polyserial
 from statmine.datasets import load
+from statmine.descriptive import cor
 from tests.correlation import oracle
 
 POLYCOR = Tolerance(atol=3e-3, why="where polycor's optimiser stops")
@@ -79,12 +82,26 @@ def one_table(r, pair):
     assert_matches(fit.rho, oracle.solve(loglik, stopped[1:], ml=True)[0], Tolerance(atol=2e-6))
 
 
+def wide_numbers():
+    data = pd.DataFrame(np.random.default_rng(1).normal(size=(200, 2000)))
+    with warnings.catch_warnings(action="ignore", category=EstimateWarning):  # it is singular
+        ours, found = time_python(lambda: hetcor(data).raw)
+    theirs, expected = time_python(partial(cor, data))
+    assert_matches(found, expected)
+    report_ratio("hetcor, 200 × 2,000 numbers", ours, "our cor", theirs, 0.1)
+
+
 def run(r: RSession) -> None:
     items = load("bfi").iloc[:, :25]
     ours, job = time_hetcor(items), "hetcor, bfi's 25 items"
     beside(r, job, ours, "polycor", "polycor::hetcor(d)$correlations", 2000, POLYCOR, d=items)
     beside(r, job, ours, "lavCor", LAVCOR, 30, LAVAAN)
-    beside_fastest(r, job, items.dropna(), ours, 1)
+    beside_fastest(r, job, items.dropna(), ours, 2)
+
+    wide = survey(600, 300)
+    bare = time_python(lambda: hetcor(wide, std_err=False, pd=False).correlations)
+    beside_fastest(r, "hetcor, 600 × 300 items, the matrix alone", wide, bare, 2)
+    wide_numbers()
 
     large = survey(100_000, 100)
     beside_fastest(r, "hetcor, 100,000 × 100 items", large, time_hetcor(large), 8)
@@ -103,4 +120,4 @@ def run(r: RSession) -> None:
     extra = extra_megabytes(setup, "hetcor(d)")
     report_limit("hetcor, 1,000,000 × 100 items, beyond the input", extra, 1000, "MB")
     report_limit("New process, bfi", time_new_process(FIRST_CALL, compiled=True), 2, "s")
-    report_limit("Very first run, bfi", time_new_process(FIRST_CALL, compiled=False), 15, "s")
+    report_limit("Very first run, bfi", time_new_process(FIRST_CALL, compiled=False), 5, "s")

@@ -16,6 +16,7 @@ MOST_STEPS = 200
 # The last step is taken, so the error that remains is about its square.
 _LAST_STEP = 1e-7
 _LARGEST_BLIND_STEP = 1e-3
+_LEVEL = 1e-30
 _LOGLIK_NOISE = 1e-11
 
 SEARCH_FIELDS = "status", "rho", "std_error", "iterations", "gradient_norm"
@@ -38,6 +39,7 @@ def search_correlations(
     z, ends = starting_z(starts), np.empty((4, len(starts)))
     going, status = np.arange(len(z)), np.full(len(z), NOT_CONVERGED)
     low, high = np.full(len(z), -Z_LIMIT), np.full(len(z), Z_LIMIT)
+    steepest = np.zeros(len(z))
     for iteration in range(1, MOST_STEPS + 1):
         if not len(going):
             break
@@ -46,14 +48,17 @@ def search_correlations(
         step = np.where(curvature < 0, (-score / curvature).clip(-1, 1), np.copysign(1.0, score))
         is_safe = (np.abs(step) < _LAST_STEP) | ((low < z + step) & (z + step < high))
         step = np.where(is_safe, step, (low + high) / 2 - z)
-        z = z + step
+        # A likelihood that levels off has reached its limit at ±1, to which steps would only creep.
+        relief = np.abs(score) + np.abs(curvature)
+        steepest = np.maximum(steepest, relief)
+        is_level = relief < _LEVEL * steepest
+        z, step = np.where(is_level, np.copysign(Z_LIMIT, z), z + step), step * ~is_level
         ends[:3, going], ends[3, going] = (z, score, curvature), iteration
         if (done := (np.abs(step) < _LAST_STEP) & np.isfinite(score)).any():
             status[going[done]] = INTERIOR
-            going, z, low, high = (values[~done] for values in (going, z, low, high))
+            going, z, low, high, steepest = (x[~done] for x in (going, z, low, high, steepest))
     z, score, curvature, iterations = ends
-    # A likelihood with no curvature has already reached its limit at ±1, but for rounding.
-    status[(np.abs(z) > Z_LIMIT - 1e-3) | ((status == INTERIOR) & (curvature >= 0))] = BOUNDARY
+    status[np.abs(z) > Z_LIMIT - 1e-3] = BOUNDARY
     rho = np.where(status == BOUNDARY, np.sign(z), np.tanh(z))
     std_error = np.where(status == INTERIOR, 1 / (np.cosh(z) ** 2 * np.sqrt(-curvature)), np.nan)
     return status, rho, std_error, iterations, np.abs(score)
