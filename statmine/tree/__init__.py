@@ -1,14 +1,25 @@
-"""Classification, regression, rate and survival trees, node for node as R's rpart grows them."""
+"""Trees, node for node as R's rpart grows them; bagged trees; and random forests."""
 
 from typing import TYPE_CHECKING, Any
 
+from statmine.tree._bagging import Bagging, bagging
+from statmine.tree._forest import Forest, random_forest
 from statmine.tree._rpart import rpart
 from statmine.tree._tree import Tree
 
 if TYPE_CHECKING:
     from statmine.tree._estimators import RPartClassifier, RPartRegressor
 
-__all__ = ["RPartClassifier", "RPartRegressor", "Tree", "rpart"]
+__all__ = [
+    "Bagging",
+    "Forest",
+    "RPartClassifier",
+    "RPartRegressor",
+    "Tree",
+    "bagging",
+    "random_forest",
+    "rpart",
+]
 
 
 def __getattr__(name: str) -> Any:
