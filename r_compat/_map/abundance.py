@@ -1,20 +1,22 @@
-"""vegan's diversity and richness, iNEXT's curves, and the abundance models of poilog and sads."""
+"""vegan's diversity and richness, and the abundance models of poilog and sads."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Code, Rule
-from r_compat._map._rules import IGNORED, choice, ignored, only, same
-from r_compat._map._tables import agrees_where_finite, condensed, flat
+from r_compat._map._rules import FIT, choice, ignored, only, same
+from r_compat._map._tables import agrees_where_finite, column, condensed, flat
 
 QUADRATURE = Tolerance(rtol=1e-4, atol=1e-12, why="R's numerical integration")
 OPTIMISER = Tolerance(rtol=5e-3, atol=5e-3, why="where R's optimiser stops")
 LIKELIHOOD = Tolerance(rtol=1e-5, why="R's optimiser and numerical integration")
 ROOT = Tolerance(rtol=1e-5, atol=2e-4, why="where R's search for the root stops")
 _NUMBERS = [Field(both=flat)]
+_SADS = {"poilog": "lognorm", "nbinom": "gamma", "geom": "geom", "ls": "logseries"}
 _RENYI_SCALES = [0, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, np.inf]
 
 
@@ -31,6 +33,11 @@ def _sites(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: value}
 
 
+def _base(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """R ignores it for Simpson's indices, where statmine refuses it."""
+    return {name: value} if "shannon".startswith(call.args.get("index", "shannon")) else {}
+
+
 def _curves(call: Call) -> Any:
     """Of the sites in turn, since a curve's points are chosen differently."""
     return (
@@ -38,18 +45,6 @@ def _curves(call: Call) -> Any:
         if isinstance(call.result, list | dict)
         else None
     )
-
-
-def _assemblages(name: str, value: Any, call: Call) -> dict[str, Any]:
-    """iNEXT has a column, or a list's item, for each site."""
-    if isinstance(value, dict):
-        sites = Code("{}.values()", [value])
-    elif isinstance(value, list):
-        sites = Code("{}", [value])
-    else:
-        sites = Code("np.asarray({}).T" if np.ndim(value) == 2 else "[{}]", [value])
-    sizes = call.result["iNextEst"]["size_based"].groupby("Assemblage", sort=False)["m"]
-    return {name: sites, "size": [chosen.to_numpy() for _, chosen in sizes]}
 
 
 def _distance(method: str) -> Rule:
@@ -65,6 +60,12 @@ def _pair(name: str, value: Any, call: Call) -> dict[str, Any]:
     if np.ndim(value) == 1:
         return {name: value}
     return {f"n{i + 1}": Code("np.asarray({})[:, {}]", [value, i]) for i in range(2)}
+
+
+def _octaves(call: Call) -> Any:
+    """From the first octave to that of the largest count; R adds one more."""
+    table, largest = pd.DataFrame(call.result), np.max(call.args["object"]["data"]["x"])
+    return table.loc[table["upper"] < 2 * largest, "Freq"]
 
 
 def _is_rough_integral(call: Call, ours: Any) -> bool:
@@ -93,12 +94,15 @@ def _is_likelier(call: Call, fit: Any) -> bool:
     return bool(fit.loglik > logs.sum() + 1e-6)
 
 
-def _fit(r: str, model: str) -> Entry:
+def _fit(r: str, model: str, sad: str = "") -> Entry:
+    """One of sads' fitting functions, or `fitsad` with that `sad`."""
     return Entry(
         r,
         f"abundance.pam_fit({{x}}, {model!r}, likelihood='conditional')",
-        args={"trunc": only(0), "start.value": IGNORED},
+        args={"trunc": only(0), **ignored("start.value", "sad")},
+        when=lambda call: call.args.get("sad", "") == sad,
         fields=[
+            *([Field("coef", ".params", ROOT, both=flat)] if model == "logseries" else []),
             Field(lambda call: -call.result["min"], ".loglik", LIKELIHOOD, name="logLik"),
             Field("AIC", ".conditional_aic", LIKELIHOOD, ask="stats4::AIC(result)"),
         ],
@@ -138,7 +142,7 @@ ENTRIES = [
         args={
             **_SITES,
             "index": choice(None, ["shannon", "simpson", "invsimpson"]),
-            "base": "base",
+            "base": _base,
         },
         fields=_NUMBERS,
         corrections=[_EMPTY],
@@ -257,18 +261,6 @@ ENTRIES = [
             ("cluster.daisy({x}, metric='manhattan')", "manhattan", False),
         )
     ),
-    Entry(
-        "iNEXT::iNEXT",
-        "[abundance.rarefy(site, m, extrapolate=True) for site, m in zip({x}, {size})]",
-        args={
-            "x": _assemblages,
-            "q": only(0),
-            "datatype": only("abundance"),
-            **ignored("size", "endpoint", "knots", "se", "conf", "nboot"),
-        },
-        fields=[Field("iNextEst$size_based$qD", np.hstack, Tolerance(rtol=1e-8), both=flat)],
-        note="statmine has no counterpart of its bootstrap intervals or its sample coverage.",
-    ),
     Entry("poilog::dpoilog", "abundance.dpoilog({n}, {mu}, {sig})", **_PROBABILITY),
     Entry("sads::dpoilog", "abundance.dpoilog({x}, {mu}, {sig})", args=same("log"), **_PROBABILITY),
     Entry(
@@ -319,7 +311,18 @@ ENTRIES = [
         corrections=[Correction("R's optimiser stops short of the maximum", _is_higher)],
         returns="BipoilogFit",
     ),
-    _fit("sads::fitpoilog", "lognorm"),
-    _fit("sads::fitnbinom", "gamma"),
-    _fit("sads::fitgeom", "geom"),
+    *(_fit(f"sads::fit{sad}", model) for sad, model in _SADS.items()),
+    *(_fit("sads::fitsad", model, sad) for sad, model in _SADS.items()),
+    Entry(
+        "sads::octavpred",
+        "{object}.octaves()['expected']",
+        args={"object": FIT},
+        fields=[Field(_octaves, "", OPTIMISER, both=flat, name="Freq")],
+    ),
+    Entry(
+        "vegan::fisherfit",
+        "abundance.pam_fit({x}, 'logseries')",
+        args={"x": column()},
+        fields=[Field("estimate", ".params['alpha']", ROOT)],
+    ),
 ]

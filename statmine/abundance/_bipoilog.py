@@ -1,11 +1,11 @@
 """The bivariate Poisson-lognormal distribution: probabilities and random draws."""
 
 import math
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from statmine._core.columns import Floats, Integers
+from statmine._core.columns import Column, Floats, Integers
 from statmine._core.errors import InputError
 from statmine._core.options import check_flags, check_integer, check_number
 from statmine.abundance._bivariate_terms import pair_terms
@@ -14,10 +14,19 @@ from statmine.rng import Seed, as_random
 
 
 def dbipoilog(
-    k1: Any, k2: Any, mu1: float, mu2: float, sigma1: float, sigma2: float, rho: float
-) -> Any:
+    k1: Column, k2: Column, mu1: float, mu2: float, sigma1: float, sigma2: float, rho: float
+) -> float | Floats | pd.Series:
     """The chance of the counts `k1` and `k2` in two samples: ``poilog::dbipoilog``.
 
+    Parameters
+    ----------
+    k1, k2
+        The counts, in the same shape.
+    mu1, mu2, sigma1, sigma2, rho
+        The means, standard deviations and correlation of the two log rates.
+
+    Examples
+    --------
     >>> round(dbipoilog(1, 2, mu1=0, mu2=1, sigma1=1, sigma2=2, rho=0.5), 6)
     0.024885
     """
@@ -46,6 +55,21 @@ def rbipoilog(
 
     `nu1` and `nu2` are the samples' intensities. A seed gives the draws of ``poilog::rbipoilog``.
 
+    Parameters
+    ----------
+    species
+        The number of species in the community.
+    mu1, mu2, sigma1, sigma2, rho
+        The means, standard deviations and correlation of the two log rates.
+    nu1, nu2
+        Factors on every rate of each sample.
+    keep0
+        Whether to keep the rows of zeros.
+    seed
+        For the draws.
+
+    Examples
+    --------
     >>> rbipoilog(100, 1, 1, 2, 2, 0.5, keep0=True, seed=1).shape
     (100, 2)
     """

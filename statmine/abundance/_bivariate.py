@@ -11,6 +11,7 @@ from statmine._core.errors import InputError, warn
 from statmine._core.printing import format_number, format_numbers, matrix_text
 from statmine._core.result import Convergence, Result, frozen
 from statmine.abundance._bivariate_terms import pair_terms
+from statmine.abundance._bounds import reported
 from statmine.abundance._models import MODELS
 from statmine.abundance._samples import as_pair
 
@@ -25,7 +26,8 @@ _BOUNDS = [(_LEAST_SCORE, 37.0)] * 2 + [(0.0, _MOST_SIGMA)] * 2 + [(-1.0, 1.0)]
 class BipoilogFit(Result):
     """`diversity` counts the species of both populations; `observed` those in either sample.
 
-    If the likelihood has no finite maximum, `diversity` is infinite and `params` are NaN.
+    If the likelihood has no finite maximum, `diversity` is infinite and `params` are NaN. It is
+    also infinite, with `params`, where the data cannot bound it in practice, as in `pam_fit`.
     """
 
     params: pd.Series
@@ -36,6 +38,10 @@ class BipoilogFit(Result):
     convergence: Convergence
     _pairs: Floats
     _frequencies: Floats
+
+    @property
+    def n_obs(self) -> int:
+        return self.observed
 
     @property
     def rho(self) -> float:
@@ -72,11 +78,13 @@ class BipoilogFit(Result):
         return "\n".join([*lines, *self._notes()])
 
     def _notes(self) -> list[str]:
-        return [f"Log-likelihood {format_number(self.loglik)}", *filter(None, [self._trouble()])]
+        return [f"Log-likelihood {format_number(self.loglik)}", *filter(None, [self._warning()])]
 
-    def _trouble(self) -> str | None:
-        if math.isinf(self.diversity):
+    def _warning(self) -> str | None:
+        if math.isnan(self.rho):
             return "The likelihood keeps rising with the diversity, so there is no finite estimate."
+        if math.isinf(self.diversity):
+            return "The data cannot bound the diversity in practice, so it is reported as inf."
         if not self.convergence.converged:
             return "The fit did not converge."
         return (
@@ -90,6 +98,13 @@ def bipoilog_fit(x: Column, y: Column) -> BipoilogFit:
     The likelihood is conditional on a species being seen in at least one sample. Two labelled
     Series are matched by species, with 0 for a species that one lacks.
 
+    Parameters
+    ----------
+    x, y
+        The counts of the same species in two samples.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> plots = load("BCI")
     >>> round(bipoilog_fit(plots.iloc[0], plots.iloc[1]).rho, 2)
@@ -103,6 +118,7 @@ def bipoilog_fit(x: Column, y: Column) -> BipoilogFit:
     point, loglik, convergence = _maximise(pairs, weights, _start(counts))
     params, observed = _params(point), int(frequencies.sum())
     diversity = observed / -math.expm1(pair_terms(pairs[:1], params)[0, 0])
+    diversity = reported(diversity, pairs[1:].sum(axis=1), weights)
     on_boundary = bool(abs(params[4]) == 1 or params[2:4].min() < 1e-4)
     if point[:2].min() == _LEAST_SCORE or point[2:4].max() == _MOST_SIGMA:
         params, diversity, on_boundary = np.full(len(_NAMES), np.nan), math.inf, True
@@ -110,8 +126,8 @@ def bipoilog_fit(x: Column, y: Column) -> BipoilogFit:
     fit = BipoilogFit(
         estimates, loglik, diversity, observed, on_boundary, convergence, pairs, weights
     )
-    if trouble := fit._trouble():
-        warn(trouble)
+    if warning := fit._warning():
+        warn(warning)
     return fit
 
 

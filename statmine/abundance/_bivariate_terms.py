@@ -57,7 +57,7 @@ def _terms(pairs: Floats, law: _Law) -> Floats:
     steepness = max(law.sigma1, abs(law.slope))
     for i in range(len(pairs)):
         first, second, row = pairs[i, 0], pairs[i, 1], terms[i]
-        peak, top, curvature = _peak(first, second, law, steepness)
+        peak, top, curvature = _mode(first, second, law, steepness)
         spacing = node_spacing(curvature, steepness)
         for step in (spacing, -spacing):
             z = peak if step > 0 else peak + step
@@ -92,7 +92,7 @@ def _given(z: float, first: float, second: float, law: _Law) -> tuple[float, flo
 
 
 @kernel
-def _peak(first: float, second: float, law: _Law, steepness: float) -> tuple[float, float, float]:
+def _mode(first: float, second: float, law: _Law, steepness: float) -> tuple[float, float, float]:
     """Where the integrand peaks, its log height and its curvature."""
     z = height = curvature = 0.0
     for _ in range(10_000):

@@ -13,7 +13,7 @@ from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
 from statmine.abundance._fit import check_options, fit_site, required
-from statmine.abundance._models import MODELS
+from statmine.abundance._models import FINITE_MODELS, MODELS
 from statmine.abundance._result import PamFit
 from statmine.abundance._samples import Counts, as_counts, as_samples
 
@@ -39,13 +39,18 @@ class FitTable(Result):
         """Each fit's diversity and its interval."""
         return _plot.estimates(ax, self.table, self.table.index.name)
 
+    def _notes(self) -> list[str]:
+        far = [name for name, fit in self.fits.items() if fit.diversity > fit.diversity_at_maximum]
+        note = f"For {listing(far)} the data cannot bound the diversity in practice; see conf_low."
+        return [note] if far else []
+
     def _text(self) -> str:
-        return f"{self.title}\n{frame_text(self.table.round(_DECIMALS), 9)}"
+        return "\n".join([self.title, frame_text(self.table.round(_DECIMALS), 9), *self._notes()])
 
 
 def compare_models(
     counts: Counts,
-    models: Sequence[str] = tuple(MODELS),
+    models: Sequence[str] = FINITE_MODELS,
     *,
     likelihood: str = "full",
     max_abund: int | None = None,
@@ -55,6 +60,19 @@ def compare_models(
 
     Each row has the diversity, its 95% interval, and Pearson's test on the classes up to `trunc`.
 
+    Parameters
+    ----------
+    counts
+        One sample.
+    models
+        Models of `pam_fit`; by default the five that estimate a diversity. Add "logseries" at will.
+    likelihood, max_abund
+        As for `pam_fit`.
+    trunc
+        The largest abundance that has a class of its own in the test.
+
+    Examples
+    --------
     >>> counts = [1] * 17 + [2] * 8 + [3, 4, 4, 5, 21, 52]
     >>> compare_models(counts).table.diversity.to_dict()
     {'yule': 91.0, 'lognorm': 259.0, 'gamma': inf, 'geom': 41.0, 'homog': 31.0}
@@ -86,6 +104,19 @@ def max_abund_sensitivity(
 
     By default the values are up to 20 of the observed abundances from `trunc` upwards.
 
+    Parameters
+    ----------
+    counts
+        One sample.
+    model, likelihood
+        As for `pam_fit`.
+    max_abund
+        The largest abundance that is kept, in each fit.
+    trunc
+        The largest abundance that has a class of its own in Pearson's test.
+
+    Examples
+    --------
     >>> counts = [1] * 17 + [2] * 8 + [3, 4, 4, 5, 21, 52]
     >>> max_abund_sensitivity(counts, "lognorm", [5, 21, 52]).table.diversity.to_dict()
     {5: 52.0, 21: 107.0, 52: 259.0}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats
 from statmine._core.errors import InputError
-from statmine._core.options import check_integer
+from statmine._core.options import check_flags, check_integer
 from statmine._core.printing import frame_text
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
@@ -27,8 +27,10 @@ class Curve(Result):
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        return _plot.curves(ax, self.table, self.label)
+    def plot(self, ax: "Axes | None" = None, *, label: bool = True) -> "Axes":
+        """A line for each site, dashed beyond the size of its sample, and named if `label`."""
+        check_flags(label=label)
+        return _plot.curves(ax, self.table, self.label, label)
 
     def _text(self) -> str:
         return f"{self.label} by sample size\n{frame_text(self.table)}"

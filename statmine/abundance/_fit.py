@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats
-from statmine._core.errors import InputError, warn
+from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_integer
-from statmine._core.printing import frame_text
+from statmine._core.printing import format_number, frame_text
 from statmine._core.repeat import repeat
 from statmine._core.result import Result, frozen
 from statmine.abundance import _plot
+from statmine.abundance._bounds import MOST_TIMES_CHAO, reported, survey_of
 from statmine.abundance._likelihood import Likelihood
-from statmine.abundance._models import MODELS
-from statmine.abundance._result import PamFit
+from statmine.abundance._models import FINITE_MODELS, MODELS
+from statmine.abundance._result import REJECTED_BELOW, PamFit
 from statmine.abundance._samples import Counts, Samples, as_samples
 
 if TYPE_CHECKING:
@@ -39,6 +40,11 @@ class PamFits(Result):
         if not isinstance(position, int | np.integer):
             raise InputError(f"Several sites are named {site!r}. Choose one from `.fits`.")
         return self.fits[position]
+
+    @property
+    def n_obs(self) -> int:
+        """The number of sites that could be fitted."""
+        return sum(fit is not None for fit in self.fits)
 
     @property
     def diversity(self) -> pd.Series:
@@ -72,20 +78,52 @@ class PamFits(Result):
     @cached_property
     def _frame(self) -> pd.DataFrame:
         parts = [self._by_site("observed"), self.diversity, self.diversity_interval(), self.params]
-        return pd.concat([*parts, self.loglik, self.aic], axis="columns", sort=False)
+        tests = [fit.gof() if fit else None for fit in self.fits]
+        rows = [[test.statistic, test.df, test.p_value] if test else [np.nan] * 3 for test in tests]
+        parts += [self.loglik, self.aic]
+        parts += [pd.DataFrame(rows, self.sites, ["statistic", "df", "p_value"], float)]
+        return pd.concat([*parts, self._by_site("coverage")], axis="columns", sort=False)
 
     def _by_site(self, name: str) -> pd.Series:
         values = [getattr(fit, name) if fit else np.nan for fit in self.fits]
         return pd.Series(values, self.sites, float, name)
 
+    def _display(self) -> list[str | pd.DataFrame]:
+        """An unbounded diversity is shown as its lower limit."""
+        table = self._frame.drop(columns=["statistic", "df"])
+        table = table.round({"p_value": 4, "coverage": 4})
+        if self.model not in FINITE_MODELS:
+            table = table.drop(columns=["diversity", "conf_low", "conf_high"])
+            return [f"{MODELS[self.model].title} model by site", table]
+        if np.isinf(table["diversity"]).any():
+            table["diversity"] = [
+                f">= {format_number(low, 5)}" if math.isinf(value) else format_number(value, 5)
+                for value, low in zip(table["diversity"], table["conf_low"], strict=True)
+            ]
+        return [f"{MODELS[self.model].title} model by site, with 95% intervals", table]
+
+    def _notes(self) -> list[str]:
+        table = self._frame
+        unbounded = np.isinf(table["diversity"]) & (self.model in FINITE_MODELS)
+        findings = {
+            "The data cannot bound the diversity, so the lower limit is shown,": unbounded,
+            "Pearson's test rejects the model": table["p_value"] < REJECTED_BELOW,
+            "No species was seen twice, so there is no fit,": table["observed"].isna(),
+        }
+        return [
+            f"{finding} at {flags.sum():,} of {len(flags):,} sites: {listing(table.index[flags])}."
+            for finding, flags in findings.items()
+            if flags.any()
+        ]
+
     def _text(self) -> str:
-        title = f"{MODELS[self.model].title} model by site, with 95% intervals"
-        return f"{title}\n{frame_text(self._frame, 5)}"
+        parts = [part if isinstance(part, str) else frame_text(part, 5) for part in self._display()]
+        return "\n".join([*parts, *self._notes()])
 
 
 def pam_fit(
     counts: Counts, model: str, *, likelihood: str = "full", max_abund: int | None = None
-) -> Any:
+) -> PamFit | PamFits:
     """Estimate how many species a population has, seen or not: PAM's ``pam.fit``.
 
     Each species' count is Poisson, with a rate that is the same for all ("homog") or follows an
@@ -96,8 +134,23 @@ def pam_fit(
     individuals are left out, and are not added back.
 
     Returns a `PamFit` for one sample, where zeros are unseen species, and `PamFits` for a
-    sites × species table. Where the likelihood rises for ever, the diversity is infinite.
+    sites × species table. Where the likelihood rises for ever, or is highest at over 30 times
+    Chao1, the data cannot bound the diversity: it is infinite, with a warning and a lower limit.
 
+    Parameters
+    ----------
+    counts
+        One sample, or a sites × species table.
+    model
+        One of the five above, or "logseries" for Fisher's log-series (``sads::fitls``), whose
+        diversity is always infinite.
+    likelihood
+        "full" or "conditional".
+    max_abund
+        The largest abundance that is kept.
+
+    Examples
+    --------
     >>> counts = [1] * 17 + [2] * 8 + [3, 4, 4, 5, 21, 52]
     >>> fit = pam_fit(counts, "lognorm")
     >>> fit.diversity, fit.diversity_interval()
@@ -129,10 +182,13 @@ def fit_site(
     if not (counts[kept] > 1).any():
         return None
     likelihood = Likelihood(model, counts[kept], frequencies[kept], full)
-    peak, unseen = likelihood.estimate()
+    best, unseen = likelihood.estimate()
     observed = int(likelihood.species)
     diversity = observed + (int(unseen) if full and unseen <= 2**53 else unseen)
-    return PamFit(diversity, observed, int(frequencies[~kept].sum()), likelihood, peak)
+    estimate = reported(diversity, likelihood.counts, likelihood.frequencies)
+    coverage = 1 - survey_of(counts, frequencies).deficit.item()
+    dropped = int(frequencies[~kept].sum())
+    return PamFit(estimate, observed, dropped, diversity, coverage, likelihood, best)
 
 
 def required(fit: PamFit | None, max_abund: float) -> PamFit:
@@ -152,22 +208,29 @@ def _interval(fit: PamFit | None, level: float) -> tuple[float, float]:
 
 
 def _warn_about(samples: Samples, fits: list[PamFit | None]) -> None:
-    troubles: list[str | None] = [_trouble(fit) for fit in fits]
+    warnings: list[str | None] = [_warning(fit) for fit in fits]
     messages = [
-        trouble.format(samples.names(np.array([other == trouble for other in troubles])))
-        for trouble in dict.fromkeys(troubles)
-        if trouble
+        warning.format(samples.names(np.array([other == warning for other in warnings])))
+        for warning in dict.fromkeys(warnings)
+        if warning
     ]
     if messages:
         warn(" ".join(messages))
 
 
-def _trouble(fit: PamFit | None) -> str | None:
+def _warning(fit: PamFit | None) -> str | None:
     if fit is None:
         return "No species was seen twice in {}, so the results there are NaN."
     if not fit.convergence.converged:
         return "The fit to {} did not converge."
-    if math.isinf(fit.diversity):
+    if fit.model not in FINITE_MODELS:
+        return None
+    if fit.diversity > fit.diversity_at_maximum:
+        return (
+            "For {} the data cannot bound the diversity in practice: the maximum lies at over "
+            f"{MOST_TIMES_CHAO} times Chao1, so it is reported as inf. Quote the lower limit."
+        )
+    if not fit.bounded:
         return "For {} the likelihood keeps rising with the diversity, which is reported as inf."
     if fit.on_boundary:
         return (

@@ -20,6 +20,15 @@ def frequency_counts(abundances: Column, frequencies: Column | None = None) -> F
     Give two columns, or one dict or Series that maps each abundance to its number of species, as
     ``counts.value_counts()`` does. An abundance of 0 is ignored.
 
+    Parameters
+    ----------
+    abundances
+        Numbers of individuals, or the dict or Series.
+    frequencies
+        The number of species that have each of them.
+
+    Examples
+    --------
     >>> frequency_counts({1: 17, 2: 8, 3: 1, 4: 2, 5: 1, 21: 1, 52: 1})
     Species by abundance
      1  2  3  4  5 21 52

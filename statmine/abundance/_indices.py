@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +45,7 @@ def index_values(tally: Tally, index: str) -> Floats:
         return INDICES[index](tally)
 
 
-def diversity(counts: Counts, *, index: str = "shannon", base: float = math.e) -> Any:
+def diversity(counts: Counts, *, index: str = "shannon", base: float = math.e) -> float | pd.Series:
     """An index of diversity: ``vegan::diversity`` and ``vegan::simpson.unb``.
 
     "shannon" is the entropy, in logarithms to `base`. "simpson" is the chance that two individuals
@@ -56,12 +55,25 @@ def diversity(counts: Counts, *, index: str = "shannon", base: float = math.e) -
 
     Returns a number for one sample, and a Series for a sites × species table.
 
+    Parameters
+    ----------
+    counts
+        One sample, or a sites × species table.
+    index
+        One of the five above.
+    base
+        The base of the logarithms, for "shannon".
+
+    Examples
+    --------
     >>> counts = [1] * 17 + [2] * 8 + [3, 4, 4, 5, 21, 52]
     >>> round(diversity(counts, index="simpson_unbiased"), 4)
     0.7874
     """
     unbiased = check_choice(index, "index", INDICES).endswith("_unbiased")
     base = check_number(base, "base", 1, strict=True)
+    if base != math.e and index != "shannon":
+        raise InputError(f"`base` applies only to the index 'shannon', not to {index!r}.")
     samples = as_samples(counts, whole=unbiased)
     values = index_values(samples.tally, index)
     if unbiased and (alone := samples.tally.individuals == 1).any():
@@ -69,12 +81,21 @@ def diversity(counts: Counts, *, index: str = "shannon", base: float = math.e) -
     return samples.labelled(values / math.log(base) if index == "shannon" else values, index)
 
 
-def hill_numbers(counts: Counts, q: float | Column = (0, 1, 2)) -> Any:
+def hill_numbers(counts: Counts, q: float | Column = (0, 1, 2)) -> float | pd.Series | pd.DataFrame:
     """Effective numbers of species of order `q`: ``vegan::renyi(hill = TRUE)``.
 
     Orders 0, 1, 2 and infinity are the richness, the exponential of the entropy, the inverse
     Simpson index and one over the largest share. Several orders give an axis of their own.
 
+    Parameters
+    ----------
+    counts
+        One sample, or a sites × species table.
+    q
+        One or several orders, from 0 to infinity.
+
+    Examples
+    --------
     >>> hill_numbers([10, 10, 20], q=[0, 2, float("inf")]).round(3).to_dict()
     {0.0: 3.0, 2.0: 2.667, inf: 2.0}
     """
@@ -101,11 +122,18 @@ def _hill(tally: Tally, order: float) -> Floats:
     return (largest * powers) ** (1 / (1 - order)) / largest
 
 
-def fisher_alpha(counts: Counts) -> Any:
+def fisher_alpha(counts: Counts) -> float | pd.Series:
     """The α at which α log(1 + individuals / α) is the number of species: ``vegan::fisher.alpha``.
 
     It is infinite when every species was seen once.
 
+    Parameters
+    ----------
+    counts
+        One sample, or a sites × species table.
+
+    Examples
+    --------
     >>> round(fisher_alpha([1] * 17 + [2] * 8 + [3, 4, 4, 5, 21, 52]), 5)
     13.40431
     """

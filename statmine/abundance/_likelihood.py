@@ -12,19 +12,19 @@ import numpy as np
 
 from statmine._core.columns import Floats
 from statmine._core.result import Convergence
-from statmine.abundance._climb import climb
-from statmine.abundance._models import MODELS, WIDEST, Model, SpreadModel
+from statmine.abundance._models import MAX_LOG_SPREAD, MODELS, Model, SpreadModel
+from statmine.abundance._newton import maximise
 from statmine.abundance._special import log_rising
 from statmine.abundance._terms import FIRST_COUNT, SEEN, UNSEEN, poisson_terms
 
 _LEVEL_LIMIT = 100.0
 # Below this log chance of being seen, the binomial factor is its Poisson limit to 11 digits.
 _RARELY_SEEN = -25.0
-# Beyond this log spread, the limit on that side is a rival to the point that was found.
+# Beyond this log spread, the limit on that side may be higher than the point that was found.
 _NEAR_LIMIT = 8.0
 
 
-class Peak(NamedTuple):
+class Maximum(NamedTuple):
     """A maximum over some or all of the parameters."""
 
     u: float
@@ -52,11 +52,15 @@ class Likelihood:
         return float(self.frequencies.sum())
 
     @cached_property
+    def individuals(self) -> float:
+        return float(self.counts @ self.frequencies)
+
+    @cached_property
     def log_factorials(self) -> float:
         return sum(math.lgamma(m + 1) for m in self.frequencies[self.frequencies > 1].tolist())
 
     @cached_property
-    def narrowest(self) -> float:
+    def min_log_spread(self) -> float:
         """The log spread below which the sample cannot tell the model from the Poisson."""
         return -18 - math.log(self.counts[-1])
 
@@ -96,7 +100,7 @@ class Likelihood:
         with np.errstate(over="ignore"):
             return float(self.species * np.exp(missed - seen))
 
-    def best_level(self, u: float, v: float) -> tuple[Peak, list[float]]:
+    def best_level(self, u: float, v: float) -> tuple[Maximum, list[float]]:
         """The maximum over u, from `u`, and the derivatives there."""
         row: list[float] = []
 
@@ -104,50 +108,52 @@ class Likelihood:
             row[:] = self.at(u, v)
             return row[0], row[1], row[3]
 
-        summit = climb(along_level, u, -_LEVEL_LIMIT, _LEVEL_LIMIT)
-        row[2] += row[4] * summit.step
-        record = Convergence(summit.converged, summit.steps, abs(summit.slope))
-        return Peak(summit.at, v, summit.value, record), row
+        found = maximise(along_level, u, -_LEVEL_LIMIT, _LEVEL_LIMIT)
+        row[2] += row[4] * found.step
+        record = Convergence(found.converged, found.steps, abs(found.slope))
+        return Maximum(found.at, v, found.value, record), row
 
-    def maximum(self, near: Peak | None = None) -> Peak:
-        """The maximum over u and v. A v of -∞ or WIDEST means that it lies at that limit."""
+    def maximum(self, near: Maximum | None = None) -> Maximum:
+        """The maximum over u and v. At a limit of the model, v is -∞ or MAX_LOG_SPREAD."""
         if near is None or near.v == -math.inf:
             u, v = self.model.start(self.counts, self.frequencies / self.species)
         else:
             u, v = near.u, near.v
         if not isinstance(self.model, SpreadModel):
             return self.best_level(u, v)[0]
-        peak = self._best_spread(u, v)
-        if abs(peak.v) > _NEAR_LIMIT:
-            limit = self.best_level(peak.u, WIDEST if peak.v > 0 else -math.inf)[0]
-            if limit.value >= peak.value - 1e-7 - 1e-13 * abs(peak.value):
+        best = self._best_spread(u, v)
+        if abs(best.v) > _NEAR_LIMIT:
+            limit = self.best_level(best.u, MAX_LOG_SPREAD if best.v > 0 else -math.inf)[0]
+            if limit.value >= best.value - 1e-7 - 1e-13 * abs(best.value):
                 return limit
-        return peak
+        return best
 
-    def _best_spread(self, u: float, v: float) -> Peak:
+    def _best_spread(self, u: float, v: float) -> Maximum:
         drift, converged = 0.0, True  # how the best u moves with v
 
-        def along_ridge(next_v: float) -> tuple[float, float, float]:
+        def profile_of_spread(next_v: float) -> tuple[float, float, float]:
             nonlocal u, v, drift, converged
             move = min(max(next_v - v, -1.0), 1.0)
-            peak, (_, _, slope, uu, uv, vv) = self.best_level(u + drift * move, next_v)
-            u, v, converged = peak.u, next_v, peak.convergence.converged
+            best, (_, _, slope, uu, uv, vv) = self.best_level(u + drift * move, next_v)
+            u, v, converged = best.u, next_v, best.convergence.converged
             drift = -uv / uu if uu < 0 else 0.0
-            return peak.value, slope, vv + drift * uv
+            return best.value, slope, vv + drift * uv
 
-        summit = climb(along_ridge, v, self.narrowest, WIDEST)
-        record = Convergence(summit.converged and converged, summit.steps, abs(summit.slope))
-        return Peak(u + drift * summit.step, summit.at, summit.value, record)
+        found = maximise(profile_of_spread, v, self.min_log_spread, MAX_LOG_SPREAD)
+        record = Convergence(found.converged and converged, found.steps, abs(found.slope))
+        return Maximum(u + drift * found.step, found.at, found.value, record)
 
-    def estimate(self) -> tuple[Peak, float]:
+    def estimate(self) -> tuple[Maximum, float]:
         """The maximum and its number of unseen species, which the full likelihood keeps whole."""
-        peak = self.maximum()
-        unseen = math.inf if peak.v == WIDEST else self.implied_unseen(peak.u, peak.v)
+        best = self.maximum()
+        unseen = math.inf if best.v == MAX_LOG_SPREAD else self.implied_unseen(best.u, best.v)
         if not self.full or unseen > 2**53:
-            return peak, unseen
+            return best, unseen
         whole = {float(math.floor(unseen)), float(math.ceil(unseen))}
-        rivals = [(replace(self, unseen=number).maximum(peak), number) for number in sorted(whole)]
-        return max(rivals, key=lambda rival: rival[0].value)
+        candidates = [
+            (replace(self, unseen=number).maximum(best), number) for number in sorted(whole)
+        ]
+        return max(candidates, key=lambda candidate: candidate[0].value)
 
 
 def _best_unseen(species: float, log_missed: float) -> float:

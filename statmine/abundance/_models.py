@@ -1,4 +1,4 @@
-"""The five models: their names, kernels, starting values and published parameters."""
+"""The models: their names, kernels, starting values and published parameters."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from statmine._core.columns import Floats
 from statmine.abundance._terms import gamma_terms, lognormal_terms, poisson_terms, yule_terms
 
 # At this log spread (a shape of 1e-12, or a σ of a million) a model is its own limit to 12 digits.
-WIDEST = math.log(1e12)
+MAX_LOG_SPREAD = math.log(1e12)
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Model:
         """The first parameter, on the scale where its profile is searched."""
         return u
 
-    def first(self, location: float) -> float:
+    def first(self, location: float, individuals: float) -> float:
         return math.exp(location)
 
 
 class _Geometric(Model):
-    def first(self, location: float) -> float:
+    def first(self, location: float, individuals: float) -> float:
         return math.exp(location) / 2
 
 
@@ -41,12 +41,22 @@ class _Yule(Model):
     def start(self, counts: Floats, shares: Floats) -> tuple[float, float]:
         return math.log(shares @ np.log(counts)), 0.0
 
-    def first(self, location: float) -> float:
+    def first(self, location: float, individuals: float) -> float:
         return math.exp(-location)
 
 
+class _LogSeries(Model):
+    """The gamma model's limit, in which exp(u) is x / (1 - x), or the individuals over α."""
+
+    def start(self, counts: Floats, shares: Floats) -> tuple[float, float]:
+        return math.log(shares @ counts - 0.5), MAX_LOG_SPREAD
+
+    def first(self, location: float, individuals: float) -> float:
+        return individuals * math.exp(-location)
+
+
 class SpreadModel(Model):
-    """A model with a second parameter: Poisson at v = -∞, and of infinite diversity at WIDEST."""
+    """A model with a log spread v too: Poisson at -∞, of infinite diversity at MAX_LOG_SPREAD."""
 
     def second(self, v: float) -> float:
         raise NotImplementedError
@@ -56,7 +66,7 @@ class SpreadModel(Model):
         raise NotImplementedError
 
     def limit(self, u: float) -> str:
-        """The law that the model becomes at WIDEST."""
+        """The law that the model becomes at MAX_LOG_SPREAD."""
         raise NotImplementedError
 
 
@@ -85,7 +95,7 @@ class _Lognormal(SpreadModel):
     def location(self, u: float, v: float) -> float:
         return u * (1 + math.exp(v))
 
-    def first(self, location: float) -> float:
+    def first(self, location: float, individuals: float) -> float:
         return location
 
     def second(self, v: float) -> float:
@@ -106,4 +116,7 @@ MODELS = {
     "gamma": _Gamma("Poisson-gamma", ("mean", "shape"), gamma_terms),
     "lognorm": _Lognormal("Poisson-lognormal", ("mu", "sigma2"), lognormal_terms),
     "yule": _Yule("Yule", ("rho",), yule_terms),
+    "logseries": _LogSeries("Log-series", ("alpha",), gamma_terms),
 }
+# Those that estimate a diversity. Under the log-series it is infinite, whatever the data.
+FINITE_MODELS = ("homog", "geom", "gamma", "lognorm", "yule")

@@ -1,11 +1,11 @@
 """Drawing. Everything here is given its numbers."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats
+from statmine._core.columns import Flags, Floats
 from statmine._core.plotting import axes_or_new, literal
 
 if TYPE_CHECKING:
@@ -15,13 +15,13 @@ MOST_IN_LEGEND = 10
 _MOST_TICKS = 12
 
 
-def observed_and_fitted(ax: "Axes | None", table: pd.DataFrame, title: str) -> "Axes":
+def observed_and_fitted(ax: "Axes | None", table: pd.DataFrame, title: str, axis: str) -> "Axes":
     ax = axes_or_new(ax)
     positions = np.arange(len(table))
     ax.bar(positions, table["observed"], color="0.8", edgecolor="0.4", label="Observed")
     ax.plot(positions, table["expected"], "o", label=title)
     _label_positions(ax, table.index)
-    ax.set(xlabel="Abundance", ylabel="Species")
+    ax.set(xlabel=axis, ylabel="Species")
     ax.legend()
     return ax
 
@@ -74,23 +74,46 @@ def estimates(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
     return ax
 
 
-def curves(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
-    """A line for each site, dashed beyond the size of its sample."""
+def curves(ax: "Axes | None", table: pd.DataFrame, title: str, labelled: bool) -> "Axes":
+    """A line for each site, with its name at its end if `labelled`."""
     ax = axes_or_new(ax)
     sites = table.groupby("site", sort=False, dropna=False)
-    for site, rows in sites:
-        within = rows[~rows["extrapolated"]]
-        (line,) = ax.plot(within["sample"], within["estimate"], label=literal(site))
-        beyond = rows.iloc[max(len(within) - 1, 0) :]
-        ax.plot(beyond["sample"], beyond["estimate"], "--", color=line.get_color())
-        ax.plot(within["sample"][-1:], within["estimate"][-1:], "o", color=line.get_color())
-        if "conf_low" in table:
-            band = rows["sample"], rows["conf_low"], rows["conf_high"]
-            ax.fill_between(*band, color=line.get_color(), alpha=0.2, linewidth=0)
-    ax.set(xlabel="Individuals", ylabel=label)
-    if 1 < len(sites) <= MOST_IN_LEGEND:
+    for number, (site, rows) in enumerate(sites):
+        x, y = rows["sample"].to_numpy(), rows["estimate"].to_numpy()
+        band = list(rows[["conf_low", "conf_high"]].to_numpy().T) if "conf_low" in rows else None
+        within = int((~rows["extrapolated"]).sum())
+        dot = np.arange(len(x)) == within - 1
+        curve(ax, x, y, band, within, dot, f"C{number}", literal(site))
+        if labelled and len(sites) > 1:
+            label_end(ax, x[-1], y[-1], literal(site), f"C{number}")
+    ax.set(xlabel="Individuals", ylabel=title)
+    if labelled and 1 < len(sites) <= MOST_IN_LEGEND:
         ax.legend()
     return ax
+
+
+def curve(
+    ax: "Axes",
+    x: Floats,
+    y: Floats,
+    band: list[Floats] | None,
+    within: int,
+    dot: Flags,
+    color: str,
+    label: str | None,
+) -> None:
+    """A line that is solid for its first `within` points, and dashed from there on."""
+    ax.plot(x[:within], y[:within], color=color, label=label)
+    ax.plot(x[max(within - 1, 0) :], y[max(within - 1, 0) :], "--", color=color)
+    ax.plot(x[dot], y[dot], "o", color=color)
+    if band is not None:
+        ax.fill_between(x, *band, color=color, alpha=0.2, linewidth=0)
+
+
+def label_end(ax: "Axes", x: float, y: float, text: str, color: str) -> None:
+    place: dict[str, Any] = {"xytext": (5, 0), "textcoords": "offset points", "va": "center"}
+    ax.annotate(text, (x, y), color=color, fontsize="small", **place)
+    ax.margins(x=0.1)
 
 
 def _plain_log_ticks(ax: "Axes") -> None:

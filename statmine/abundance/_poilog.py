@@ -1,7 +1,6 @@
 """The Poisson-lognormal distribution: probabilities, distribution function and random draws."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,12 +20,23 @@ _LOG_TINIEST = 750  # exp(-750) is 0 as a double
 _LOG_USUAL, _LEAST_USUAL = 55, 1e-8  # exp(-55) is lost in rounding a chance above 1e-8
 
 
-def dpoilog(k: Any, mu: float, sigma: float, *, log: bool = False) -> Any:
+def dpoilog(k: Column, mu: float, sigma: float, *, log: bool = False) -> float | Floats | pd.Series:
     """The chance of count `k` when the log of the Poisson rate is normal: ``poilog::dpoilog``.
 
     `k` is a number, array or Series, and the answer has its shape. The relative error is below
     1e-10, and with `log` nothing underflows.
 
+    Parameters
+    ----------
+    k
+        The counts.
+    mu, sigma
+        The mean and standard deviation of the log rate.
+    log
+        Whether to give logarithms.
+
+    Examples
+    --------
     >>> round(dpoilog(2, mu=-10, sigma=2.5), 10)
     3.72701e-05
     """
@@ -50,11 +60,24 @@ def _log_chances(counts: Floats, u: float, sigma2: float) -> Floats:
     return logs
 
 
-def ppoilog(k: Any, mu: float, sigma: float, *, lower_tail: bool = True) -> Any:
+def ppoilog(
+    k: Column, mu: float, sigma: float, *, lower_tail: bool = True
+) -> float | Floats | pd.Series:
     """The chance of a count of at most `k`, or of more than `k`: ``sads::ppoilog``.
 
     Each tail is one integral, so it keeps its relative precision, and a large `k` costs no more.
 
+    Parameters
+    ----------
+    k
+        The counts.
+    mu, sigma
+        The mean and standard deviation of the log rate.
+    lower_tail
+        False for the chance of more than `k`.
+
+    Examples
+    --------
     >>> round(ppoilog(1_000_000, mu=1, sigma=2, lower_tail=False), 13)
     7.38e-11
     """
@@ -71,7 +94,7 @@ def ppoilog(k: Any, mu: float, sigma: float, *, lower_tail: bool = True) -> Any:
 
 
 def _tail(shapes: Floats, mu: float, sigma: float, lower: bool) -> Floats:
-    """Only a chance that is very small needs the far ends of the grid."""
+    """Only a chance that is very small needs the far ends of the grid, which cost 6 times more."""
     chances = _tail_to_depth(shapes, mu, sigma, lower, _LOG_USUAL)
     if chances.min() > _LEAST_USUAL:
         return chances
@@ -113,6 +136,21 @@ def rpoilog(
     As in ``poilog::rpoilog``, the species that were not seen are left out unless `keep0`. A seed
     gives R's draws.
 
+    Parameters
+    ----------
+    species
+        The number of species in the community.
+    mu, sigma
+        The mean and standard deviation of the log rate.
+    nu
+        A factor on every rate.
+    keep0
+        Whether to keep the zeros.
+    seed
+        For the draws.
+
+    Examples
+    --------
     >>> len(rpoilog(100, mu=1, sigma=2, keep0=True, seed=1))
     100
     """
@@ -144,7 +182,7 @@ def flat_counts(k: Column, label: str) -> Floats:
     return as_counts(k if np.ndim(k) == 1 else np.ravel(k), label)
 
 
-def shaped_like(k: Any, values: Floats) -> Any:
+def shaped_like(k: Column, values: Floats) -> float | Floats | pd.Series:
     if isinstance(k, pd.Series):
         return pd.Series(values, k.index)
     return values.reshape(np.shape(k)) if np.ndim(k) else values.item()

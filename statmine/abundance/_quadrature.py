@@ -47,13 +47,13 @@ def node_spacing(curvature: float, steepness: float) -> float:
 
 
 @kernel
-def _peak(count: float, u: float, sigma2: float) -> float:
+def _mode(count: float, u: float, sigma2: float) -> float:
     """The y at which the integrand peaks. Newton's method cannot overshoot from above."""
-    pull = count + u
-    y = min(sigma2 * pull, max(math.log(pull) - u, 0.0) if pull > 0 else 0.0)
+    exponent = count + u
+    y = min(sigma2 * exponent, max(math.log(exponent) - u, 0.0) if exponent > 0 else 0.0)
     for _ in range(1000):
         rate = math.exp(u + y)
-        excess = rate + y / sigma2 - pull
+        excess = rate + y / sigma2 - exponent
         step = excess / (rate + 1 / sigma2)
         y -= step
         if not (step * excess > 1e-3 or step > 0.1):
@@ -69,7 +69,7 @@ def _log_seen_per_rate(x: float) -> float:
 @kernel
 def integrate(count: float, u: float, sigma2: float, or_more: bool) -> Integral:
     """The unnormalised probability of `count`; `or_more` needs a count of 1 and u ≤ 0."""
-    y = _peak(count, u, sigma2)
+    y = _mode(count, u, sigma2)
     x, precision, reach = u + y, 1 / sigma2, 9 * math.sqrt(sigma2)
     rate = math.exp(x)
     meets_fall = x + reach > NEGLIGIBLE

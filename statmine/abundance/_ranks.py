@@ -11,7 +11,20 @@ if TYPE_CHECKING:
 
 
 def plot_rank_abundance(counts: Counts, ax: "Axes | None" = None) -> "Axes":
-    """Abundance, on a log scale, against the rank of the species, with a line for each site."""
+    """Abundance, on a log scale, against the rank of the species, with a line for each site.
+
+    Parameters
+    ----------
+    counts
+        One sample, or a sites × species table.
+    ax
+        Where to draw.
+
+    Examples
+    --------
+    >>> plot_rank_abundance([20, 5, 5, 1]).get_xlabel()
+    'Species rank'
+    """
     samples, ax = as_samples(counts, whole=False), axes_or_new(ax)
     for position, site in enumerate(samples.labels):
         _plot.ranked_counts(ax, *samples.tally.site(position), site)

@@ -1,7 +1,5 @@
 """Estimates of richness that assume no model."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -14,14 +12,22 @@ _RARE = np.arange(1.0, 11)  # the abundances that ACE treats as rare
 _COLUMNS = ["observed", "chao1", "chao1_se", "ace", "ace_se"]
 
 
-def richness(counts: Counts) -> Any:
+def richness(counts: Counts) -> pd.Series | pd.DataFrame:
     """Observed richness, bias-corrected Chao1 and ACE: ``vegan::estimateR``.
 
     Standard errors are by the delta method, with multinomial variation in the numbers of species
     at each abundance. ACE is NaN when all the rare species (at most 10 individuals) were seen once.
 
-    Returns a Series for one sample, and a row for each site of a table.
+    Returns a Series for one sample, and a row for each site of a table. `chao_richness` gives
+    iNEXT's Chao1, which is the classic form and is usually larger.
 
+    Parameters
+    ----------
+    counts
+        One sample, or a sites × species table.
+
+    Examples
+    --------
     >>> richness([1] * 17 + [2] * 8 + [3, 4, 4, 5, 21, 52])[["chao1", "ace"]].round(2).to_dict()
     {'chao1': 46.11, 'ace': 52.81}
     """

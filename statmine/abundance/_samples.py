@@ -22,7 +22,7 @@ from statmine._core.errors import InputError, listing, warn
 from statmine._core.printing import named_text
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import is_table
-from statmine.abundance._tally import Tally, tally_rows
+from statmine.abundance._tally import Tally, stacked, tally_rows
 
 Counts: TypeAlias = Any  # one sample, a `frequency_counts` table, or a sites × species table
 LARGEST_COUNT = 2.0**53
@@ -64,6 +64,7 @@ class Samples:
     def labelled(self, values: Floats, name: str, columns: pd.Index | None = None) -> Any:
         """Values by site, or by site and column, without the axes that the user did not give."""
         self.warn_if_empty()
+        values = values.copy()
         values[self.tally.species == 0] = np.nan
         if columns is not None:
             if self.sites is None:
@@ -74,31 +75,73 @@ class Samples:
         return pd.Series(values.ravel(), self.sites, name=name)
 
 
-def as_samples(counts: Counts, *, whole: bool = True) -> Samples:
+def as_samples(counts: Counts, label: str = "`counts`", *, whole: bool = True) -> Samples:
     """Tally `counts`. Unless `whole`, proportions and other amounts are allowed."""
-    if isinstance(counts, FrequencyCounts):
-        starts = np.array([0, len(counts.abundances)])
-        samples = Samples(Tally(counts.abundances, counts.frequencies, starts), None)
-    else:
-        table, sites, species = as_table(counts)
-        samples = Samples(tally_rows(table), sites)
-        if _faulty(samples.tally.counts, whole).any():
-            check_table(table, sites, species, whole=whole)
+    if _is_ragged(counts):
+        named = counts if isinstance(counts, Mapping) else dict(enumerate(counts))
+        return named_samples(named, label, whole=whole)
+    samples = _tallied(counts, label, whole)
     if samples.sites is None and not len(samples.tally.counts):
-        raise InputError("`counts` has no individuals. Give at least one count above 0.")
+        raise InputError(f"{label} has no individuals. Give at least one count above 0.")
     return samples
 
 
+def named_samples(named: Mapping[Any, Counts], label: str, *, whole: bool = True) -> Samples:
+    """A sample for each key."""
+    tallies = []
+    for name, counts in named.items():
+        item = item_label(name, label)
+        if is_table(counts) and getattr(counts, "shape", ())[1:] != (1,):
+            raise InputError(f"{item} is a table, but must be one sample. Pool it with `.sum()`.")
+        tallies.append(_tallied(counts, item, whole).tally)
+    return Samples(stacked(tallies), pd.Index(list(named), tupleize_cols=False))
+
+
+def item_label(name: Any, label: str) -> str:
+    return f"Sample {listing([name])} of {label}"
+
+
+def _is_ragged(counts: Counts) -> bool:
+    """Whether this is a dictionary or list of samples that cannot be the columns of a table."""
+    if hasattr(counts, "shape") or not isinstance(counts, Mapping | list | tuple):
+        return False
+    parts = list(counts.values()) if isinstance(counts, Mapping) else counts
+    if parts and all(isinstance(part, FrequencyCounts) for part in parts):
+        return True
+    # Labelled parts of unequal lengths could still be either rows or columns.
+    are_plain = (isinstance(part, list | tuple | np.ndarray) for part in parts)
+    return all(are_plain) and len({np.size(part) for part in parts}) > 1
+
+
+def _tallied(counts: Counts, label: str, whole: bool) -> Samples:
+    if isinstance(counts, FrequencyCounts):
+        abundances = np.array(counts.abundances)
+        starts = np.array([0, len(abundances)])
+        return Samples(Tally(abundances, np.array(counts.frequencies), starts), None)
+    table, sites, species = as_table(counts, label)
+    tally = tally_rows(table)
+    if _faulty(tally.counts, whole).any():
+        check_table(table, sites, species, whole=whole, label=label)
+    return Samples(tally, sites)
+
+
 def as_table(counts: Counts, label: str = "`counts`") -> tuple[Any, pd.Index | None, pd.Index]:
-    """Numbers as sites × species, with both sets of labels. One column is one sample."""
+    """Numbers as sites × species, with both sets of labels. One column is one sample.
+
+    The numbers are an array, or compressed sparse rows with no cell stored twice.
+    """
     if isinstance(counts, Mapping) and not hasattr(counts, "shape") and is_table(counts):
         raise InputError(
             f"{label} is a dictionary, whose keys could be sites or species. Pass "
             '`pd.DataFrame.from_dict(counts, orient="index").fillna(0)` if they are sites, as in '
             "R's lists, or `pd.DataFrame(counts)` if they are species."
         )
+    sites: pd.Index | None
     if hasattr(counts, "tocsr"):
         table = counts.reshape(1, -1).tocsr() if counts.ndim == 1 else counts.tocsr()
+        if not table.has_canonical_format:
+            table = table.copy()
+            table.sum_duplicates()
         sites, species = map(pd.RangeIndex, table.shape)
     elif is_table(counts) and getattr(counts, "shape", ())[1:] != (1,):
         frame = as_frame(counts, label)
@@ -118,10 +161,37 @@ def as_table(counts: Counts, label: str = "`counts`") -> tuple[Any, pd.Index | N
 
 
 def _numbers(frame: pd.DataFrame) -> Any:
-    # A table of integers is not copied whole: the tally converts it a few rows at a time.
-    if all(isinstance(dtype, np.dtype) and dtype.kind == "i" for dtype in set(frame.dtypes)):
-        return frame.to_numpy()
-    return as_matrix(frame, allow_missing=True, allow_infinite=True)
+    if frame.empty or not all(map(_is_sparse_numbers, frame.dtypes.tolist())):
+        return as_matrix(frame, allow_missing=True, allow_infinite=True)
+    from scipy import sparse
+
+    # `frame.sparse.to_coo()` does the same, but takes 15 times as long as reading a dense table.
+    columns = list(frame._iter_column_arrays())  # type: ignore[operator]
+    rows = [column.sp_index.to_int_index().indices for column in columns]
+    values = np.concatenate([column.sp_values for column in columns], dtype=np.float64)
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csc_array((values, np.concatenate(rows), starts), frame.shape).tocsr()
+
+
+def _is_sparse_numbers(dtype: Any) -> bool:
+    if not (isinstance(dtype, pd.SparseDtype) and dtype.subtype.kind in "biuf"):
+        return False
+    return dtype.fill_value is not pd.NA and dtype.fill_value == 0
+
+
+def as_sparse_rows(
+    counts: Counts, label: str, *, whole: bool
+) -> tuple[Any, pd.Index | None, pd.Index]:
+    """`as_table`, checked, as compressed sparse rows that hold no zeros."""
+    from scipy import sparse
+
+    if isinstance(counts, FrequencyCounts) or _is_ragged(counts):
+        raise InputError(f"{label} must say which species is which. Give a sites × species table.")
+    table, sites, species = as_table(counts, label)
+    rows = sparse.csr_array(table, dtype=np.float64, copy=True)
+    check_table(rows, sites, species, whole=whole, label=label)
+    rows.eliminate_zeros()
+    return rows, sites, species
 
 
 def as_counts(values: Column, label: str, *, whole: bool = True) -> Floats:

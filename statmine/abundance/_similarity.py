@@ -7,11 +7,14 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, rows_where
 from statmine._core.errors import InputError, warn
+from statmine._core.memory import check_fits
 from statmine._core.options import check_choice
 from statmine.abundance._samples import Counts, as_pair, as_table, check_table
 
 
-def similarity(x: Counts, y: Column | None = None, *, index: str = "jaccard") -> Any:
+def similarity(
+    x: Counts, y: Column | None = None, *, index: str = "jaccard"
+) -> float | pd.DataFrame:
     """Similarity from 0 to 1, between `x` and `y` or between all rows of the table `x`.
 
     "jaccard" is the share of the species in either sample that are in both: one minus
@@ -19,6 +22,15 @@ def similarity(x: Counts, y: Column | None = None, *, index: str = "jaccard") ->
     shares: one minus ``vegdist(method = "horn")``. Both accept proportions. Two labelled Series
     are matched by species, with 0 for a species that one lacks.
 
+    Parameters
+    ----------
+    x, y
+        Two samples, or a sites × species table alone.
+    index
+        "jaccard" or "morisita_horn".
+
+    Examples
+    --------
     >>> similarity([1, 0, 4, 2], [0, 0, 3, 9], index="morisita_horn")
     0.6779...
     """
@@ -29,6 +41,9 @@ def similarity(x: Counts, y: Column | None = None, *, index: str = "jaccard") ->
     if sites is None:
         raise InputError("`x` is one sample. Give `y` too, or a sites × species table.")
     check_table(table, sites, species, whole=False, label="`x`")
+    check_fits(
+        32 * len(sites) ** 2, f"The similarities of {len(sites):,} sites", "Use fewer sites."
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
         values = measure(table)
     if (empty := np.isnan(values.diagonal())).any():

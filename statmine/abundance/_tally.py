@@ -10,7 +10,7 @@ from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel, read_only
 from statmine._core.threads import map_threads, spans
 
-_CELLS_PER_TASK = 1 << 18
+_VALUES_PER_TASK = 1 << 18
 _MOST_BINS = 1 << 16
 
 
@@ -51,6 +51,10 @@ class Tally:
         """A value for each site, repeated for each of its entries."""
         return np.repeat(by_site, np.diff(self.starts))
 
+    def seen(self, times: int) -> Floats:
+        """Each site's number of species with this count."""
+        return self.total((self.counts == times).astype(np.float64))
+
     def site(self, position: int) -> tuple[Floats, Floats]:
         """One site's distinct counts in increasing order, and their frequencies."""
         entries = slice(self.starts[position], self.starts[position + 1])
@@ -59,35 +63,55 @@ class Tally:
 
 
 def tally_rows(table: Any) -> Tally:
-    """Tally a sites × species array, or sparse rows, of any numeric type and layout."""
-
-    def tally_span(span: tuple[int, int]) -> tuple[Floats, Floats, Integers]:
-        rows = table[slice(*span)]
-        rows = read_only(rows if isinstance(rows, np.ndarray) else rows.toarray())
-        counts, frequencies, ends = (
-            np.empty(rows.size),
-            np.empty(rows.size),
-            np.empty(len(rows), int),
-        )
-        bins = np.zeros(min(rows.shape[1] // 4 + 16, _MOST_BINS), int)
-        _tally(rows, bins, counts, frequencies, ends)
-        return counts[: ends[-1]].copy(), frequencies[: ends[-1]].copy(), np.diff(ends, prepend=0)
-
+    """Tally a sites × species array, or compressed sparse rows, of any numeric type and layout."""
+    if not isinstance(table, np.ndarray):
+        return tally_runs(table.data, table.indptr)
     n_sites, n_species = table.shape
-    parts = map_threads(tally_span, spans(n_sites, _CELLS_PER_TASK // n_species))
-    counts, frequencies, sizes = (np.concatenate(part) for part in zip(*parts, strict=True))
-    return Tally(counts, frequencies, np.append(0, np.cumsum(sizes)))
+
+    def tally_span(span: tuple[int, int]) -> Tally:
+        rows = read_only(table[slice(*span)])
+        return tally_runs(rows.ravel(), n_species * np.arange(len(rows) + 1))
+
+    return stacked(map_threads(tally_span, spans(n_sites, _VALUES_PER_TASK // n_species)))
+
+
+def tally_one(values: Any) -> Tally:
+    """Tally one site."""
+    return tally_runs(values, np.array([0, len(values)]))
+
+
+def tally_runs(values: Any, starts: Integers) -> Tally:
+    """Tally sites whose counts lie end to end: site i has ``values[starts[i]:starts[i + 1]]``."""
+    counts, frequencies = np.empty(len(values)), np.empty(len(values))
+    tallied = np.zeros(len(starts), np.int64)
+    bins = np.zeros(min(len(values) // len(starts) // 2 + 16, _MOST_BINS), np.int64)
+    _tally(read_only(values), read_only(starts, np.int64), bins, counts, frequencies, tallied)
+    return Tally(counts[: tallied[-1]].copy(), frequencies[: tallied[-1]].copy(), tallied)
+
+
+def stacked(parts: list[Tally]) -> Tally:
+    """The sites of several tallies, in order."""
+    sizes = np.concatenate([np.diff(part.starts) for part in parts])
+    return Tally(
+        np.concatenate([part.counts for part in parts]),
+        np.concatenate([part.frequencies for part in parts]),
+        np.append(0, np.cumsum(sizes)),
+    )
 
 
 @kernel
 def _tally(
-    rows: Floats, bins: Integers, counts: Floats, frequencies: Floats, ends: Integers
+    values: Floats,
+    starts: Integers,
+    bins: Integers,
+    counts: Floats,
+    frequencies: Floats,
+    tallied: Integers,
 ) -> None:
     """Small whole numbers are binned. Anything else, even NaN, passes through for checking."""
     used = 0
-    for i in range(rows.shape[0]):
-        for j in range(rows.shape[1]):
-            value = rows[i, j]
+    for site in range(len(starts) - 1):
+        for value in values[starts[site] : starts[site + 1]]:
             if 0 <= value < len(bins) and value == int(value):
                 bins[int(value)] += 1
             else:
@@ -98,4 +122,4 @@ def _tally(
                 counts[used], frequencies[used] = count, bins[count]
                 bins[count] = 0
                 used += 1
-        ends[i] = used
+        tallied[site + 1] = used

@@ -55,6 +55,8 @@ def test_every_form_of_one_sample(counts):
         lambda d: d.to_numpy().tolist(),
         lambda d: np.asfortranarray(d, np.float32),
         lambda d: d.astype("Int32"),
+        lambda d: d.astype(pd.SparseDtype(int, 0)),
+        lambda d: d.astype(pd.SparseDtype(float, 1)),
         lambda d: d.set_axis(["a"] * len(d)),
         pl.from_pandas,
         sparse.csr_array,
