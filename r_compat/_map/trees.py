@@ -1,5 +1,6 @@
 """rpart and its methods, rpart.plot, and caret's importance of a tree."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +10,12 @@ import pandas as pd
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field
 from r_compat._map import _tree_faults as faults
+from r_compat._map._entry import Rule
 from r_compat._map._rules import (
     FIT,
     choice,
     converted,
+    flag,
     ignored,
     only,
     rows_of_data,
@@ -25,7 +28,7 @@ from r_compat._map._rules import (
 )
 
 SUMS = Tolerance(rtol=1e-8, atol=1e-10, why="rounding in long sums")
-_CONTROL = {
+CONTROL = {
     "cp": 0.01,
     "minsplit": 20,
     "minbucket": None,
@@ -40,9 +43,9 @@ _CONTROL = {
 
 def _control(name: str, value: Any, call: Call) -> dict[str, Any]:
     """The fit says what R made of the list and its dots together. Defaults are left out."""
-    spread(same(*_CONTROL))(name, value, call)  # refuses an item that is unknown
-    found = {key: call.result["control"][key] for key in _CONTROL}
-    usual = _CONTROL | {"minbucket": round(found["minsplit"] / 3)}
+    spread(same(*CONTROL))(name, value, call)  # refuses an item that is unknown
+    found = {key: call.result["control"][key] for key in CONTROL}
+    usual = CONTROL | {"minbucket": round(found["minsplit"] / 3)}
     if found["minbucket"] != usual["minbucket"]:
         del usual["minsplit"]
     return {key: x for key, x in found.items() if np.ndim(x) or x != usual.get(key)}
@@ -52,7 +55,7 @@ def _in_dots(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {} if "control" in call.args else {name: value}
 
 
-def _weights(name: str, value: Any, call: Call) -> dict[str, Any]:
+def weights(name: str, value: Any, call: Call) -> dict[str, Any]:
     values = np.asarray(value)
     return {name: values[selected_rows(call)] if "subset" in call.args else values}
 
@@ -63,7 +66,7 @@ def _loss(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: np.reshape(value, (size, size), order="F").tolist()}
 
 
-def _parms(name: str, value: Any, call: Call) -> dict[str, Any]:
+def parms(name: str, value: Any, call: Call) -> dict[str, Any]:
     if not isinstance(value, Mapping | pd.Series):
         return {"shrink": value} if np.ndim(value) == 0 else spread({})(name, value, call)
     rules = {
@@ -83,15 +86,26 @@ def _method(name: str, value: Any, call: Call) -> dict[str, Any]:
     return choice(None, ["anova", "class", "poisson", "exp"])(name, value, call)
 
 
+def na_action(words: Mapping[str, str | None]) -> Rule:
+    """R's functions by name, each with statmine's word, or None for its default."""
+
+    def rule(name: str, value: Any, call: Call) -> dict[str, Any]:
+        written(*words)(name, value, call)
+        word = words[call.texts[name].rpartition("::")[2] or value]
+        return {} if word is None else {"na_action": word}
+
+    return rule
+
+
 _ARGUMENTS = {
-    "weights": _weights,
+    "weights": weights,
     "subset": rows_of_data,
-    "na.action": written("na.rpart"),
+    "na.action": na_action({"na.rpart": None, "na.omit": "omit", "na.fail": "fail"}),
     "method": _method,
-    "parms": _parms,
+    "parms": parms,
     "control": _control,
     "cost": vector(),
-    **dict.fromkeys(_CONTROL, _in_dots),
+    **dict.fromkeys(CONTROL, _in_dots),
     **ignored("model", "x", "y"),
 }
 
@@ -100,7 +114,7 @@ def _unquoted(names: Any) -> Any:
     return np.array([str(name).replace("`", "") for name in names], object)
 
 
-def _by_variable(values: Any) -> Any:
+def by_variable(values: Any) -> Any:
     return pd.Series(np.ravel(values), _unquoted(getattr(values, "index", ())))
 
 
@@ -149,15 +163,15 @@ TREE = [
     ),
     *_cp_table(),
     Field("splits$improve", ".splits['improve']", SUMS, labels=False),
-    Field("variable.importance", tolerance=SUMS, both=_by_variable),
+    Field("variable.importance", tolerance=SUMS, both=by_variable),
 ]
 _SHOWN_NODES = [
     Field(lambda call: faults.nodes(call.args["x"]), ".frame.index.to_numpy()", name="nodes"),
     Field(lambda call: call.args["x"]["frame"]["yval"], ".frame['yval']", SUMS, labels=False),
 ]
-_PICTURE = "The figures behind the picture are compared, not the picture."
-_STYLE = """extra under fallen.leaves varlen faclen roundint tweak clip.facs clip.right.labs snip
-box.palette shadow.col main sub nn branch branch.lty box.col split.cex split.col split.font font col
+PICTURE = "The figures behind the picture are compared, not the picture."
+_STYLE = """under fallen.leaves varlen faclen roundint tweak clip.facs clip.right.labs snip
+box.palette shadow.col main sub branch branch.lty box.col split.cex split.col split.font font col
 uniform compress margin yesno under.cex cex.main legend.x legend.y leaf.round gap space border.col
 xflip yflip Margin ycompress xcompress nn.cex trace split.box.col branch.type prefix suffix
 """.split()  # noqa: SIM905
@@ -169,8 +183,29 @@ _STYLE += [
 _TYPES = choice(None, ["vector", "prob", "class", "matrix"])
 
 
-def _plot_type(name: str, value: Any, call: Call) -> dict[str, Any]:
-    return {name: value} if value in (2, 4, 5) else {}
+def _extra(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """rpart.plot lets any tree have the codes of classes, and shows the counts for them."""
+    if isinstance(value, str):
+        return {}
+    most = {"class": 11, "anova": 1}.get(call.args["x"]["method"], 2)
+    return {name: int(value) if value % 100 <= most else int(value) // 100 * 100 + 1}
+
+
+def _same_but_for_digits(call: Call, paths: dict[int, list[str]]) -> bool:
+    def alike(ours: str, theirs: str) -> bool:
+        (head, cut), (r_head, r_cut) = (
+            re.split(r"(?<=[<=]) ?(?!=)", x, maxsplit=1) for x in (ours, theirs)
+        )
+        if head != r_head or (head.endswith("=") and not head.endswith(">=")):
+            return head == r_head and set(cut.split(",")) <= set(r_cut.split(","))
+        return bool(np.isclose(float(cut), float(r_cut), rtol=5e-4, atol=0))
+
+    pairs = zip(_steps(paths), _steps(call.result), strict=True)
+    return all(ours == theirs or alike(ours, theirs) for ours, theirs in pairs)
+
+
+def _steps(paths: Mapping[Any, Any]) -> list[str]:
+    return [str(step).replace("`", "") for path in paths.values() for step in np.ravel(path)]
 
 
 def _fitted_data(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -197,6 +232,42 @@ ENTRIES = [
         args={"tree": FIT, "cp": converted(None, lambda cp: float(np.ravel(cp)[0]))},
         fields=TREE,
         corrections=faults.OF_A_FIT,
+    ),
+    Entry(
+        "rpart::snip.rpart",
+        "{x}.snip({toss})",
+        args={"x": FIT},
+        fields=TREE,
+        corrections=[
+            Correction(
+                "R's importance still counts the splits that were snipped off",
+                lambda call, _: np.array_equal(
+                    call.result["variable.importance"], call.args["x"]["variable.importance"]
+                ),
+                ["variable.importance"],
+            ),
+            *faults.OF_A_FIT,
+        ],
+    ),
+    Entry(
+        "rpart::path.rpart",
+        "{tree}.path({nodes})",
+        args={"tree": FIT, "pretty": only(0), **ignored("print.it")},
+        fields=[Field(both=_steps)],
+        corrections=[
+            Correction(
+                "R's conditions are rounded, or list levels that are gone", _same_but_for_digits
+            )
+        ],
+    ),
+    Entry(
+        "rpart::rsq.rpart",
+        "{x}.plot_rsq()",
+        args={"x": FIT},
+        shows="x",
+        fields=_cp_table("x"),
+        corrections=faults.OF_CROSS_VALIDATION,
+        note=PICTURE,
     ),
     Entry(
         "stats::predict",
@@ -245,20 +316,26 @@ ENTRIES = [
         shows="x",
         fields=_cp_table("x"),
         corrections=faults.OF_CROSS_VALIDATION,
-        note=_PICTURE,
+        note=PICTURE,
     ),
     Entry(
         ["rpart.plot::rpart.plot", "rpart.plot::prp"],
         "{x}.plot()",
-        args={"x": FIT, "type": _plot_type, "cex": "cex", **ignored("digits", *_STYLE)},
+        args={
+            "x": FIT,
+            "extra": _extra,
+            "nn": flag(),
+            **same("type", "cex"),
+            **ignored("digits", *_STYLE),
+        },
         shows="x",
         fields=_SHOWN_NODES,
-        note=f"{_PICTURE} It has statmine's own style.",
+        note=f"{PICTURE} It has statmine's own style.",
     ),
     Entry(
         "rpart.plot::rpart.rules",
         "print({x}.rules())",
-        args={"x": FIT, **ignored("style", "cover", "nn", "digits", "varorder", *_STYLE)},
+        args={"x": FIT, **ignored("style", "cover", "extra", "nn", "digits", "varorder", *_STYLE)},
         shows="x",
         fields=_SHOWN_NODES,
         note="The nodes and their predictions are compared, not the wording.",
@@ -268,7 +345,7 @@ ENTRIES = [
         "{object}.var_imp()",
         on="caret::rpart",
         args={"object": FIT, **same("surrogates", "competes"), **ignored("scale")},
-        fields=[Field(tolerance=SUMS, both=_by_variable)],
+        fields=[Field(tolerance=SUMS, both=by_variable)],
         corrections=[Correction(faults.RUNNER_UP, faults.loses_the_runner_up)],
     ),
 ]

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, Integers
+from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError, listing, warn
 from statmine.rng import RRandom
 from statmine.stats import glm, lm
@@ -54,8 +54,15 @@ class Learner(ABC):
     def fit(self, rows: Integers | slice, value: Any, random: RRandom) -> Any: ...
 
     @staticmethod
-    @abstractmethod
-    def predict(model: Any, x: pd.DataFrame, classes: pd.Index | None, chances: bool) -> Guess: ...
+    def predict(model: Any, x: Table, classes: pd.Index | None, chances: bool) -> Guess:
+        """As trees and their ensembles do. A model may not know a class that its rows lacked."""
+        if classes is None:
+            return Guess(model.predict(x).to_numpy())
+        codes = model.predict(x, type="class").array.set_categories(classes).codes
+        if not chances:
+            return Guess(codes)
+        shares = model.predict(x, type="prob").reindex(columns=classes, fill_value=0.0)
+        return Guess(codes, shares.to_numpy())
 
     @staticmethod
     @abstractmethod
@@ -64,7 +71,7 @@ class Learner(ABC):
     def held_out(
         self, rows: Integers, held: Integers, grid: list[Any], seeds: list[RRandom], chances: bool
     ) -> Iterator[Guess]:
-        """For each candidate, the predictions for `held` of a fit to `rows`."""
+        """For each candidate, from the lowest, the predictions for `held` of a fit to `rows`."""
         x, classes = self.problem.x.iloc[held], self.problem.classes
         for value, random in zip(grid, seeds, strict=True):
             yield self.predict(self.fit(rows, value, random), x, classes, chances)
@@ -110,7 +117,7 @@ class Linear(Learner):
         yield self.predict(model, self.problem.x.iloc[held], self.problem.classes, chances)
 
     @staticmethod
-    def predict(model: Any, x: pd.DataFrame, classes: pd.Index | None, chances: bool) -> Guess:
+    def predict(model: Any, x: Table, classes: pd.Index | None, chances: bool) -> Guess:
         means = model.predict(x, type="response").to_numpy()
         if classes is None:
             return Guess(means)

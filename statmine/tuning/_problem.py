@@ -1,6 +1,7 @@
 """The outcome and the columns that `train` hands to a model."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -76,11 +77,11 @@ class Problem:
             raise InputError(f"`train` calls the outcome {OUTCOME!r}. Rename that predictor.")
         return cls(coding, x, _outcome(frame), frame.weights, frame.kept)
 
-    @property
+    @cached_property
     def classes(self) -> pd.Index | None:
         return self.y.cat.categories if isinstance(self.y.dtype, pd.CategoricalDtype) else None
 
-    @property
+    @cached_property
     def actual(self) -> Floats | Integers:
         """The outcome as numbers, or as the classes' codes."""
         return self.y.to_numpy() if self.classes is None else self.y.array.codes

@@ -36,14 +36,10 @@ def needs_chances(measures: tuple[str, ...]) -> bool:
     return measures in {_TWO_CLASSES, _LOG_LOSS}
 
 
-def score(guess: Guess, actual: Any, measures: tuple[str, ...], counts: Any) -> Floats:
-    """`counts` is the confusion matrix, if there are classes."""
-    if not len(actual):
-        return np.full(len(measures), np.nan)
-    if measures == scores.ERRORS:
+def _score(guess: Guess, actual: Any, measures: tuple[str, ...], counts: Any) -> Floats:
+    """Any measures but those of agreement. `counts` is the confusion matrix of classes."""
+    if guess.probabilities is None:
         return scores.errors(np.asarray(guess.values, float), actual)
-    if guess.probabilities is None or measures == scores.AGREEMENT:
-        return scores.agreement(counts)
     if measures == _LOG_LOSS:
         chances = guess.probabilities[np.arange(len(actual)), actual]
         return -np.log(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)).mean(keepdims=True)
@@ -69,15 +65,14 @@ def judge(
 ) -> Outcome:
     """The outcome of each candidate's `guesses` for the rows `held`."""
     actual, classes = problem.actual[held], problem.classes
-    found, tables, kept = [], [], []
+    size, found, tables, kept = 0 if classes is None else len(classes), [], [], []
     for guess in guesses:
-        counts = (
-            0 if classes is None else scores.confusion_counts(guess.values, actual, len(classes))
-        )
-        found.append(score(guess, actual, measures, counts))
-        tables.append(counts)
+        tables.append(size and scores.confusion_counts(guess.values, actual, size))
+        if measures != scores.AGREEMENT:
+            found.append(_score(guess, actual, measures, tables[-1]))
         kept += [guess] * keep
-    return Outcome(held, np.array(found), np.array(tables), kept)
+    counts = np.array(tables)
+    return Outcome(held, np.array(found) if found else scores.agreement(counts), counts, kept)
 
 
 def run_resamples(

@@ -11,6 +11,7 @@ from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import as_list, check_choice, check_flags, check_integer, check_number
 from statmine.rng import RRandom, Seed, as_random
+from statmine.tuning._ensemble_learners import BaggedTrees, RandomForest
 from statmine.tuning._learners import ALL, Generalized, Guess, Learner, Linear
 from statmine.tuning._problem import Problem
 from statmine.tuning._resampling import Plan, draw_plan
@@ -25,7 +26,13 @@ from statmine.tuning._scoring import (
 )
 from statmine.tuning._tree_learners import Cart
 
-_LEARNERS: dict[str, type[Learner]] = {"rpart": Cart, "lm": Linear, "glm": Generalized}
+_LEARNERS: dict[str, type[Learner]] = {
+    "rpart": Cart,
+    "rf": RandomForest,
+    "treebag": BaggedTrees,
+    "lm": Linear,
+    "glm": Generalized,
+}
 _USUAL_LENGTH, _USUAL_TOLERANCE = 3, 1.5
 _SEEDS = 1_000_000
 _POOLED = {"LOOCV", "oob"}  # these give one score, of all the rows' predictions together
@@ -216,7 +223,8 @@ def _resample(
         fitted = (learner.fit(ALL, *pair) for pair in zip(grid, streams, strict=True))
         guesses = [learner.out_of_bag(model).values for model in fitted]
         absent = [np.isnan(x) if x.dtype.kind == "f" else x < 0 for x in guesses]
-        held = np.flatnonzero(~np.any(absent, axis=0))
+        if not len(held := np.flatnonzero(~np.any(absent, axis=0))):
+            raise InputError("No row was ever out of bag. Grow more trees, on samples of the rows.")
         return [judge(learner.problem, held, [Guess(x[held]) for x in guesses], measures, True)]
     by_resample = [streams[start : start + fits] for start in range(0, count, fits)]
     return run_resamples(

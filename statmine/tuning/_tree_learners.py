@@ -1,4 +1,4 @@
-"""Trees and their ensembles, for `train`."""
+"""rpart, for `train`."""
 
 import inspect
 from collections.abc import Iterator
@@ -64,22 +64,17 @@ class Cart(Learner):
         self, rows: Integers, held: Integers, grid: list[Any], seeds: list[RRandom], chances: bool
     ) -> Iterator[Guess]:
         predictors, x = self._encoded
-        fit = self._grow(rows, min(grid), self.options, predictors, self.problem.weights_of(rows))
+        fit = self._grow(rows, grid[0], self.options, predictors, self.problem.weights_of(rows))
         where, values = fit.descend(list(x[:, held])), fit.structure.values
         shares = fit.method.predict(values, "prob").to_numpy() if chances else None
         fitted = values[:, 0] if self.problem.classes is None else values[:, 0].astype(np.intp) - 1
-        for cp in grid:
-            fallbacks = fit.structure.pruned(cp)[1]
-            # The first node that falls back to a position is the one that was kept there.
-            at = fallbacks.searchsorted(fallbacks[where])
+        # No split is more complex than its parent's, so a node is kept if its parent's split is.
+        # In preorder, any other node falls back to the last kept one before it.
+        cps = np.append(-np.inf, grid[1:])  # the tree was grown for the first
+        kept = fit.structure.nodes["complexity"][fit.structure.parents] > cps[:, None]
+        for fallbacks in np.maximum.accumulate(kept * np.arange(len(values)), axis=1):
+            at = fallbacks[where]
             yield Guess(fitted[at], None if shares is None else shares[at])
-
-    @staticmethod
-    def predict(model: Any, x: pd.DataFrame, classes: pd.Index | None, chances: bool) -> Guess:
-        if classes is None:
-            return Guess(model.predict(x).to_numpy())
-        shares = model.predict(x, type="prob")[classes].to_numpy() if chances else None
-        return Guess(model.predict(x, type="class").array.codes, shares)
 
     @staticmethod
     def importance(model: Any) -> pd.Series:
@@ -100,7 +95,7 @@ class Cart(Learner):
         if (classes := self.problem.classes) is None:
             return AnovaMethod()
         own = {name: options[name] for name in _OF_CLASSES if name in options}
-        factor = Factor(self.problem.y.array.codes[rows], classes, ordered=False)
+        factor = Factor(np.asarray(self.problem.actual[rows]), classes, ordered=False)
         return ClassMethod.of(factor, weights, "The outcome", **own)
 
     @staticmethod

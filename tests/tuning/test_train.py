@@ -3,14 +3,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from r_compat import assert_matches
+from r_compat import Tolerance, assert_matches
 from statmine import EstimateWarning, InputError
 from statmine.datasets import load
 from statmine.metrics import post_resample
 from statmine.rng import RRandom
 from statmine.tree import rpart
 from statmine.tuning import create_folds, train
-from tests.tuning.in_r import REAL, SCORES, assert_same_tuning, caret_train, real_data
+from tests.tuning.in_r import (
+    REAL,
+    SCORES,
+    assert_same_tuning,
+    caret_train,
+    listed,
+    positions,
+    real_data,
+)
 
 CV = {"resampling": "cv", "number": 4}
 TWO = "classProbs = TRUE, summaryFunction"
@@ -59,6 +67,13 @@ CASES = {
         "'rpart', metric = 'ROC', parms = list(split = 'information')",
         f"'cv', 4, {TWO} = twoClassSummary",
         CV | {"metric": "roc", "split": "information"},
+    ),
+    "bagged": (
+        "iris",
+        "Species ~ .",
+        "'treebag', nbagg = 7",
+        "'cv', 4",
+        CV | {"method": "treebag", "nbagg": 7},
     ),
     "lm": ("mtcars", "mpg ~ poly(wt, 2) + factor(am)", "'lm'", "'cv', 4", CV | {"method": "lm"}),
     "loo": ("mtcars", "mpg ~ wt", "'lm'", "'LOOCV'", {"method": "lm", "resampling": "LOOCV"}),
@@ -114,13 +129,39 @@ def test_unexpanded_factors_are_carets_x_and_y(r):
     assert_matches(tuned.predict(data).to_numpy(), np.asarray(r("predict(fit, d)")), SCORES)
 
 
+def parts_at_a_tie(r, table):
+    """Whether R's tree differs. The first split that does must be exactly as good as R's."""
+    theirs = r(
+        """x <- rpart::rpart(outcome ~ ., m, cp = 0, xval = 0, maxcompete = 0, maxsurrogate = 0)
+        data.frame(var = rownames(x$splits), x$splits[, c("count", "improve"), drop = FALSE],
+                   row.names = NULL)""",
+        m=table,
+    )
+    ours = rpart("outcome ~ .", table, cp=0, xval=0).splits.query("role == 'primary'")
+    for one, other in zip(ours.itertuples(), theirs.itertuples(), strict=False):
+        assert one.improve == pytest.approx(other.improve, rel=1e-10)
+        if one.var != other.var:
+            return True
+    return False
+
+
 @pytest.mark.live_r
 @pytest.mark.parametrize(("package", "name", "outcome"), REAL)
 def test_resampling_tables_are_carets_on_real_data(r_session, package, name, outcome):
-    data = real_data(r_session, package, name)
-    call = f"{outcome} ~ ., d, method = 'rpart', tuneLength = 6, trControl = trainControl('cv', 5)"
-    tuned = train(f"{outcome} ~ .", data, tune_length=6, resampling="cv", number=5, seed=1)
-    assert_same_tuning(tuned, caret_train(r_session, call))
+    data, formula = real_data(r_session, package, name), f"{outcome} ~ ."
+    call = f"{formula}, d, method = 'rpart', tuneLength = 6, trControl = trainControl"
+    tuned = train(formula, data, tune_length=6, resampling="cv", number=5, seed=1)
+    expected = caret_train(r_session, f"{call}('cv', 5)")
+    if name == "Zoo":
+        # One fold has a proven tie, and the others must still agree.
+        assert listed(tuned.index.values()) == positions(expected["index"])
+        table = r_session("data.frame(model.matrix(type ~ ., d)[, -1], outcome = d$type)")
+        folds = tuned.index.items()
+        index = {k: x for k, x in folds if not parts_at_a_tie(r_session, table.iloc[x])}
+        assert len(index) >= 4
+        tuned = train(formula, data, tune_length=6, index=index)
+        expected = caret_train(r_session, f"{call}(index = fit$control$index[kept])", kept=[*index])
+    assert_same_tuning(tuned, expected)
 
 
 def test_no_tree_cuts_between_equal_contrasts_of_an_ordered_factor(r):
@@ -134,6 +175,44 @@ def test_no_tree_cuts_between_equal_contrasts_of_an_ordered_factor(r):
         "node == 1 and role != 'surrogate' and improve > 0.999"
     )
     assert perfect["var"].tolist() == ["x.C"]  # the one contrast in which level 1 is an extreme
+
+
+@pytest.mark.parametrize("columns", [1, 2, 4, 60, 600])
+def test_a_forests_default_grid_is_carets(r, columns):
+    expected = r(
+        """grid <- function(...) { capture.output(x <- caret::var_seq(p, ...)); pmin(x, p) }
+        list(grid(TRUE, 1), grid(FALSE, 1), grid(TRUE, 3), grid(TRUE, 5))""",
+        p=columns,
+    )
+    data = pd.DataFrame(np.random.default_rng(0).random((12, columns + 1))).add_prefix("x")
+    cases = [("I(x0 > 0.5)", 1), ("x0", 1), ("I(x0 > 0.5)", 3), ("I(x0 > 0.5)", 5)]
+    for (outcome, length), grid in zip(cases, expected, strict=True):
+        options = {"method": "rf", "resampling": "oob", "ntree": 9, "tune_length": length}
+        tuned = train(f"{outcome} ~ .", data, seed=1, **options)
+        assert tuned.results["mtry"].tolist() == np.ravel(grid).tolist()
+
+
+def test_a_forest_is_tuned_on_carets_resamples_to_within_chance_of_its_scores(r):
+    call = "Species ~ ., d, method = 'rf', ntree = 50, trControl = trainControl('cv', 4)"
+    expected = caret_train(r, call, d=(data := load("iris")))
+    tuned = train("Species ~ .", data, method="rf", ntree=50, seed=1, **CV)
+    assert listed(tuned.index.values()) == positions(expected["index"])
+    three_flowers = Tolerance(atol=3 / 150, why="the forests' draws differ")
+    assert_matches(
+        tuned.results["accuracy"].to_numpy(),
+        expected["results"]["Accuracy"].to_numpy(),
+        three_flowers,
+    )
+    assert tuned.final_model.mtry == tuned.best_tune["mtry"]
+    assert set(tuned.var_imp().index[:2]) == {"Petal.Length", "Petal.Width"}
+    assert tuned.predict(data, "prob").idxmax(axis=1).tolist() == tuned.predict(data).tolist()
+
+
+def test_out_of_bag_scores_are_of_rows_that_a_tree_did_not_see():
+    noise = pd.DataFrame(np.random.default_rng(1).random((200, 3)), columns=list("abc"))
+    tuned = train("I(a > 0.5) ~ b + c", noise, method="rf", resampling="oob", ntree=30, seed=1)
+    assert abs(tuned.results["accuracy"][0] - 0.5) < 0.12
+    assert (tuned.predict() == (noise["a"] > 0.5)).mean() > 0.95
 
 
 def test_a_pruned_tree_scores_as_a_tree_fitted_by_hand():
