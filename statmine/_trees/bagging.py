@@ -111,11 +111,14 @@ def fit_bagging(
 
 
 def drawn_winners(shares: Floats, random: RRandom) -> Integers:
-    """`winners`, with each tie settled by a draw, as in ipred."""
-    chosen, leading = winners(shares), shares == shares.max(axis=1, keepdims=True)
+    """`winners`, with each tie settled by a draw, as in ipred.
+
+    ipred also draws a class for a row with no votes. That draw is made, and not used.
+    """
+    chosen, leading = winners(shares), ~(shares < shares.max(axis=1, keepdims=True))
     for row in np.flatnonzero(leading.sum(axis=1) > 1):
         chosen[row] = random.sample(np.flatnonzero(leading[row]), 1)[0]
-    return chosen
+    return np.where(np.isnan(shares[:, 0]), -1, chosen)
 
 
 def _for_sample(method: Method, y: Floats) -> Method:

@@ -9,7 +9,7 @@ from statmine._core.columns import Table, is_partitioned
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_integer
 from statmine._core.result import frozen
-from statmine._model.frame import ModelFrame, model_frame
+from statmine._model.frame import model_frame
 from statmine._trees.bagging import BaggedTree, drawn_winners, fit_bagging
 from statmine._trees.control import Control
 from statmine._trees.ensemble import winners
@@ -17,6 +17,7 @@ from statmine._trees.fit import Fit
 from statmine._trees.training import usable_rows
 from statmine.rng import Seed, as_random
 from statmine.tree._ensemble import TreeEnsemble, learn_response
+from statmine.tree._rpart import _without_gaps
 from statmine.tree._tree import Tree
 
 
@@ -125,7 +126,7 @@ def bagging(
         "class" or "anova". By default "class" for text or a categorical.
     na_action
         "omit" leaves out rows with any missing value, as ipred does. "rpart" keeps those that
-        `rpart` would. New rows with missing values always follow surrogate splits.
+        `rpart` would, and "fail" refuses them. New rows always follow surrogate splits.
     cp, minsplit, minbucket
         As in `rpart`, except that classification trees are grown in full: `cp` 0 and `minsplit` 2.
     maxcompete, maxsurrogate, usesurrogate, surrogatestyle, maxdepth
@@ -143,13 +144,14 @@ def bagging(
     Examples
     --------
     >>> from statmine.datasets import load
-    >>> round(bagging("Species ~ .", load("iris"), nbagg=10, seed=1).oob_error, 4)
-    0.0667
+    >>> round(bagging("Ozone ~ .", load("airquality"), nbagg=10, seed=1).err, 4)
+    20.8793
     """
     nbagg, xval = check_integer(nbagg, "nbagg", 1), check_integer(xval, "xval", 0)
     frame, _ = usable_rows(model_frame(formula, data), data, None)
-    if check_choice(na_action, "na_action", ("omit", "rpart")) == "omit":
-        frame = _complete_rows(frame)
+    frame = _without_gaps(frame, check_choice(na_action, "na_action", ("omit", "rpart", "fail")))
+    if not len(frame.index):
+        raise InputError("Every row has a missing value. Keep such rows with `na_action='rpart'`.")
     learned, y = learn_response(frame, method)
     ns = len(y) if ns is None else check_integer(ns, "ns", 1, len(y))
     if nbagg == 1 and ns < len(y):
@@ -171,11 +173,3 @@ def bagging(
             formula, frame, learned, y, control, nbagg=nbagg, ns=ns, xval=xval, random=random
         )
     )
-
-
-def _complete_rows(frame: ModelFrame) -> ModelFrame:
-    columns = [*frame.predictors.values(), *frame.removed.values()]
-    complete = np.logical_and.reduce([column.notna().to_numpy() for column in columns])
-    if not complete.any():
-        raise InputError("Every row has a missing value. Keep such rows with `na_action='rpart'`.")
-    return frame.subset(complete)
