@@ -11,7 +11,6 @@ from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Code
 from r_compat._map._rules import (
     FIT,
-    FIT_OR_DATA,
     IGNORED,
     choice,
     flag,
@@ -36,6 +35,7 @@ _STANDARDS = """total max frequency normalize range rank rrank standardize pa ch
     log clr alr""".split()  # noqa: SIM905
 _KINDS = {"sites": "sites", "wa": "sites", "species": "species", "lc": "lc", "constraints": "lc"}
 _KINDS |= {"bp": "bp", "biplot": "bp", "cn": "cn", "centroids": "cn"}
+_KINDS |= {"reg": "reg", "regression": "reg"}
 _ORDINATIONS = ["vegan::metaMDS", "vegan::rda", "vegan::wcmdscale", "vegan::betadisper"]
 _STYLE = """col border lty lwd alpha label draw cex pch type main xlab ylab xlim ylim font bg axes
     p.col l.col""".split()  # noqa: SIM905
@@ -97,6 +97,7 @@ def _uses_ranks(call: Call) -> bool:
 
 
 def _permutations(name: str, value: Any, call: Call) -> dict[str, Any]:
+    name = "permutations"  # which R matches from `perm`, even after the dots of a generic
     if not isinstance(value, Mapping):
         return {name: Code("np.asarray({}) - 1", [value]) if np.ndim(value) else value}
     within, plots = value["within"], value["plots"]
@@ -168,11 +169,20 @@ def _axes(r: str | Callable[[Call], Any], python: Any, **options: Any) -> list[F
     return _either(r, python, arbitrary=(None, "sign"), **options)
 
 
+def _defined(values: Any) -> Any:
+    """R's F for a term with no degrees of freedom is rounding error over 0, which is Inf or NaN."""
+    return np.where(np.isfinite(numbers(values)), numbers(values), np.nan)
+
+
 def _table(path: str = "", ours: str = ".table", *, random: bool = True) -> list[Field]:
     """Of an analysis of variance, in which `ours` has the columns that R's has."""
     names = {"Df": "df", "SumOfSqs": "sum_sq", "Sum Sq": "sum_sq", "Variance": "variance"}
     names |= {"R2": "r2", "F": "statistic", "F value": "statistic"}
-    fields = [part for r, to in names.items() for part in _either(path + r, f"{ours}[{to!r}]")]
+    fields = [
+        part
+        for r, to in names.items()
+        for part in _either(path + r, f"{ours}[{to!r}]", both=_defined)
+    ]
     return [*fields, *_either(path + "Pr(>F)", f"{ours}['p_value']", NEAR_P, random=random)]
 
 
@@ -199,6 +209,18 @@ def _scaling(name: str, value: Any, call: Call) -> dict[str, Any]:
     if isinstance(value, str):
         return choice(name, ["none", "sites", "species", "symmetric"])(name, value, call)
     return {name: int(value)}
+
+
+def _points(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """The earlier fit, or a table of points, such as those that `cmdscale` gave."""
+    if call.origin(name) is None:
+        has_points = isinstance(value, Mapping) and "points" in value
+        return {name: value["points"] if has_points else value}
+    if call.args.get("display") != "lc":
+        return FIT(name, value, call)
+    if {"choices", "scaling"} & call.args.keys():
+        raise unsupported("display", call)
+    return {name: Code("{}.scores('lc')", [FIT(name, value, call)[name]])}
 
 
 def _fitted_formula(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -243,11 +265,16 @@ def _has_untested_axes(call: Call, test: Any) -> bool:
     return not tested.all() and np.allclose(ours[tested], theirs[tested], 1e-7)
 
 
-_PERMUTED: dict[str, Any] = {"permutations": _permutations, "strata": "strata", "parallel": IGNORED}
+_PERMUTED: dict[str, Any] = dict.fromkeys(["permutations", "permu", "perm"], _permutations)
+_PERMUTED |= {"strata": "strata", "parallel": IGNORED}
 _EUCLIDEAN: dict[str, Any] = {"sqrt.dist": flag(), "add": _add}
 _BY = choice(None, ["terms", "margin", "onedf", "axis"])
 _CHOSEN: dict[str, Any] = {"choices": positions(), "scaling": _scaling}
-_ON_SITES: dict[str, Any] = {"ord": FIT_OR_DATA, "display": only("sites", "site", "wa"), **_CHOSEN}
+_ON_SITES: dict[str, Any] = {
+    "ord": _points,
+    "display": only("sites", "site", "wa", "lc"),
+    **_CHOSEN,
+}
 _TEST = [figure("statistic"), figure("signif", ".p_value", random=True)]
 _TEST += [figure("perm", ".permuted", random=True)]
 _ABSENT = Correction(

@@ -5,29 +5,36 @@ import numpy as np
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel, read_only
 
-_summing = kernel(fastmath={"reassoc", "contract"})
+
+def within_groups(square: Floats, codes: Integers, weights: Floats, orders: Integers) -> Floats:
+    """For each order, the sum of ``square[order[i], order[j]]`` over i and j of one group.
+
+    Each group's sum is multiplied by its weight.
+    """
+    by_group, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
+    members = read_only(orders.astype(np.uint32).take(by_group, axis=1), np.uint32)
+    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return _within(read_only(square), members, starts, np.repeat(weights, sizes))
 
 
-def within_groups(square: Floats, codes: Integers, orders: Integers) -> Floats:
-    """Each group's sum over its pairs, where row i belongs to group ``codes[order[i]]``."""
-    ends = np.cumsum(np.bincount(codes))
-    labels = codes.astype(np.min_scalar_type(len(ends)))[orders]
-    members = np.argsort(labels, axis=1, kind="stable")  # in rising order, for the cache's sake
-    return _within(read_only(square), members.view(np.uintp), ends)
-
-
-@_summing
-def _within(square: Floats, members: Integers, ends: Integers) -> Floats:
-    sums = np.zeros((len(members), len(ends)))
+@kernel
+def _within(square: Floats, members: Integers, starts: Integers, weights: Floats) -> Floats:
+    """Each row serves all the orders while it is in the cache."""
+    sums, places = np.zeros(len(members)), np.empty((len(square), len(members)), np.uint32)
     for turn in range(len(members)):
-        start = 0
-        for group in range(len(ends)):
-            rows, total = members[turn, start : ends[group]], 0.0
-            for i in range(1, len(rows)):
-                row = square[rows[i]]
-                for j in range(i):
-                    total += row[rows[j]]
-            sums[turn, group], start = total, ends[group]
+        for place in range(len(square)):
+            places[members[turn, place], turn] = place
+    for site in range(len(square)):
+        row = square[site]
+        for turn in range(len(members)):
+            place = np.intp(places[site, turn])
+            first, a, b = starts[place], 0.0, 0.0
+            # Two sums, so that neither waits for an addition, and no slice or signed index.
+            for j in range(first, place - 1, 2):
+                a += row[members[turn, np.uintp(j)]]
+                b += row[members[turn, np.uintp(j + 1)]]
+            a += row[members[turn, place - 1]] * ((place - first) % 2)  # the odd one, if any
+            sums[turn] += (2 * (a + b) + row[site]) * weights[place]
     return sums
 
 
@@ -36,7 +43,7 @@ def permuted_products(square: Floats, pairs: Floats, orders: Integers) -> Floats
     return _products(read_only(square), read_only(pairs), read_only(orders, np.uintp))
 
 
-@_summing
+@kernel(fastmath={"reassoc", "contract"})
 def _products(square: Floats, pairs: Floats, orders: Integers) -> Floats:
     sums, start = np.zeros(len(orders)), 0
     for i in range(len(square) - 1):

@@ -71,9 +71,13 @@ def adonis2(
         permutations, read_strata(strata, data), seed, pairs.index, terms.kept
     )
     table, permuted = partition(inertia, model, by, orders)
-    total = pd.DataFrame({"df": len(used) - 1, "sum_sq": inertia.total}, ["Total"])
-    table = pd.concat([table, total]).rename_axis("term")
-    table.insert(2, "r2", table["sum_sq"] / inertia.total)
+    rows = {name: [*table[name], np.nan] for name in table}
+    rows["df"][-1], rows["sum_sq"][-1] = len(used) - 1, inertia.total
+    rows["r2"] = [part / inertia.total for part in rows["sum_sq"]]
+    columns = {
+        name: np.array(rows[name]) for name in ("df", "sum_sq", "r2", "statistic", "p_value")
+    }
+    table = pd.DataFrame(columns, table.index.insert(len(table), "Total"))
     heading = (
         f"Permutation test for adonis: {pairs.metric} {terms.formula}",
         *HEADINGS[by],

@@ -1,7 +1,7 @@
 """The variation among sites, and how much of it some directions explain under permutation."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -116,14 +116,9 @@ class Inertia:
 
     def between(self, codes: Integers, permutations: Permutations) -> Floats:
         """`explained` for one factor, from the pairs within its groups."""
-        sizes, diagonal = np.bincount(codes), np.diag(self.matrix)
-        weights = 1 / sizes[codes]
-
-        def squares(orders: Integers) -> Floats:
-            pairs = within_groups(self.matrix, codes, inverses(orders))
-            return pairs @ (2 / sizes) + diagonal[orders] @ weights
-
-        return permutations.map(squares, 4 * int(sizes @ sizes))
+        sizes = np.bincount(codes)
+        sums = partial(within_groups, self.matrix, codes, 1 / sizes)
+        return permutations.map(sums, min(2 * int(sizes @ sizes), 2**21), 16 * len(codes))
 
     def by_axis(self, basis: Floats, permutations: Permutations) -> Floats:
         """The sums of squares of the axes within the `basis`, from the least, in each row."""

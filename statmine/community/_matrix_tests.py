@@ -1,6 +1,7 @@
 """ANOSIM and Mantel's test, which correlate dissimilarities with groups or with others."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,13 @@ from statmine._core.printing import format_number, format_numbers, named_text
 from statmine._core.result import Result, frozen
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine._distances.permuted import permuted_products, within_groups
-from statmine.community._permutations import Count, Permutations, draw_permutations, p_values
+from statmine.community._permutations import (
+    Count,
+    Permutations,
+    draw_permutations,
+    inverses,
+    p_values,
+)
 from statmine.community._sites import check_aligned, check_comparable, read_groups, read_pairs
 from statmine.rng import Seed
 
@@ -95,7 +102,8 @@ def anosim(
     ranks, sizes, n_pairs = _ranked(pairs).square(), groups.counts(), len(pairs.condensed)
     orders = draw_permutations(permutations, strata, seed, pairs.index)
     n_within = int(sizes @ (sizes - 1)) // 2
-    within = orders.map(lambda o: within_groups(ranks, groups.codes, o).sum(axis=1), 8 * n_within)
+    sums = partial(within_groups, ranks, groups.codes, np.full(len(sizes), 0.5))
+    within = orders.map(lambda o: sums(inverses(o)), min(4 * n_within, 2**21), 16 * len(pairs))
     between = (n_pairs * (n_pairs + 1) / 2 - within) / (n_pairs - n_within)
     statistics = (between - within / n_within) / (n_pairs / 2)
     return _tested(f"ANOSIM statistic R of {pairs.metric} dissimilarities", statistics, orders)

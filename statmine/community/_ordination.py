@@ -49,9 +49,11 @@ class Ordination(Result):
         Parameters
         ----------
         display
-            "sites" or "species"; for `rda` also "lc", "bp" and "cn"; for `betadisper`, "centroids".
+            "sites" or "species"; for `betadisper`, "centroids"; and for `rda` also "lc" (fitted
+            sites), "bp" (arrows), "cn" (centroids) and "reg" (standardized coefficients).
         choices
-            Axes, by name or by position from 0. By default the first two, or all of an NMDS.
+            Axes, by name or by position from 0. By default all those of `pcoa` and `meta_mds`,
+            and otherwise the first two.
         scaling
             For `rda` alone: "species" (2, the default), "sites" (1), "symmetric" (3) or "none" (0).
         """
@@ -107,7 +109,7 @@ class Ordination(Result):
             raise InputError('`level` needs an `ellipse`, "sd" or "se".')
         found = self._scores(scaling)
         sites = plane(found["sites"], choices)
-        layers = {kind: table[sites.columns] for kind, table in found.items() if kind != "lc"}
+        layers = {kind: table[sites.columns] for kind, table in found.items()}
         named = _draw.farthest(layers.get("species"), species)
         factor = None if groups is None else groups_of(self, sites, groups)
         outlines = []

@@ -22,7 +22,7 @@ HEADINGS = {
 }
 _R_NAMES = {"df": "Df", "sum_sq": "SumOfSqs", "variance": "Variance", "mean_sq": "Mean Sq"}
 _R_NAMES |= {"r2": "R2", "statistic": "F", "p_value": "Pr(>F)"}
-_MOST_CONTRASTED = 4  # levels, beyond which summing within groups is faster than products
+_MOST_CONTRASTED = 3  # levels, beyond which summing within groups is faster than products
 _ROUNDING = 1e-12  # as a share of the total
 
 

@@ -41,6 +41,9 @@ class PrincipalCoordinates(Ordination):
         refuse_scaling(scaling)
         return {"sites": self.points}
 
+    def _n_shown(self) -> int:
+        return self.points.shape[1]
+
     def _axis_title(self, axis: str) -> str:
         return f"{axis} ({self.proportion[axis]:.1%})"
 

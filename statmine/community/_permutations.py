@@ -63,9 +63,10 @@ def p_values(statistics: Floats) -> Any:
 
 
 def inverses(orders: Integers) -> Integers:
-    found = np.empty_like(orders)
-    np.put_along_axis(found, orders, np.arange(orders.shape[1]), axis=1)
-    return found
+    n_orders, n_sites = orders.shape
+    found = np.empty(orders.size, np.intp)  # flat indexing is faster than `put_along_axis`
+    found[orders + n_sites * np.arange(n_orders)[:, None]] = np.arange(n_sites)
+    return found.reshape(orders.shape)
 
 
 def draw_permutations(

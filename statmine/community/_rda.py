@@ -10,7 +10,7 @@ from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_flags
 from statmine._core.result import frozen
 from statmine.community import _draw
-from statmine.community._inertia import Inertia
+from statmine.community._inertia import Inertia, orthonormal
 from statmine.community._ordination import Ordination, centroids
 from statmine.community._partition import (
     HEADINGS,
@@ -131,7 +131,7 @@ class Redundancy(Ordination):
         total = self.inertia["inertia"]["Total"]
         constant = 1 if name == "none" else ((self.n_obs - 1) * total) ** 0.25
         sites, species = ((self.eig.to_numpy() / total) ** (power / 2) for power in _POWERS[name])
-        factors = {"species": species * constant, "bp": sites}
+        factors = {"species": species * constant, "bp": sites, "reg": sites}
         return {kind: x * factors.get(kind, sites * constant) for kind, x in self._unscaled.items()}
 
     def _axis_title(self, axis: str) -> str:
@@ -246,12 +246,16 @@ def _fit(centred: Floats, model: Model, given: pd.Index, species: pd.Index) -> R
     scores = {"sites": labelled(reduced @ v / d, rest_u, sites)}
     scores["species"] = labelled(v, rest_v, species)
     if len(d):
-        fitted, columns = model.basis @ turn, terms.columns[:, model.columns]
-        columns = columns - columns.mean(axis=0)
-        arrows = (columns / np.linalg.norm(columns, axis=0)).T @ fitted
-        names = pd.Index(terms.column_names)[model.columns]
+        fitted, used = model.basis @ turn, orthonormal(terms.conditions)[1]
+        columns = np.hstack([terms.conditions[:, used], terms.columns[:, model.columns]])
+        columns -= columns.mean(axis=0)
+        columns /= np.linalg.norm(columns, axis=0)
+        labels = [terms.condition_names[at] for at in used]
+        names = pd.Index(labels + [terms.column_names[at] for at in model.columns])
+        none = np.zeros((len(names), len(rest_d)))
         scores["lc"] = labelled(fitted, rest_u, sites)
-        scores["bp"] = labelled(arrows, np.zeros((len(names), len(rest_d))), names)
+        scores["bp"] = labelled(columns.T @ fitted, none, names).iloc[len(used) :]
+        scores["reg"] = labelled(np.linalg.lstsq(columns, fitted)[0], none, names)
         if terms.factors:
             scores["cn"] = centroids(scores["sites"], terms.factors)
     rows = {"Total": (total, np.nan)}

@@ -114,6 +114,7 @@ class Terms:
     variables: tuple[Term, ...]
     factors: dict[str, Factor]
     conditions: Floats
+    condition_names: list[str]
     kept: Flags
 
 
@@ -134,7 +135,7 @@ def read_terms(formula: str, data: Table, sites: pd.Index, na_rm: bool) -> Terms
     if np.count_nonzero(~gaps) < 2:
         raise InputError("Fewer than 2 sites have every variable of `formula`.")
     frame, conditions = (frame.subset(~gaps) for frame in frames)
-    design, matrix = _encoded(frame)
+    (design, matrix), (held, held_matrix) = _encoded(frame), _encoded(conditions)
     factors = {
         name: as_factor(column, name).without_unused()
         for name, column in frame.predictors.items()
@@ -148,7 +149,8 @@ def read_terms(formula: str, data: Table, sites: pd.Index, na_rm: bool) -> Terms
         design.term_names()[1:],
         frame.formula.terms,
         factors,
-        _encoded(conditions)[1],
+        held_matrix,
+        held.names()[1:],
         ~gaps,
     )
 

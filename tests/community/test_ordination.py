@@ -36,12 +36,13 @@ def test_pcoa_matches_vegan(r, add):
 )
 def test_rda_matches_vegan(r, formula, scaling, scale):
     code = f"""m <- rda(dune ~ {formula}, dune.env, scale = scale)
-        s <- scores(m, c(1, 2, 5), c("sites", "sp", "lc", "bp", "cn"), scaling = scaling)
-        list(scores = bare(with(s, rbind(sites, species, constraints, biplot, centroids))),
+        s <- scores(m, c(1, 2, 5), c("sites", "sp", "lc", "bp", "cn", "reg"), scaling = scaling)
+        list(scores = bare(with(s,
+                 rbind(sites, species, constraints, biplot, centroids, regression))),
              eig = unname(c(m$CCA$eig, m$CA$eig)), r2 = unname(unlist(RsquareAdj(m))),
              inertia = c(m$tot.chi, m$pCCA$tot.chi, m$CCA$tot.chi, m$CA$tot.chi))"""
     fit = cm.rda(DUNE, f"~ {formula}", ENV, scale=scale)
-    kinds = ["sites", "species", "lc", "bp", "cn"]
+    kinds = ["sites", "species", "lc", "bp", "cn", "reg"]
     scores = np.vstack([fit.scores(kind, choices=[0, 1, 4], scaling=scaling) for kind in kinds])
     ours = {"eig": fit.eig, "r2": fit.rsquare_adj(), "inertia": fit.inertia["inertia"]}
     theirs = vegan(r, code, scaling=scaling, scale=scale)
@@ -90,7 +91,7 @@ def test_envfit_matches_vegan(r):
 
 
 def test_ellipses_and_hulls_match_vegan(r):
-    points = cm.pcoa(BRAY).scores()
+    points = cm.pcoa(BRAY, 2).scores()
     code = """g <- dune.env$Management
         lapply(list(ordiellipse(p, g, draw = "none"), ordihull(p, g, draw = "none"),
             ordiellipse(p, g, kind = "se", conf = 0.95, draw = "none")),
