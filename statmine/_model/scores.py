@@ -3,6 +3,7 @@
 import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.magnitude import unit_of
 
 AGREEMENT = ("accuracy", "kappa")
 ERRORS = ("rmse", "rsquared", "mae")
@@ -29,7 +30,8 @@ def errors(predicted: Floats, actual: Floats) -> Floats:
     if np.ptp(predicted) > 0 and np.ptp(actual) > 0:
         x, y = ((v - v.mean()) / np.ptp(v) for v in (predicted, actual))
         rsquared = min((x @ y) ** 2 / ((x @ x) * (y @ y)), 1.0)
-    return np.array([np.sqrt(np.mean(gaps**2)), rsquared, np.mean(np.abs(gaps))])
+    unit = unit_of(gaps)
+    return np.array([np.sqrt(np.mean((gaps / unit) ** 2)) * unit, rsquared, np.mean(np.abs(gaps))])
 
 
 def tally(scores: Floats, is_case: Flags) -> tuple[Floats, Integers, Integers]:

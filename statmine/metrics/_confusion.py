@@ -87,7 +87,8 @@ class ConfusionMatrix(Result):
 
     def _display(self) -> list[str | pd.DataFrame]:
         overall, rows = self.overall.to_frame("overall").T, self.to_frame()[_SHOWN[self.mode]]
-        return ["Confusion Matrix and Statistics", self.table, overall, rows]
+        about = "Overall, with a 95% interval for the accuracy:"
+        return ["Confusion Matrix and Statistics", self.table, about, overall, rows]
 
     def _text(self) -> str:
         table, rows = self.table, self.to_frame()[_SHOWN[self.mode]]

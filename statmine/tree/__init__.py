@@ -9,10 +9,20 @@ from statmine.tree._tree import Tree
 
 if TYPE_CHECKING:
     from statmine.tree._estimators import RPartClassifier, RPartRegressor
+    from statmine.tree._forest_estimators import (
+        BaggedClassifier,
+        BaggedRegressor,
+        ForestClassifier,
+        ForestRegressor,
+    )
 
 __all__ = [
+    "BaggedClassifier",
+    "BaggedRegressor",
     "Bagging",
     "Forest",
+    "ForestClassifier",
+    "ForestRegressor",
     "RPartClassifier",
     "RPartRegressor",
     "Tree",
@@ -25,7 +35,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """scikit-learn takes a second to import, so the estimators load when they are asked for."""
     if name in __all__:
-        from statmine.tree import _estimators
+        from statmine.tree import _estimators, _forest_estimators
 
-        return getattr(_estimators, name)
+        return getattr(_estimators if name.startswith("RPart") else _forest_estimators, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

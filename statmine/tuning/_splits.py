@@ -258,6 +258,8 @@ def _outcome(y: Column) -> pd.Series:
     column = as_series(y, "`y`")
     if len(column) < 2:
         raise InputError(f"`y` must have at least 2 rows to divide, not {len(column)}.")
+    if column.isna().all():
+        raise InputError("`y` is missing in every row.")
     return column
 
 
@@ -268,8 +270,6 @@ def _strata(column: pd.Series, breaks: int) -> tuple[Integers, list[str]]:
         return factor.codes.astype(np.intp), [level_name(level) for level in factor.levels]
     values = as_floats(column, "`y`", allow_missing=True)
     present = ~np.isnan(values)
-    if not present.any():
-        raise InputError("`y` is missing in every row.")
     edges = np.unique(quantile(values[present], np.linspace(0, 1, breaks)))
     if len(edges) == 1:
         return present - np.intp(1), ["all"]
