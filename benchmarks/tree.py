@@ -23,6 +23,17 @@ FIRST_FIT = (
     "from statmine.datasets import load; from statmine.tree import rpart;"
     "rpart('Kyphosis ~ .', load('kyphosis'))"
 )
+# Each has a factor as well as numbers, since the search of a factor is compiled only if needed.
+EVERY_KIND = """
+from statmine.compositions import aitchison_tree
+from statmine.datasets import load
+from statmine.tree import rpart
+cancer, soils = load("stagec"), load("juraset")
+for y in "factor(pgstat)", "factor(grade)", "age", "cbind(pgtime, pgstat)", "Surv(pgtime, pgstat)":
+    rpart(f"{y} ~ g2 + ploidy", cancer).predict(cancer)
+for impurity in "distance", "squared":
+    aitchison_tree("cbind(Cd, Cu, Pb) ~ X + Rock", soils, impurity=impurity)
+"""
 
 
 def simulated(rows: int, method: str, *, messy: bool = False, seed: int = 1) -> pd.DataFrame:
@@ -118,7 +129,8 @@ def memory_and_start() -> None:
     used = extra_megabytes(setup, "rpart('y ~ .', data)")
     report_limit("Extra memory, 1,000,000 × 20", used, round(3 * 20 * 8e6 / 2**20), "MB")
     report_limit("First fit, once compiled", time_new_process(FIRST_FIT, compiled=True), 2.5, "s")
-    report_limit("First fit ever", time_new_process(FIRST_FIT, compiled=False), 30, "s")
+    report_limit("First fit ever", time_new_process(FIRST_FIT, compiled=False), 8, "s")
+    report_limit("Every kind of tree, ever", time_new_process(EVERY_KIND, compiled=False), 25, "s")
 
 
 def run(r: RSession) -> None:

@@ -72,6 +72,8 @@ def fit_bagging(
     check_fits(nbagg * (ns * _BYTES_PER_ROW + len(y) // 8 + 2000), f"{nbagg:,} trees", _SMALLER)
     predictors, x = learn_predictors(frame, None, method)
     kept, samples, stop = np.ones(ns, bool), [], np.zeros(1, bool)
+    if nbagg > 1:  # R's stream moves as if a tree on all rows were cross-validated first
+        draw_folds(xval, random, np.ones(len(y), bool), _NO_WEIGHTS)
     for _ in range(nbagg):
         rows = np.arange(ns) if nbagg == 1 else random.sample(len(y), ns, replace=ns == len(y))
         folds = draw_folds(xval, random, kept, _NO_WEIGHTS)

@@ -12,7 +12,7 @@ from statmine._core.columns import Column, Flags, Floats, Integers, as_series
 from statmine._core.compiled import read_only
 from statmine._core.errors import InputError, listing
 from statmine._core.memory import check_fits
-from statmine._core.options import check_flags, check_integer, check_names
+from statmine._core.options import check_integer, check_names
 from statmine._core.progress import progress
 from statmine._core.threads import map_threads, spans, thread_count
 from statmine._model.encoding import level_name
@@ -68,7 +68,6 @@ def fit_forest(
     seed: Seed,
 ) -> Ensemble:
     """Check the options, which are those of `random_forest`, and grow the forest."""
-    check_flags(replace=replace)
     ntree, variables = check_integer(ntree, "ntree", 1, _MOST), len(frame.predictors)
     is_class = isinstance(method, ClassMethod)
     if mtry is None:

@@ -2,7 +2,7 @@
 
 from statmine._core.columns import Column, Table
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice
+from statmine._core.options import check_choice, check_flags
 from statmine._core.result import frozen
 from statmine._model.frame import model_frame
 from statmine._trees.forest import fit_forest
@@ -70,6 +70,7 @@ def aitchison_forest(
     ['sand', 'silt']
     """
     check_choice(impurity, "impurity", ("squared", "distance"))
+    check_flags(replace=replace)
     frame = model_frame(of_parts(formula), data)
     if len(frame.response) < 2 or frame.is_survival or frame.offset is not None:
         raise InputError(

@@ -28,7 +28,7 @@ from statmine.tree._grid import grids_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_CLASSES_PRINTED = 30
+_MOST_CLASSES_PRINTED, _MOST_PREDICTORS_SHOWN = 30, 10
 # So few values in so many rows are more likely the codes of classes than measurements.
 _FEW_VALUES, _MANY_ROWS = 5, 20
 
@@ -232,9 +232,15 @@ class TreeEnsemble(Result):
         return _ensemble_plot.plot_importance(self.importance(type, **options), most, scaled, ax)
 
     def plot_partial(
-        self, variable: str, data: Table | None = None, ax: "Axes | None" = None, **options: Any
+        self,
+        variable: str | None = None,
+        data: Table | None = None,
+        ax: "Axes | None" = None,
+        **options: Any,
     ) -> "Axes":
-        """The `partial_dependence` on one predictor, to which `options` go."""
+        """The `partial_dependence` on one predictor, by default the most important by impurity."""
+        if variable is None:
+            variable = self._fit.names[self._fit.gains.argmax()]
         if not isinstance(variable, str):
             raise InputError(f"`variable` is {variable!r}; it must be one predictor's name.")
         means = self.partial_dependence(variable, data, **options)
@@ -261,8 +267,12 @@ class TreeEnsemble(Result):
         return "error rate" if self._fit.classes else "mean squared error"
 
     def _display(self) -> list[str | pd.DataFrame]:
+        leading = self.importance().nlargest(_MOST_PREDICTORS_SHOWN).to_frame("importance")
+        return [*self._parts(), "The predictors that lower the impurity most:", leading]
+
+    def _parts(self) -> list[str | pd.DataFrame]:
         fit, unjudged = self._fit, int(np.count_nonzero(~self._judged()))
-        lines: list[str | pd.DataFrame] = [*self._heading(), f"n = {self.n_obs:,}"]
+        lines = [*self._heading(), f"n = {self.n_obs:,}"]
         if dropped := len(fit.sample.kept) - self.n_obs:
             lines[-1] += f" ({dropped:,} left out for missing values)"
         if unjudged == self.n_obs:
@@ -274,11 +284,11 @@ class TreeEnsemble(Result):
         if not fit.classes:
             return [*lines, f"Variance explained: {self.rsq:.2%}"]
         if fit.classes > _MOST_CLASSES_PRINTED:
-            return lines
+            return [*lines]
         return [*lines, "Confusion matrix (a row for each true class):", self.confusion.round(4)]
 
     def _text(self) -> str:
-        parts = self._display()
+        parts = self._parts()
         return "\n".join(part if isinstance(part, str) else frame_text(part) for part in parts)
 
     def _judged(self) -> Any:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from statmine._core.columns import Column, Table
+from statmine._core.options import check_flags
 from statmine._core.result import frozen
 from statmine._model.frame import model_frame
 from statmine._trees.forest import fit_forest
@@ -98,6 +99,7 @@ def random_forest(
     >>> forest.oob_error < 0.07, sorted(forest.importance().nlargest(2).index)
     (True, ['Petal.Length', 'Petal.Width'])
     """
+    check_flags(replace=replace)
     frame, row_weights = usable_rows(model_frame(formula, data), data, weights)
     return Forest(
         fit_forest(

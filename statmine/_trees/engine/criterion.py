@@ -17,6 +17,7 @@ pair_score(scoring, low, high) -> score, whether `low` goes left
 """
 
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,20 +115,23 @@ class Criterion(ABC):
     def for_tree(self, training: Flags, levels: Integers, stop: Flags) -> tuple[Response, Levels]:
         """Compiles the kernels that predictors with these numbers of `levels` need."""
         most_levels = int(levels.max())
-        own, kernels = self.arrays(training, len(levels)), self.kernels(most_levels)
-        if not most_levels:
-            kernels = kernels._replace(best_levels=None, group_levels=None, pair_score=None)
-        addresses = {
-            name: _SLOTS[name].address_of(compiled)
-            for name, compiled in zip(kernels._fields, kernels, strict=True)
-            if compiled is not None
-        }
-        scoring = Scoring(own.parameters, addresses.pop("pair_score", 0))
-        response = Response(own.y, own.labels, own.weights, own.scratch, stop, scoring, **addresses)
+        own = self.arrays(training, len(levels))
+        *addresses, scorer = _addresses(self.kernels(most_levels), has_factors=most_levels > 0)
+        scoring = Scoring(own.parameters, scorer)
+        response = Response(own.y, own.labels, own.weights, own.scratch, stop, scoring, *addresses)
         return response, Levels.empty(most_levels, self.group_width)
 
 
+@cache
+def _addresses(kernels: Kernels, *, has_factors: bool) -> list[int]:
+    """In the order of `_SLOTS`."""
+    if not has_factors:
+        kernels = kernels._replace(best_levels=None, group_levels=None, pair_score=None)
+    return [slot.address_of(getattr(kernels, name)) for name, slot in _SLOTS.items()]
+
+
 def _slots() -> dict[str, Slot]:
+    """In the order of the fields of `Response`, and then that of `Scoring`."""
     number, count, flag = types.float64, types.int64, types.boolean
     numbers, rows, sides = number[::1], types.uint32[::1], types.uint8[::1]
     example = Scoring(_NO_NUMBERS)

@@ -5,8 +5,6 @@ more inside it. So the engine calls a criterion's kernels by address, as C would
 once for all kinds of tree. Each of a criterion's kernels is compiled when a fit first needs it.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any, cast
 
 import numba
@@ -15,7 +13,7 @@ from numba.extending import intrinsic
 
 from statmine._core.compiled import Function, kernel
 
-# Counting references to arrays takes a third of the compile time, and much of a small node's time.
+# Counting references to arrays lengthens both compiling and the search of a small node.
 # A kernel that does without it can neither allocate an array nor return one.
 _NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
 # The wrapper through which Python calls a kernel takes longer to compile than most kernels do.
@@ -51,14 +49,16 @@ class Slot:
     """
 
     def __init__(self, name: str, signature: Any) -> None:
-        self.address_of: Callable[[Any], int] = cache(lambda own: _address(own, signature))
+        self._signature = signature
         self.call: Any = _indirect_call(name, signature)
 
-
-def _address(compiled: Any, signature: Any) -> int:
-    compiled.compile(signature)
-    result = compiled.overloads[signature.args]
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    def address_of(self, compiled: Any) -> int:
+        """Compile a kernel with this signature, or load it from the cache. None has address 0."""
+        if compiled is None:
+            return 0
+        compiled.compile(self._signature)
+        result = compiled.overloads[self._signature.args]
+        return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 def _indirect_call(field: str, signature: Any) -> Any:
