@@ -1,14 +1,14 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile $(PINS) --editable
 PYTEST := $(BIN)/pytest -q -n auto --dist loadgroup
 # The references were recorded with the managed R.
 unexport R_HOME
 # Packages are installed uncompiled, so without this every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-r test test-r references lint docs notebooks bench parity r r-for-tests
+.PHONY: demo demo-r test test-r test-lowest references lint docs notebooks bench parity r r-for-tests
 
 demo: $(VENV)/.extra-r
 	@$(BIN)/python examples/demo.py
@@ -21,6 +21,12 @@ test: $(VENV)/.extra-test
 
 test-r: r-for-tests $(VENV)/.extra-test
 	$(PYTEST) --r=check
+
+# The same tests, on the oldest release of each dependency that pyproject.toml allows.
+test-lowest:
+	mkdir -p build
+	$(PYTHON) tests/lowest_dependencies.py > build/lowest.txt
+	NUMBA_CACHE_DIR=$(CURDIR)/build/lowest/compiled $(MAKE) test VENV=build/lowest PINS='-c build/lowest.txt'
 
 references: r-for-tests $(VENV)/.extra-test
 	$(PYTEST) --r=record
