@@ -12,7 +12,7 @@ from numba.core import event
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from statmine._core.interrupts import hearing_interrupts
+from statmine._core.interrupts import Interruptible
 from statmine._core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,7 +31,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     compiled = numba.njit(function, **defaults | options)
     with suppress(RuntimeError):  # neither the installation nor the home folder is writable
         compiled._cache = KernelCache(function)
-    compiled.compile = hearing_interrupts()(compiled.compile)
+    compiled.__class__ = Interruptible
     return compiled
 
 

@@ -2,9 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
+Item = TypeVar("Item")
 _PATIENCE = 2.0  # seconds before the bar appears
 
 
@@ -34,3 +36,11 @@ def progress(total: float, description: str) -> Iterator[Callable[[float], None]
     finally:
         if bar is not None:
             bar.close()
+
+
+def counted(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+    """The `total` items, with `progress`. A loop that may converge early gives its limit."""
+    with progress(total, description) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -5,13 +5,14 @@ numba's own parallel layers can abort the process when called from two threads o
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 from statmine._core.errors import InputError
+from statmine._core.progress import progress
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -69,6 +70,20 @@ def map_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> l
     for helper in begun:
         helper.result()  # raises its error
     return outcomes
+
+
+def map_with_progress(
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], description: str
+) -> list[Outcome]:
+    """`map_threads`, for a job that may be long."""
+    with progress(len(tasks), description) as advance:
+
+        def run(task: Task) -> Outcome:
+            outcome = function(task)
+            advance(1)
+            return outcome
+
+        return map_threads(run, tasks)
 
 
 def spans(length: int, size: int) -> list[tuple[int, int]]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.openmp import serial_openmp
-from statmine._core.threads import map_threads, spans
+from statmine._core.threads import map_with_progress, spans
 from statmine._distances.points import Points
 
 _WIDEST_TREE = 10  # with more columns, a k-d tree is slower than trying every pair
@@ -50,7 +50,7 @@ def _found(
     That is taken again by subtraction, because the searches round more.
     """
     blocks = [points[start:stop] for start, stop in spans(len(points), _ROWS_AT_ONCE)]
-    rows = np.concatenate(map_threads(search, blocks))
+    rows = np.concatenate(map_with_progress(search, blocks, "Neighbours"))
     return rows, np.linalg.norm(points - reference[rows], axis=1)
 
 

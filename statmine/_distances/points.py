@@ -12,7 +12,7 @@ from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import read_only
 from statmine._core.progress import progress
-from statmine._core.threads import Outcome, map_threads, spans
+from statmine._core.threads import Outcome, map_threads, map_with_progress, spans
 from statmine._distances import kernels
 from statmine._distances.triangle import check_memory, empty_triangle, pairs_before, write_block
 
@@ -164,7 +164,9 @@ class Points:
         """``reduce(block, start)`` of `seen_from`, for a few of the `others` at a time."""
         tasks = spans(len(others), max(_BLOCK // len(self), min(len(self.columns), _MOST_ROWS)))
         with serial_blas():
-            return map_threads(lambda s: reduce(self.seen_from(others[s[0] : s[1]]), s[0]), tasks)
+            return map_with_progress(
+                lambda s: reduce(self.seen_from(others[s[0] : s[1]]), s[0]), tasks, "Distances"
+            )
 
     def square(self) -> Floats:
         n = len(self)

@@ -11,6 +11,7 @@ from statmine._core.columns import Column, Floats, Integers, Table, as_weights
 from statmine._core.errors import warn
 from statmine._core.options import check_choice, check_integer, check_number
 from statmine._core.printing import format_number, frame_text
+from statmine._core.progress import counted
 from statmine._core.result import Convergence, frozen
 from statmine._distances.points import Points
 from statmine._distances.reading import METRICS, read_numbers
@@ -143,11 +144,13 @@ class _Fuzzy:
     ) -> tuple[Floats, Floats, float, Convergence]:
         membership, pull, objective = self._assign(centres)
         iterations, converged, change = 0, False, np.inf
-        while iterations < iter_max and not converged:
+        for _ in counted(range(iter_max), iter_max, "c-means"):
             centres, previous = self._centres(pull, centres), objective
             membership, pull, objective = self._assign(centres)
             change = abs(previous - objective)
             iterations, converged = iterations + 1, change <= reltol * previous
+            if converged:
+                break
         return centres, membership, objective, Convergence(converged, iterations, change)
 
     def _assign(self, centres: Floats) -> tuple[Floats, Floats, float]:

@@ -13,6 +13,7 @@ from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_integer
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import format_numbers, frame_text, named_text
+from statmine._core.progress import progress
 from statmine._core.result import frozen
 from statmine._core.threads import map_threads, spans
 from statmine._distances.nearest import nearest
@@ -193,13 +194,16 @@ def _best_search(values: Floats, starts: list[Floats], algorithm: str, iter_max:
     """The first of those with the least sum of squares."""
 
     def search(centres: Floats) -> Search:
-        return _ALGORITHMS[algorithm](values, np.array(centres, order="C"), iter_max)
+        found = _ALGORITHMS[algorithm](values, np.array(centres, order="C"), iter_max)
+        advance(1)
+        return found
 
     run = map_threads if values.size >= _LEAST_THREADED else map
     best: list[Search] = []
-    for start, stop in spans(len(starts), _STARTS_AT_ONCE):
-        found = [*best, *run(search, starts[start:stop])]
-        best = [min(found, key=lambda fit: math.fsum(fit.withinss))]
+    with progress(len(starts), "Starts") as advance:
+        for start, stop in spans(len(starts), _STARTS_AT_ONCE):
+            found = [*best, *run(search, starts[start:stop])]
+            best = [min(found, key=lambda fit: math.fsum(fit.withinss))]
     return best[0]
 
 

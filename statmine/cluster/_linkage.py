@@ -8,6 +8,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
+from statmine._core.progress import counted
 from statmine._core.threads import spans
 from statmine._distances.triangle import check_memory, pairs_before
 
@@ -25,7 +26,8 @@ def agglomerate(pairs: Floats, method: str, members: Floats) -> Floats:
     origins = pairs_before(rows, n) - rows - 1  # the pair (i, j) lies at origins[i] + j
     neighbours, gaps, linkage = np.zeros(n, np.int64), np.full(n, np.inf), np.empty((n - 1, 4))
     state = neighbours, gaps, rows, rows.copy(), members.copy(), linkage
-    for start, stop in spans(n - 1, _STEPS_AT_ONCE):
+    batches = spans(n - 1, _STEPS_AT_ONCE)
+    for start, stop in counted(batches, len(batches), "Joining"):
         _join(pairs, origins, METHODS.index(method), start, stop, *state)
     if squared:
         linkage[:, 2] **= 0.5

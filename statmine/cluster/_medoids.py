@@ -8,6 +8,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel, read_only
+from statmine._core.progress import counted
 from statmine._core.threads import map_threads, spans
 from statmine.cluster._input import too_many_clusters
 
@@ -95,7 +96,7 @@ class Medoids:
 
     def build(self) -> None:
         """Add the most useful row until there are `k`; of equals, the last."""
-        while len(self.rows) < self.k:
+        for _ in counted(range(self.k), self.k, "Medoids"):
             if not self.objective:
                 raise too_many_clusters(self.k, len(self.rows))
             totals = (self.added if len(self.rows) else self._alone).copy()

@@ -13,6 +13,7 @@ from statmine._core.columns import (
     rows_where,
 )
 from statmine._core.errors import InputError, listing
+from statmine._core.memory import check_fits
 from statmine._core.observed import check_columns_observed
 from statmine._core.options import check_choice, check_flags, check_use
 from statmine._distances.likeness import is_square_like
@@ -52,6 +53,8 @@ def affinity(data: Table, *, use: str = "complete") -> pd.DataFrame:
     """
     frame = read_rows(data, diss=False)
     values = as_matrix(frame, allow_missing=True)
+    width = values.shape[1]
+    check_fits(32 * width**2, f"The affinities of {width:,} columns", "Give fewer columns.")
     if (negative := values < 0).any():
         j = negative.any(axis=0).argmax()
         raise InputError(

@@ -8,8 +8,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.memory import check_fits
-from statmine._core.progress import progress
-from statmine._core.threads import map_threads, spans
+from statmine._core.threads import map_threads, map_with_progress, spans
 from statmine._distances.triangle import pair_at, pairs_before
 from statmine.correlation._estimate import FIRST_CONSTANT, SECOND_CONSTANT, Summary
 from statmine.correlation._pearson import fit_pearson, pearson_chisq
@@ -155,13 +154,7 @@ def _fit_ordinal_pairs(
 
 
 def _run(fit: Callable[[Integers, Integers], None], batches: list[Batch], title: str) -> None:
-    with progress(len(batches), title) as advance:
-
-        def run(batch: Batch) -> None:
-            fit(*batch())
-            advance(1)
-
-        map_threads(run, batches)
+    map_with_progress(lambda batch: fit(*batch()), batches, title)
 
 
 def _table_batches(source: Tables, most: int) -> Iterator[Batch]:

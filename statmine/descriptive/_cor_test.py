@@ -13,6 +13,7 @@ from numpy.polynomial.polynomial import polyval2d
 from statmine._core.columns import Column, Floats, Integers, Table
 from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_flags, check_number, check_optional_flags
+from statmine._core.progress import counted
 from statmine.descriptive._correlation import METHODS, Columns, associations, read_columns
 
 # The largest samples for which R uses each method.
@@ -94,7 +95,8 @@ def cor_test(
             table |= _fisher_interval(r, n, conf_level, alternative) | {"df": n.astype(int) - 2}
     if method != "pearson":
         inexact = 0
-        for k in np.flatnonzero(~np.isnan(testable)):
+        places = np.flatnonzero(~np.isnan(testable))
+        for k in counted(places, len(places), "Tests"):
             ties = _tie_sizes(columns, i[k], j[k])
             is_exact = _is_exact(method, int(n[k]), ties, exact)
             inexact += not is_exact

@@ -4,8 +4,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
-from statmine._core.progress import progress
-from statmine._core.threads import map_threads, spans
+from statmine._core.threads import map_with_progress, spans
 
 _CELLS = 1 << 20  # that one task reads
 
@@ -22,15 +21,13 @@ def rank_correlations(x: Floats, y: Floats, method: str) -> Floats:
         for start, stop in spans(len(right), _CELLS // len(x))
         if y is not x or stop > i
     ]
-    with progress(len(tasks), "Correlations") as advance:
 
-        def run(task: tuple[int, int, int]) -> None:
-            i, start, stop = task
-            rows = np.argsort(left[i])[np.count_nonzero(left[i] < 0) :]
-            correlate(rows, left[i][rows], right[start:stop], values[i, start:stop])
-            advance(1)
+    def run(task: tuple[int, int, int]) -> None:
+        i, start, stop = task
+        rows = np.argsort(left[i])[np.count_nonzero(left[i] < 0) :]
+        correlate(rows, left[i][rows], right[start:stop], values[i, start:stop])
 
-        map_threads(run, tasks)
+    map_with_progress(run, tasks, "Correlations")
     return values.clip(-1, 1)
 
 

@@ -11,6 +11,7 @@ from statmine._core.errors import InputError, warn
 from statmine._core.heat_map import heat_map
 from statmine._core.options import check_integer, check_number
 from statmine._core.printing import format_number, frame_text
+from statmine._core.progress import counted
 from statmine._core.result import Convergence, Result, frozen
 from statmine.missing._conditional import batches, expect
 from statmine.missing._input import Incomplete
@@ -86,12 +87,14 @@ def normal_em(data: Table, *, maxiter: int = 1000, tol: float = 1e-8) -> NormalF
     mean, cov, change, iterations = np.zeros(n_columns), np.eye(n_columns), np.inf, 0
     with serial_blas():
         expected = expect(standard, gaps, mean, cov, names)
-        while change >= tol and iterations < maxiter:
+        for _ in counted(range(maxiter), maxiter, "EM"):
             new_mean, new_cov = moments(expected.filled)
             new_cov += expected.unexplained / n_rows
             change = max(np.abs(new_mean - mean).max(), np.abs(new_cov - cov).max())
             mean, cov, iterations = new_mean, new_cov, iterations + 1
             expected = expect(standard, gaps, mean, cov, names)
+            if change < tol:
+                break
 
     convergence = Convergence(bool(change < tol), iterations, float(change))
     _warn_of_problems(table, convergence)

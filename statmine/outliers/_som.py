@@ -3,6 +3,7 @@
 import numpy as np
 
 from statmine._core.columns import Floats
+from statmine._core.progress import counted
 from statmine._distances.nearest import nearest
 
 _LAST_RADIUS = 1.0  # a narrower neighbourhood would let a unit settle on a lone outlier
@@ -18,7 +19,8 @@ def train_map(points: Floats, shape: tuple[int, int], epochs: int) -> Floats:
     cells = np.indices(shape).reshape(2, -1).T
     squared = ((cells[:, None] - cells) ** 2).sum(axis=2)
     units = _principal_plane(points, (2 * cells + 1) / shape - 1)
-    for radius in np.geomspace(_LAST_RADIUS, max(max(shape) / 3, _LAST_RADIUS), epochs)[::-1]:
+    radii = np.geomspace(_LAST_RADIUS, max(max(shape) / 3, _LAST_RADIUS), epochs)[::-1]
+    for radius in counted(radii, epochs, "Training"):
         winners = nearest(points, units)[0]
         counts = np.bincount(winners, minlength=len(units))
         sums = np.column_stack([np.bincount(winners, x, len(units)) for x in points.T])

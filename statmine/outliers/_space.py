@@ -8,6 +8,7 @@ import pandas as pd
 
 from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix
 from statmine._core.errors import InputError, listing
+from statmine._core.memory import check_fits
 from statmine._core.observed import check_squarable
 from statmine._core.options import check_choice
 from statmine._distances.reading import refuse_distances, same_columns
@@ -63,6 +64,7 @@ def _complete_rows(table: pd.DataFrame) -> tuple[Floats, Flags]:
 
 def _axes(values: Floats, metric: str, columns: pd.Index) -> tuple[Floats, Floats]:
     """The matrix that takes centred rows to coordinates, and its inverse."""
+    check_fits(32 * len(columns) ** 2, f"The axes of {len(columns):,} columns", "Give fewer.")
     if metric == "euclidean":
         return np.eye(len(columns)), np.eye(len(columns))
     if (constant := np.ptp(values, axis=0) == 0).any():

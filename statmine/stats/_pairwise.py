@@ -1,5 +1,6 @@
 """Compare every pair of groups, and adjust for their number."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from statmine._core.errors import InputError, listing, warn
 from statmine._core.magnitude import power_of_two
 from statmine._core.options import check_choice, check_flags, check_optional_flags
 from statmine._core.printing import matrix_text
+from statmine._core.progress import counted
 from statmine._core.result import frozen
 from statmine.stats._adjust import METHODS, p_adjust
 from statmine.stats._htest import HTest
@@ -174,7 +176,8 @@ def pairwise_wilcox_test(
     else:
         samples = [np.sort(sample) for sample in groups.split()]
         pairs = ((rank_sum(a, b), False) for i, a in enumerate(samples) for b in samples[:i])
-    p, is_exact = zip(*(wilcoxon_p(*pair, tails, exact, correct) for pair in pairs), strict=True)
+    shown = counted(pairs, math.comb(len(groups.levels), 2), "Pairs")
+    p, is_exact = zip(*(wilcoxon_p(*pair, tails, exact, correct) for pair in shown), strict=True)
     if exact and not all(is_exact):
         warn(NOT_EXACT)
     method = wilcoxon_title(paired, is_exact[0], correct)

@@ -8,6 +8,7 @@ import numpy as np
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._core.options import check_integer
+from statmine._core.progress import counted
 from statmine._core.threads import spans
 from statmine.rng import RRandom, Seed, as_random
 from statmine.stats._tails import refuse_unused
@@ -27,7 +28,8 @@ class MonteCarlo:
         """Stacks of the tables that R's ``r2dtable`` draws."""
         rows, columns = rows.astype(np.int64), columns.astype(np.int64)
         free, spare = (len(rows) - 1) * (len(columns) - 1), np.empty(0)
-        for start, stop in spans(self.replicates, CELLS_AT_ONCE // (len(rows) * len(columns))):
+        stacks = spans(self.replicates, CELLS_AT_ONCE // (len(rows) * len(columns)))
+        for start, stop in counted(stacks, len(stacks), "Simulating"):
             tables = np.zeros((stop - start, len(rows), len(columns)), np.int64)
             uniforms = np.append(spare, self.random.runif(max(len(tables) * free - len(spare), 0)))
             spare = uniforms[_fill(tables, rows, columns, uniforms) :]

@@ -23,6 +23,7 @@ from statmine._core.columns import (
 )
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_names, check_number
+from statmine._core.progress import counted
 from statmine._core.result import Result, frozen
 from statmine._model.design import Design, DesignMatrix
 from statmine._model.frame import ModelFrame, model_frame
@@ -300,7 +301,7 @@ class Regression(Result):
         if not target > 1e-12 * abs(best.deviance) or best.solution.rank < len(best.beta):
             raise InputError("The fit is exact or singular, so it has no profile to follow.")
         limits = np.full((len(places), 2), np.nan)
-        for row, place in zip(limits, places, strict=True):
+        for row, place in counted(zip(limits, places, strict=True), len(places), "Profiling"):
             if not np.isnan(estimates[place]):
                 row[:] = [profile_limit(look, best, used[place], side, target) for side in (-1, 1)]
         if len(stuck := places[np.isnan(limits).any(axis=1) & ~np.isnan(estimates[places])]):

@@ -11,6 +11,7 @@ import pandas as pd
 from statmine._core.columns import Table, as_frame, refuse_missing_rows
 from statmine._core.errors import InputError, listing, warn
 from statmine._core.options import check_choice, check_integer, check_names, check_number
+from statmine._core.progress import counted
 from statmine._model.design import DesignMatrix
 from statmine._model.formula import Formula, Term, expand_formula, term_name
 from statmine._model.frame import model_frame
@@ -233,7 +234,8 @@ def _changes(
     assign, fitter = matrix.design.assign(), fit._fitter(matrix)
     present = np.array([key in own for key in keys], bool)[assign]
     models = [np.flatnonzero(present ^ (assign == keys.index(frozenset(term)))) for term in terms]
-    deviances, ranks = np.array([(fit.deviance, fit.rank), *map(fitter, models)]).T
+    fits = map(fitter, counted(models, len(models), "Models"))
+    deviances, ranks = np.array([(fit.deviance, fit.rank), *fits]).T
     df, change = sign * (ranks - fit.rank), (sign * (fit.deviance - deviances)).clip(0)
     with np.errstate(all="ignore"):
         # Twice the log-likelihood that each model loses to the fit.

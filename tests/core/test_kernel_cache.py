@@ -111,3 +111,28 @@ except KeyboardInterrupt:
 
 def test_ctrl_c_while_compiling_is_not_lost(package):
     assert run(package, INTERRUPTED)[0] == "interrupted 4 True"
+
+
+RETURNING_ARRAYS = """
+import signal, numpy as np
+from statmine._core.compiled import kernel
+
+@kernel
+def slow(steps):
+    x = 0.5
+    for _ in range(steps):
+        x = 3.9 * x * (1 - x)
+    return np.full(1, x), np.full(2, x)
+
+slow(1)
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+try:
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+    slow(100_000_000)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+def test_ctrl_c_in_a_kernel_that_returns_arrays_is_no_system_error(package):
+    assert run(package, RETURNING_ARRAYS)[0] == "interrupted"
