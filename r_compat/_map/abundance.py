@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from r_compat._compare import Tolerance
-from r_compat._map import Call, Correction, Entry, Field, NotCovered
-from r_compat._map._entry import Code, Rule
+from r_compat._map import Call, Correction, Entry, Field
+from r_compat._map._entry import Code
 from r_compat._map._rules import FIT, choice, ignored, only, same
-from r_compat._map._tables import agrees_where_finite, column, condensed, flat
+from r_compat._map._tables import agrees_where_finite, column, flat
 
 QUADRATURE = Tolerance(rtol=1e-4, atol=1e-12, why="R's numerical integration")
 OPTIMISER = Tolerance(rtol=5e-3, atol=5e-3, why="where R's optimiser stops")
@@ -45,15 +45,6 @@ def _curves(call: Call) -> Any:
         if isinstance(call.result, list | dict)
         else None
     )
-
-
-def _distance(method: str) -> Rule:
-    def rule(name: str, value: Any, call: Call) -> dict[str, Any]:
-        if not method.startswith(value):
-            raise NotCovered(f"statmine has no counterpart of `method = {value!r}`.")
-        return {}
-
-    return rule
 
 
 def _pair(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -245,21 +236,6 @@ ENTRIES = [
             )
         ],
         note="Only the curves' ends are compared, since their other points are not R's.",
-    ),
-    *(
-        Entry(
-            "vegan::vegdist",
-            python,
-            args={"method": _distance(method), "binary": only(binary), **ignored("diag", "upper")},
-            defaults={"method": "bray", "binary": False},
-            fields=[Field(both=condensed)],
-        )
-        for python, method, binary in (
-            ("1 - abundance.similarity({x})", "jaccard", True),
-            ("1 - abundance.similarity({x}, index='morisita_horn')", "horn", False),
-            ("cluster.daisy({x})", "euclidean", False),
-            ("cluster.daisy({x}, metric='manhattan')", "manhattan", False),
-        )
     ),
     Entry("poilog::dpoilog", "abundance.dpoilog({n}, {mu}, {sig})", **_PROBABILITY),
     Entry("sads::dpoilog", "abundance.dpoilog({x}, {mu}, {sig})", args=same("log"), **_PROBABILITY),

@@ -72,7 +72,11 @@ class PamFits(Result):
         return self._frame.copy()
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Each site's diversity and its interval."""
+        """Each site's diversity and its interval; for the log-series, its alpha."""
+        if self.model not in FINITE_MODELS:
+            rows = [fit.to_frame().loc["alpha"] if fit else [np.nan] * 3 for fit in self.fits]
+            table = pd.DataFrame(np.array(rows), self.sites, ["alpha", "conf_low", "conf_high"])
+            return _plot.estimates(ax, table, "Site", "alpha")
         return _plot.estimates(ax, self._frame, "Site")
 
     @cached_property

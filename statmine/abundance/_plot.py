@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_IN_LEGEND = 10
-_MOST_TICKS = 12
+_MOST_TICKS = 30
+_MOST_CHARACTERS = 56  # along an axis
 
 
 def observed_and_fitted(ax: "Axes | None", table: pd.DataFrame, title: str, axis: str) -> "Axes":
@@ -56,10 +57,12 @@ def profile(
     return ax
 
 
-def estimates(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
+def estimates(
+    ax: "Axes | None", table: pd.DataFrame, label: str, name: str = "diversity"
+) -> "Axes":
     """Points with intervals. A huge or infinite value runs off the top, marked by a triangle."""
     ax = axes_or_new(ax)
-    values = table[["diversity", "conf_low", "conf_high"]].to_numpy()
+    values = table[[name, "conf_low", "conf_high"]].to_numpy()
     finite = np.where(np.isfinite(values), values, 1.0)
     top = min(1.5 * finite.max(), 100 * finite[:, :2].max())
     estimate, low, high = np.minimum(values, top).T
@@ -70,7 +73,7 @@ def estimates(ax: "Axes | None", table: pd.DataFrame, label: str) -> "Axes":
         ax.plot(positions[high == top], high[high == top], "^", color="0.5", label="Off the scale")
         ax.legend()
     _label_positions(ax, table.index)
-    ax.set(xlabel=label, ylabel="Diversity", yscale=_scale(np.append(low[low < top], top)))
+    ax.set(xlabel=label, ylabel=name.capitalize(), yscale=_scale(np.append(low[low < top], top)))
     return ax
 
 
@@ -107,7 +110,7 @@ def curve(
     ax.plot(x[max(within - 1, 0) :], y[max(within - 1, 0) :], "--", color=color)
     ax.plot(x[dot], y[dot], "o", color=color)
     if band is not None:
-        ax.fill_between(x, *band, color=color, alpha=0.2, linewidth=0)
+        ax.fill_between(x, band[0], band[1], color=color, alpha=0.2, linewidth=0)
 
 
 def label_end(ax: "Axes", x: float, y: float, text: str, color: str) -> None:
@@ -128,7 +131,9 @@ def _plain_log_ticks(ax: "Axes") -> None:
 
 def _label_positions(ax: "Axes", labels: pd.Index) -> None:
     shown = np.arange(len(labels))[:: len(labels) // _MOST_TICKS + 1]
-    ax.set_xticks(shown, [literal(label) for label in labels[shown]])
+    texts = [literal(label) for label in labels[shown]]
+    crowded = len(texts) * max(map(len, texts)) > _MOST_CHARACTERS
+    ax.set_xticks(shown, texts, rotation=90 * crowded)
 
 
 def _scale(values: Floats) -> str:

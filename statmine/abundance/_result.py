@@ -153,7 +153,7 @@ class PamFit(Result):
         check_flags(seen=seen)
         counts = as_counts(np.atleast_1d(abundance), "`abundance`")
         logs = self._likelihood.terms(np.maximum(counts, 1), self._maximum.u, self._maximum.v)[:, 0]
-        if seen:
+        if seen or self.model not in FINITE_MODELS:  # the log-series is a law of those seen
             logs[[UNSEEN, SEEN]] = -math.inf, 0.0
         elif self._maximum.v == MAX_LOG_SPREAD:
             logs[[UNSEEN, SEEN]] = 0.0, -math.inf

@@ -166,7 +166,7 @@ def _numbers(frame: pd.DataFrame) -> Any:
     from scipy import sparse
 
     # `frame.sparse.to_coo()` does the same, but takes 15 times as long as reading a dense table.
-    columns = list(frame._iter_column_arrays())  # type: ignore[operator]
+    columns = list(frame._iter_column_arrays())
     rows = [column.sp_index.to_int_index().indices for column in columns]
     values = np.concatenate([column.sp_values for column in columns], dtype=np.float64)
     starts = np.cumsum([0, *map(len, rows)])

@@ -67,7 +67,7 @@ def pool_estimates(incidence: Incidence, smallsample: bool) -> list[float]:
     seen = len(frequencies)
     if not seen:
         return [0.0] * 8 + [n]
-    once, twice = (np.sum(frequencies == count, dtype=np.float64) for count in (1, 2))
+    once, twice = (np.array(np.sum(frequencies == count), np.float64) for count in (1, 2))
     correction = np.array(1 - 1 / n if smallsample else 1.0)
     uniques = np.bincount(incidence.sites[frequencies[incidence.species] == 1])  # by site
     missed = (1 - np.arange(2 * n + 1) / n) ** n  # by a resample, for each number of sites
@@ -108,7 +108,7 @@ def _bootstrap_variance(incidence: Incidence, missed: Floats) -> float:
     tasks = spans(len(frequencies), _PAIRS_PER_TASK * len(frequencies) // pairs)
     with progress(len(frequencies), "Pairs of species") as advance:
         shared = sum(map_threads(on_span, tasks))
-    return apart + shared - (species @ missed[values]) ** 2
+    return float(apart + shared - (species @ missed[values]) ** 2)
 
 
 @kernel

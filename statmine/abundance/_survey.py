@@ -173,7 +173,7 @@ def chao_variance(species: Floats, once: Floats, twice: Floats, correction: Floa
 def _approach(rate: Floats, steps: Floats) -> Floats:
     """The share of a gap that so many steps close, at `rate` of what is left in each."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where((steps > 0) & (rate > 0), -np.expm1(steps * np.log1p(-rate)), 0.0)
+        return np.where((steps > 0) & (rate > 0), -np.expm1(np.abs(steps) * np.log1p(-rate)), 0.0)
 
 
 def _ratio(top: Floats, bottom: Floats, *, otherwise: float) -> Floats:

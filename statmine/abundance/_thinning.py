@@ -70,7 +70,7 @@ def draw_subsamples(laws: Thinning, size: int, out: Floats, random: np.random.Ge
                 taken += values[entry]
         while taken < size:
             individual = int(random.random() * ends[-1])
-            species = np.searchsorted(ends, individual, side="right")
+            species = int(np.searchsorted(ends, individual, side="right"))
             # Individuals of a species are alike, so let those already taken be its last.
             if ends[species] - individual > row[species]:
                 row[species] += 1

@@ -40,6 +40,8 @@ def test_log_series_matches_sads(r, moths, likelihood):
     assert_matches(fit.octaves().expected.to_numpy()[:8], theirs["expected"][:8], search)
     assert fit.diversity == math.inf
     assert "assumes infinitely many" in str(fit)
+    x = moths.sum() / (moths.sum() + fit.params.alpha)
+    assert fit.sad([1, 9]).to_numpy() == pytest.approx(stats.logser.pmf([1, 9], x))
     with pytest.raises(InputError, match="no finite diversity"):
         fit.plot_profile()
 
@@ -98,3 +100,9 @@ def test_a_table_by_site_shows_the_test_and_the_coverage(r):
 def test_a_rejected_model_says_so():
     assert "test rejects this model" in str(ab.pam_fit(ARTICLE, "geom"))
     assert "rejects the model at 1 of 1" in str(ab.pam_fit(pd.DataFrame([ARTICLE]), "geom"))
+
+
+def test_log_series_by_site_plots_alpha():
+    sites = {"clones": CLONES, "article": ARTICLE}
+    points = ab.pam_fit(sites, "logseries").plot().lines[0].get_ydata()
+    assert points == pytest.approx(ab.fisher_alpha(sites).to_numpy())
