@@ -50,7 +50,9 @@ def euclidean(table: Any) -> Floats:
 def centred_euclidean(table: Any) -> Floats:
     """Between rows from which their own means are taken."""
     n_rows, width = table.shape
-    if table.nnz >= _DENSE * n_rows * width or not table.nnz:
+    if not table.nnz:
+        return _dense_pairs(table, "euclidean")
+    if table.nnz >= _DENSE * n_rows * width:
         values = table.toarray()
         return Points.numeric(values - values.mean(axis=1)[:, None], keeps_ties=False).triangle()
     cells = Cells.of(table)

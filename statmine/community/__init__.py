@@ -5,7 +5,7 @@ from statmine.community._betadisper import Dispersion, betadisper
 from statmine.community._envfit import EnvironmentFit, envfit
 from statmine.community._matrix_tests import PermutationTest, anosim, mantel
 from statmine.community._nmds import Nmds, meta_mds
-from statmine.community._ordination import Ordination, ordiellipse, ordihull
+from statmine.community._ordination import ordiellipse, ordihull
 from statmine.community._outlines import Outlines
 from statmine.community._partition import PermutationAnova
 from statmine.community._pcoa import PrincipalCoordinates, pcoa
@@ -17,7 +17,6 @@ __all__ = [
     "Dispersion",
     "EnvironmentFit",
     "Nmds",
-    "Ordination",
     "Outlines",
     "PermutationAnova",
     "PermutationTest",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Column, Table
-from statmine._core.options import check_choice
+from statmine._core.options import check_choice, check_flags
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine.community._inertia import Inertia, gower_matrix
 from statmine.community._partition import HEADINGS, Model, PermutationAnova, partition
@@ -60,6 +60,7 @@ def adonis2(
     >>> test.table.loc["Model", ["r2", "statistic", "p_value"]].round(3).tolist()
     [0.342, 2.767, 0.002]
     """
+    check_flags(sqrt_dist=sqrt_dist, na_rm=na_rm)
     check_choice(by, "by", HEADINGS)
     pairs = read_pairs(d)
     terms = read_terms(formula, data, pairs.index, na_rm)

@@ -69,6 +69,7 @@ class Dispersion(Ordination):
 
     def tukey_hsd(self, *, ordered: bool = False, level: float = 0.95) -> TukeyComparisons:
         """Every difference between the groups' mean distances, as in `stats.tukey_hsd`."""
+        check_flags(ordered=ordered)
         return tukey_hsd(self._model(), ordered=ordered, level=level)
 
     def permutest(
@@ -107,7 +108,7 @@ class Dispersion(Ordination):
         return PermutationAnova(table, permuted, self.n_obs, heading, notes, compared)
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """The groups, with hulls and lines from their centres. See `Ordination.plot`."""
+        """The groups, with hulls and spiders. Options are as for `pcoa`'s plot."""
         if "groups" in options:
             raise InputError("This diagram shows the `groups` that `betadisper` was given.")
         shown: dict[str, Any] = {"hull": "ellipse" not in options, "spider": True} | options
@@ -148,7 +149,7 @@ class Dispersion(Ordination):
 
     def _display(self) -> list[str | pd.DataFrame]:
         means = self.group_distances.to_frame(f"Average distance to {self.type}")
-        return ["Homogeneity of multivariate dispersions", means]
+        return ["Homogeneity of multivariate dispersions", signs_note(self.eig), means]
 
     def _text(self) -> str:
         means = self.group_distances
@@ -173,6 +174,7 @@ def _pairwise(values: Floats, groups: Factor, orders: Permutations) -> pd.DataFr
             return (means[:, a] - means[:, b]) / np.sqrt(variance)
 
     t = orders.map(t_values, 0, len(a))
+    t[:, np.minimum(sizes[a], sizes[b]) < 2] = np.nan  # one site has no dispersion to compare
     names = [f"{groups.levels[i]}-{groups.levels[j]}" for i, j in zip(a, b, strict=True)]
     columns = {"statistic": t[0], "observed": 2 * stdtr(df, -np.abs(t[0]))}
     return pd.DataFrame(columns | {"permuted": p_values(np.abs(t))}, names)
@@ -214,7 +216,7 @@ def betadisper(
     {'BF': 0.22, 'HF': 0.279, 'NM': 0.451, 'SF': 0.364}
     """
     check_choice(type, "type", ("median", "centroid"))
-    check_flags(bias_adjust=bias_adjust)
+    check_flags(bias_adjust=bias_adjust, sqrt_dist=sqrt_dist)
     given = read_pairs(d)
     groups = read_groups(group, "`group`", given.index, allow_missing=True)
     if np.count_nonzero(kept := groups.codes >= 0) < 2:

@@ -18,6 +18,8 @@ _MARKERS = "o^sDv<>P"
 _MOST_NAMED = 50
 _MOST_IN_LEGEND = 20
 _MOST_ARROWS = 30
+_NAME = "name"  # marks the labels that later ones avoid
+_LINE, _LETTER, _MOST_LINES = 9.5, 5.0, 6  # a label's size in points, and how far it may move
 
 
 def colours(n_groups: int) -> Floats:
@@ -80,10 +82,29 @@ def farthest(points: pd.DataFrame | None, count: int) -> pd.DataFrame:
 
 
 def names(ax: "Axes", points: pd.DataFrame, colour: str) -> None:
-    for name, (x, y) in zip(points.index, points.to_numpy(), strict=True):
-        ax.text(x, y, literal(name), color=colour, size="small", ha="center", va="center")
+    """Each name at its point, or if that is taken, on the nearest free line, with a leader."""
+    from matplotlib.text import Annotation
+
+    if points.empty:
+        return
     ax.update_datalim(1.1 * points.to_numpy())
     ax.autoscale_view()
+    spans = np.maximum(ax.dataLim.size, 1e-300)
+    scale = (0.8 * 72 / ax.figure.dpi * ax.bbox.size / spans).min()  # points in a unit of data
+    taken = [
+        (*(np.array(text.xy) * scale + text.xyann), len(text.get_text()))
+        for text in ax.texts
+        if isinstance(text, Annotation) and text.get_label() == _NAME
+    ]
+    shifts = _LINE * np.array(sorted(range(-_MOST_LINES, _MOST_LINES + 1), key=abs))
+    for name, point in zip(map(literal, points.index), points.to_numpy(), strict=True):
+        (x, y), (xs, ys, lengths) = point * scale, np.reshape(taken, (-1, 3)).T
+        is_beside = np.abs(xs - x) < _LETTER * (lengths + len(name)) / 2
+        shift = shifts[(np.abs(ys[is_beside] - y - shifts[:, None]) < _LINE).sum(axis=1).argmin()]
+        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.4} if shift else None
+        style: dict[str, Any] = {"size": "small", "ha": "center", "va": "center", "label": _NAME}
+        ax.annotate(name, point, (0, shift), "data", "offset points", leader, color=colour, **style)
+        taken.append((x, y + shift, len(name)))
 
 
 def arrows(ax: "Axes", tips: pd.DataFrame) -> None:

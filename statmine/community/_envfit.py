@@ -150,7 +150,7 @@ def envfit(
     permutations, strata, seed
         As in `adonis2`.
     choices, scaling
-        As in `Ordination.scores`, but by default two axes.
+        As in an ordination's `scores`, but by default two axes.
     na_rm
         Leave out the sites at which any variable is missing.
 

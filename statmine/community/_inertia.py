@@ -8,7 +8,7 @@ import numpy as np
 
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_flags
+from statmine._core.options import check_choice
 from statmine._core.threads import spans
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine._distances.permuted import permuted_products, within_groups
@@ -156,7 +156,6 @@ def orthonormal(columns: Floats, earlier: Floats | None = None) -> tuple[Floats,
 
 def gower_matrix(pairs: Dissimilarity, sqrt_dist: bool, add: bool | str) -> tuple[Floats, float]:
     """The inner products that the dissimilarities imply, and the constant that was added."""
-    check_flags(sqrt_dist=sqrt_dist)
     check_choice(add, "add", (False, True, "lingoes", "cailliez"))
     check_memory(4 * len(pairs) ** 2, len(pairs))
     if not 1e-100 < pairs.condensed.max() < 1e100:

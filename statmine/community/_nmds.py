@@ -166,6 +166,7 @@ def meta_mds(
     >>> round(meta_mds(load("dune"), seed=1).stress, 4)
     0.1183
     """
+    check_optional_flags(autotransform=autotransform)
     k, tries = check_integer(k, "k", 1), check_integer(tries, "tries", 0)
     maxit, stream = check_integer(maxit, "maxit", 1), as_random(seed)
     table, transform = None, None
@@ -208,7 +209,6 @@ def meta_mds(
 
 
 def _transformed(table: Community, wanted: bool | None) -> tuple[Community, str | None]:
-    check_optional_flags(autotransform=wanted)
     data = table.values.data
     if wanted is not None and not wanted:
         return table, None

@@ -9,6 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Factor, Flags, Table, as_frame, as_matrix, as_series
 from statmine._core.errors import InputError, listing
+from statmine._core.observed import check_squarable
 from statmine._core.options import as_list, check_choice, check_flags, check_optional_flags
 from statmine._core.plotting import axes_or_new, literal
 from statmine._core.printing import as_character
@@ -177,7 +178,8 @@ def site_scores(ord: Ordination | Table, scaling: int | str | None) -> pd.DataFr
     frame = as_frame(ord.to_frame() if hasattr(ord, "points") else ord, "`ord`")
     if frame.empty:
         raise InputError("`ord` has no points.")
-    return pd.DataFrame(as_matrix(frame), frame.index, frame.columns)
+    check_squarable(values := as_matrix(frame), frame.columns)
+    return pd.DataFrame(values, frame.index, frame.columns)
 
 
 def sites_of(ord: Ordination | Table, points: pd.DataFrame, n_rows: int) -> tuple[pd.Index, Flags]:
@@ -218,7 +220,7 @@ def ordiellipse(
         The share that the ellipse should cover, by the chi-square law: R's `conf`. Without it,
         the ellipse spans one standard deviation or error.
     choices, scaling
-        As in `Ordination.scores`.
+        As in an ordination's `scores`.
 
     Examples
     --------

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Floats, Table
-from statmine._core.options import check_integer
+from statmine._core.options import check_flags, check_integer
 from statmine._core.printing import format_number, format_numbers, named_text
 from statmine._core.result import frozen
 from statmine._distances.dissimilarity import Dissimilarity
@@ -113,6 +113,7 @@ def pcoa(
     >>> pcoa(vegdist(load("dune"))).eig.round(3).tolist()[:3]
     [1.716, 1.022, 0.461]
     """
+    check_flags(sqrt_dist=sqrt_dist)
     pairs = read_pairs(d)
     most = len(pairs) if k is None else check_integer(k, "k", 1, len(pairs) - 1)
     products, constant = gower_matrix(pairs, sqrt_dist, add)

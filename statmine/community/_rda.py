@@ -200,7 +200,7 @@ def rda(
     >>> rda(load("dune"), "~ Management + A1", load("dune.env")).rsquare_adj().round(3).tolist()
     [0.399, 0.239]
     """
-    check_flags(scale=scale)
+    check_flags(scale=scale, na_rm=na_rm)
     table = read_community(x)
     if (formula is None) != (data is None):
         raise InputError("Give both `formula` and `data`, or neither. '~ .' takes every column.")

@@ -20,7 +20,7 @@ from statmine._core.columns import (
     refuse_missing_rows,
 )
 from statmine._core.errors import InputError, listing
-from statmine._core.options import check_flags, check_names
+from statmine._core.options import check_names
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine._distances.reading import read_distances
 from statmine._model.design import Design
@@ -119,7 +119,6 @@ class Terms:
 
 
 def read_terms(formula: str, data: Table, sites: pd.Index, na_rm: bool) -> Terms:
-    check_flags(na_rm=na_rm)
     table = as_frame(data)
     check_aligned(data, len(table), "`data`", sites)
     texts = _split_conditions(formula)

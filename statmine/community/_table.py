@@ -9,6 +9,7 @@ import pandas as pd
 from statmine._core.columns import Flags, Floats, Integers, Table, as_frame, as_matrix, rows_where
 from statmine._core.errors import InputError, listing
 from statmine._core.memory import check_fits
+from statmine._core.sparse_frames import is_sparse_numbers, sparse_columns
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine._distances.reading import refuse_distances
 
@@ -40,17 +41,18 @@ class Community:
         return replace(self, values=self.values.T.tocsc(), sites=self.species, species=self.sites)
 
     def dense(self) -> Floats:
+        """With its zeros, if there is room for the copies that the work needs."""
         subject = f"{len(self.sites):,} sites by {len(self.species):,} species, with their zeros,"
-        check_fits(24 * len(self.sites) * len(self.species), subject, "Drop the rarest species.")
+        check_fits(64 * len(self.sites) * len(self.species), subject, "Drop the rarest species.")
         return self.values.toarray()
 
     def as_given(self) -> Any:
         if self.form == "scipy":
             return self.values.tocsr()
         if self.form == "pandas":
-            return pd.DataFrame.sparse.from_spmatrix(self.values, self.sites, self.species).fillna(
-                0
-            )
+            frame = pd.DataFrame.sparse.from_spmatrix(self.values, self.sites, self.species)
+            # pandas 3.0 takes what is left out for NaN.
+            return frame if frame.dtypes.iloc[0].fill_value == 0 else frame.fillna(0)
         return pd.DataFrame(self.values.toarray(), self.sites, self.species, copy=False)
 
     def refuse(self, faulty: Flags, fault: str, remedy: str) -> None:
@@ -87,9 +89,8 @@ def read_community(x: Table, *, least_sites: int = 2) -> Community:
         table = Community(values, pd.RangeIndex(x.shape[0]), pd.RangeIndex(x.shape[1]), "scipy")
     else:
         frame = as_frame(x, "`x`")
-        if frame.shape[1] and all(map(_leaves_out_zeros, set(frame.dtypes))):
-            values = csc_array(frame.sparse.to_coo(), dtype=float)
-            table = Community(values, frame.index, frame.columns, "pandas")
+        if is_sparse_numbers(frame):
+            table = Community(sparse_columns(frame), frame.index, frame.columns, "pandas")
         else:
             if len(frame) == frame.shape[1]:
                 refuse_distances(x, frame)
@@ -108,10 +109,6 @@ def read_community(x: Table, *, least_sites: int = 2) -> Community:
     if 0 < sizes.max(initial=0) < 1 / _LARGEST:
         raise InputError("The values of `x` are too small to square. Rescale the table.")
     return table
-
-
-def _leaves_out_zeros(dtype: Any) -> bool:
-    return isinstance(dtype, pd.SparseDtype) and dtype.kind in "biuf" and dtype.fill_value == 0
 
 
 def from_dense(dense: Floats, sites: pd.Index, species: pd.Index) -> Community:

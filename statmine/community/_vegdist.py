@@ -52,6 +52,7 @@ def vegdist(
     >>> vegdist([[5, 0, 1], [2, 2, 0], [0, 1, 0]]).condensed
     array([0.6, 1. , 0.6])
     """
+    check_flags(binary=binary)
     return dissimilarities(read_community(x), method, binary, pseudocount)
 
 
@@ -61,7 +62,6 @@ def dissimilarities(
     if method == "robust.aitchison":
         raise InputError(NO_COMPLETION.format('"aitchison"'))
     check_choice(method, "method", METHODS)
-    check_flags(binary=binary)
     if pseudocount is not None and method != "aitchison":
         raise InputError('`pseudocount` applies only to method="aitchison". Leave it out.')
     check_memory(pairs_before(len(table.sites), len(table.sites)), len(table.sites))

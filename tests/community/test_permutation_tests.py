@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -170,6 +172,16 @@ def test_a_matrix_of_permutations_is_used_as_it_is():
     assert_array_equal(given.permuted, cm.anosim(BRAY, ENV.Use, **SEEDED).permuted)
     with pytest.raises(InputError, match="Subtract 1"):
         cm.anosim(BRAY, ENV.Use, permutations=orders + 1)
+
+
+def test_p_values_are_uniform_over_every_grouping_so_tests_hold_their_level():
+    d = cm.vegdist(MITE.iloc[::14])
+    groupings = [np.isin(range(5), pair) for pair in itertools.combinations(range(5), 2)]
+    found = [cm.adonis2(d, "~ g", {"g": g}).table["p_value"]["Model"] for g in groupings]
+    assert_allclose(sorted(found), np.arange(1, 11) / 10)
+    ranked = np.array([cm.anosim(d, g).p_value for g in groupings])  # whose statistics can tie
+    assert all(np.mean(ranked <= level) <= level + 1e-12 for level in ranked)
+    assert ranked.min() < 0.25
 
 
 def test_few_sites_give_the_exact_p_value():
