@@ -83,6 +83,10 @@ class Discrepancy(ABC):
     def covariance(self, at: "Point") -> Floats:
         """Of the free parameters, and then of any thresholds and means."""
 
+    @abstractmethod
+    def likelihood_test(self, at: "Point") -> ChiSquare | None:
+        """The normal discrepancy of complete, numeric data, and its scaling: for robust indices."""
+
     def products(self, u: Floats, v: Floats) -> Floats:
         """The entries of u v' + v u', for each pair of columns."""
         return u[self.rows] * v[self.columns] + v[self.rows] * u[self.columns]
@@ -141,6 +145,15 @@ class Point:
     @property
     def statistic(self) -> float:
         return max(2 * self.data.divisor * self.value, 0.0)
+
+
+def absorbed(jacobian: Floats, weighted: Floats, response: Floats, spread: Floats) -> float:
+    """How much fitting takes from trace(V Γ), the expected size of the errors in a metric V.
+
+    `weighted` is V times `jacobian`. The estimates follow the moments by `response`, and `spread`
+    is Γ times that.
+    """
+    return 2 * (weighted * spread).sum() - (jacobian.T @ weighted * (response.T @ spread)).sum()
 
 
 def unit_diagonal(matrix: Floats) -> tuple[Floats, Floats]:

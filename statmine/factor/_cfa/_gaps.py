@@ -16,8 +16,15 @@ from statmine._core.errors import InputError
 from statmine._core.memory import check_fits
 from statmine._core.progress import progress
 from statmine._core.threads import spans
-from statmine.factor._cfa._discrepancy import Information, Point, Slopes, inverse
-from statmine.factor._cfa._normal import VALUES_PER_BLOCK, Likelihood, precision_of
+from statmine.factor._cfa._discrepancy import (
+    ChiSquare,
+    Information,
+    Point,
+    Slopes,
+    absorbed,
+    inverse,
+)
+from statmine.factor._cfa._normal import VALUES_PER_BLOCK, Complete, Likelihood, precision_of
 
 _MOST_EM_STEPS = 10_000
 _EM_TOLERANCE = 1e-9
@@ -54,7 +61,7 @@ class WithGaps(Likelihood):
     def __init__(self, values: Floats, weights: Floats, estimator: str) -> None:
         super().__init__(values.shape[1], len(values), estimator)
         size = len(self.rows)
-        check_fits(40 * size**2, f"The covariances of {size:,} moments", "Use fewer items.")
+        check_fits(64 * size**2, f"The covariances of {size:,} moments", "Use fewer items.")
         self._missing, self._values, self._weights = np.isnan(values), values, weights
         self._batches, self._least = _batches(self._missing), 0.0
         self._saturated = self._fit_by_em()
@@ -155,9 +162,35 @@ class WithGaps(Likelihood):
         return self._gradients(at.slopes)
 
     def saturated_trace(self, at: Point) -> float:
-        return self._trace
+        information, gamma = self._unrestricted
+        return float((information * gamma).sum())
 
     @cached_property
-    def _trace(self) -> float:
-        bread = inverse(self._information(self._saturated, "observed"))
-        return sum((x @ bread * x).sum() for x in self._gradients(self._saturated)) / self.n_obs
+    def _unrestricted(self) -> tuple[Floats, Floats]:
+        """The information of the moments' estimates, and n times their sandwich covariance."""
+        information = self._information(self._saturated, "observed")
+        bread, meat = inverse(information), sum(x.T @ x for x in self._gradients(self._saturated))
+        return information, bread @ meat @ bread / self.n_obs
+
+    def likelihood_test(self, at: Point) -> ChiSquare:
+        """The discrepancy that complete data would show, and its scaling (Zhang and Savalei, 2023)."""
+        (information, gamma), jacobian, i, j = (
+            self._unrestricted,
+            at.jacobian,
+            self.rows,
+            self.columns,
+        )
+        complete = Point(
+            at.model, Complete(self.observed, self.n_obs), at.values[: at.model.n_free]
+        )
+        offset = self.means - at.means
+        statistic = complete.statistic + self.n_obs * offset @ complete.slopes.parts[0] @ offset
+        own = self._saturated.parts[0]
+        among = own[i][:, i] * own[j][:, j] + own[i][:, j] * own[j][:, i]
+        normal = block_diag(among * np.outer(self.shares, self.shares), own)
+        pull = information @ jacobian
+        response = pull @ inverse(jacobian.T @ pull)
+        trace = (normal * gamma).sum() - absorbed(
+            jacobian, normal @ jacobian, response, gamma @ response
+        )
+        return ChiSquare(statistic, at.df, trace / at.df if at.df else np.nan)

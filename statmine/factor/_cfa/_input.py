@@ -70,8 +70,7 @@ def choose_estimator(
 ) -> tuple[str, str]:
     missing = _MISSING[check_choice(missing, "missing", _MISSING)]
     allowed = _FOR_ORDERED if has_ordinal else _FOR_NUMBERS
-    if estimator is None:
-        estimator = allowed[0]
+    estimator = allowed[0] if estimator is None else str(estimator).upper()
     if check_choice(estimator, "estimator", _FOR_NUMBERS + _FOR_ORDERED) not in allowed:
         remedy = "convert them to numbers" if has_ordinal else "name ordered items in `ordered`"
         kind = "ordered items" if has_ordinal else "numeric items"

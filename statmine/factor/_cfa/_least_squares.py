@@ -14,6 +14,7 @@ from statmine.factor._cfa._discrepancy import (
     Information,
     Point,
     Slopes,
+    absorbed,
     inverse,
     scaled_and_shifted,
 )
@@ -96,10 +97,7 @@ class LeastSquares(Discrepancy):
         return scaled_and_shifted(at.statistic, at.df, trace, squares)
 
     def likelihood_test(self, at: Point) -> ChiSquare | None:
-        """The normal discrepancy at these estimates, and its scaling (Savalei, 2021).
-
-        Fit indices from it are on the scale of numeric data's. It needs positive-definite matrices.
-        """
+        """Savalei's (2021), which needs ordered items alone, and positive-definite matrices."""
         found, (i, j) = precision_of(at.implied.sigma), (self.rows, self.columns)
         if found is None or precision_of(self.observed) is None or (i == j).any():
             return None
@@ -113,7 +111,5 @@ class LeastSquares(Discrepancy):
         u, v = at.directions()
         weighted = self.products(precision @ u, precision @ v)
         weighted = at.pooled(weighted - (precision[i] * precision[j]) @ (2 * u * v))
-        trace += (at.jacobian.T @ weighted * (response.T @ spread)).sum() - 2 * (
-            weighted * spread
-        ).sum()
+        trace -= absorbed(at.jacobian, weighted, response, spread)
         return ChiSquare(likelihood.statistic, at.df, trace / at.df if at.df else np.nan)

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import chndtr, chndtrinc
 
 from statmine.factor._cfa._discrepancy import ChiSquare, Point
-from statmine.factor._cfa._least_squares import LeastSquares
-from statmine.factor._cfa._normal import Complete, Likelihood
+from statmine.factor._cfa._normal import Likelihood
 
 Measures = dict[str, float]
 
@@ -36,11 +35,8 @@ def fit_measures(point: Point, test: ChiSquare, baseline: Point, n_parameters: i
             else:
                 approximation = _rmsea(test.scaled, test.df, data.divisor)
             measures |= _named(approximation, "scaled")
-        if isinstance(data, LeastSquares):
             tests = data.likelihood_test(point), data.likelihood_test(baseline)
             measures |= _robust(*tests, data.n_obs)
-        elif is_scaled and isinstance(data, Complete):
-            measures |= _robust(test, null, data.n_obs)
     if isinstance(data, Likelihood):
         measures |= _criteria(data, test.standard, n_parameters)
     else:

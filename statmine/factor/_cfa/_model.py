@@ -111,6 +111,19 @@ class Model:
             return derivatives
         return derivatives @ np.eye(self.n_free)[self.free]
 
+    def nearest(self, values: Floats) -> Floats:
+        """The free parameters that come closest to giving the terms these values."""
+        return np.bincount(self.free, values[self.is_free]) / np.bincount(self.free)
+
+    def is_simple(self) -> bool:
+        """Whether nothing has two factors, and no constraint ties the factors' signs."""
+        (rows, columns, is_loading), is_used = self.cells, self.fixed != 0
+        is_set = is_used & ~self.is_free & (rows != columns)
+        n_causes = np.bincount(rows[is_loading & is_used]).max(initial=0)
+        n_markers = np.bincount(columns[is_set]).max(initial=0)
+        is_tied = self.n_free < len(self.free) or (is_set & ~is_loading).any()
+        return bool(max(n_causes, n_markers) <= 1 and not is_tied)
+
     def free_names(self) -> list[str]:
         names: dict[int, str] = {}
         for number, k in zip(self.free, np.flatnonzero(self.is_free), strict=True):

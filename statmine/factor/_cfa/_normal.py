@@ -123,6 +123,9 @@ class Complete(Likelihood):
         squares = distances**2 - 2 * (z @ self.observed * z).sum(axis=1) + (ratio * ratio.T).sum()
         return float(self._weights**2 @ squares / (2 * self.n_obs))
 
+    def likelihood_test(self, at: Point) -> ChiSquare:
+        return self.test(at)
+
     @cached_property
     def _own_precision(self) -> Floats:
         return np.linalg.inv(self.observed)

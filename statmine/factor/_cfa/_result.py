@@ -86,7 +86,7 @@ class Cfa(Result):
     @property
     def loadings(self) -> pd.DataFrame:
         """The items' standardised loadings."""
-        return self._paths().iloc[: self._point.model.n_items].fillna(0)
+        return self._paths(0.0).iloc[: self._point.model.n_items]
 
     @property
     def phi(self) -> pd.DataFrame:
@@ -197,7 +197,11 @@ class Cfa(Result):
 
     def plot(self, ax: "Axes | None" = None, *, cut: float = 0.0) -> "Axes":
         """A path diagram of the standardised estimates that are at least `cut` in size."""
-        model, paths = self._point.model, self._paths()
+        if self._paths(0.0).isna().any(axis=None):
+            raise InputError(
+                "A factor's variance is not positive, so it has no standardised paths."
+            )
+        model, paths = self._point.model, self._paths(np.nan)
         loadings, higher = paths.iloc[: model.n_items], paths.iloc[model.n_items :]
         loadings, higher = loadings.dropna(axis=1, how="all"), higher.dropna(axis=1, how="all")
         scaled = np.nan_to_num(_correlations(self._point.implied.residual))
@@ -223,10 +227,10 @@ class Cfa(Result):
             ax=ax,
         )
 
-    def _paths(self) -> pd.DataFrame:
-        """The standardised loadings of all variables; NaN where the model has none."""
+    def _paths(self, absent: float) -> pd.DataFrame:
+        """The standardised loadings of all variables."""
         model = self._point.model
-        (rows, columns, is_loading), paths = model.cells, np.full((len(model.names),) * 2, np.nan)
+        (rows, columns, is_loading), paths = model.cells, np.full((len(model.names),) * 2, absent)
         values = _tables.standardised(self._point, "std_all")[: len(rows)]
         paths[rows[is_loading], columns[is_loading]] = values[is_loading]
         return pd.DataFrame(paths[:, model.n_items :], model.names, model.factors)

@@ -12,6 +12,7 @@ from statmine.factor._cfa._normal import precision_of
 from statmine.factor._cfa._start import starts
 
 _MOST_STEPS = 200
+_LEAST_STARTS = 4
 # On the fall that one more step promises. Its root is the error left, in standard units.
 _TOLERANCE = 1e-15
 _STALLED = 1e-10
@@ -21,18 +22,13 @@ _ROUNDING = 1e-13
 
 def fit_model(model: Model, data: Discrepancy) -> tuple[Point, Convergence]:
     """The best of several starts, unless the first ends well in a model with simple structure."""
-    n_causes = np.bincount(model.cells.rows[model.cells.is_loading & (model.fixed != 0)])
-    is_simple, found = n_causes.max(initial=0) <= 1, []
+    least_starts, found = 1 if model.is_simple() else _LEAST_STARTS, []
     for theta in starts(model, data.observed):
         point = Point(model, data, np.append(theta, data.means))
         if np.isfinite(point.value):
             found.append(descend(point))
             point, convergence = found[-1]
-            if (
-                convergence.converged
-                and not improper(point.implied)
-                and (is_simple or len(found) > 3)
-            ):
+            if convergence.converged and not improper(point.implied) and len(found) >= least_starts:
                 break
     if not found:
         raise InputError(
@@ -40,7 +36,21 @@ def fit_model(model: Model, data: Discrepancy) -> tuple[Point, Convergence]:
         )
     candidates = [fit for fit in found if fit[1].converged] or found
     least = min(point.value for point, _ in candidates)
-    return next(fit for fit in candidates if fit[0].value <= least + 1e-9)
+    point, convergence = next(fit for fit in candidates if fit[0].value <= least + 1e-9)
+    return _oriented(point), convergence
+
+
+def _oriented(point: Point) -> Point:
+    """Each factor's first loading is positive, wherever the model leaves that open."""
+    model, (rows, columns, is_loading) = point.model, point.model.cells
+    for factor in model.from_lowest:
+        k, values = model.position[factor], point.implied.values
+        loadings = values[is_loading & (columns == k) & (values != 0)]
+        if len(loadings) and loadings[0] < 0:
+            flipped = np.where((rows == k) != (columns == k), -values, values)
+            other = Point(model, point.data, np.append(model.nearest(flipped), point.means))
+            point = other if np.allclose(other.implied.values, flipped, 1e-9, 0) else point
+    return point
 
 
 def descend(point: Point) -> tuple[Point, Convergence]:

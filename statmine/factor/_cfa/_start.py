@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from statmine._core.columns import Floats
+from statmine._core.columns import Flags, Floats
 from statmine.factor._cfa._model import Implied, Model
 
-# The first start is the natural one. The others vary each loading's size, and then its sign too.
-_VARIED = (0.0, 0.5, 0.5, 1.0, 1.0, 1.5, 1.5, 1.5)
+# The first start is the natural one. The others vary the loadings' sizes, and from 1 their signs.
+_VARIED = (0.0, 0.5, 0.5, 1.5, 0.5, 1.5, 1.5, 1.5)
 
 
 def starts(model: Model, observed: Floats) -> Iterator[Floats]:
     generator = np.random.default_rng(0)
-    for spread in _VARIED:
+    for number, spread in enumerate(_VARIED):
         factors = 1 + spread * generator.uniform(-1, 1, len(model.terms))
-        yield _start(model, observed, factors, follow_user=not spread)
+        # A constraint can make a factor's direction matter, so the factors take turns to flip.
+        flips = number >> (model.cells.columns - model.n_items) % 3 & 1
+        yield _start(model, observed, factors * (1 - 2 * flips), follow_user=not number)
 
 
 def _first_axis(correlations: Floats) -> Floats:
@@ -44,6 +46,7 @@ def _start(model: Model, observed: Floats, varied: Floats, follow_user: bool) ->
         below = rows[own]
         axis = _first_axis(correlations[np.ix_(below, below)]) if len(own) > 1 else np.array([0.9])
         loadings = (axis * varied[own]).clip(-0.95, 0.95) / np.sqrt(n_causes[below])
+        axis = axis * np.copysign(1, axis @ loadings)
         if len(markers := np.flatnonzero(~model.is_free[own])):
             at = markers[0]
             scale = loadings[at] * deviations[below[at]] / model.fixed[own[at]]
@@ -72,10 +75,10 @@ def _start(model: Model, observed: Floats, varied: Floats, follow_user: bool) ->
     return _positive_definite(model, values, is_variance)
 
 
-def _positive_definite(model: Model, values: Floats, is_variance: Floats) -> Floats:
+def _positive_definite(model: Model, values: Floats, is_variance: Flags) -> Floats:
     """Fixed covariances can call for larger variances than the data suggest."""
     for _ in range(20):
-        theta = np.bincount(model.free, values[model.is_free]) / np.bincount(model.free)
+        theta = model.nearest(values)
         if model.is_ordinal.any() or np.linalg.eigvalsh(Implied(model, theta).sigma)[0] > 0:
             break
         values = values * (1 + is_variance)
