@@ -11,6 +11,7 @@ from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Code, Rule
 from r_compat._map._rules import FIT, IGNORED, choice, converted, flag, ignored, only, unsupported
 from statmine import InputError
+from statmine.factor._cfa._model import variables_of
 from statmine.factor._cfa._syntax import parse
 
 OPTIMISER = Tolerance(rtol=2e-4, atol=2e-4, why="where lavaan's optimiser stops")
@@ -20,6 +21,7 @@ _ESTIMATES = "lavaan::parameterEstimates(result)"
 _MARKERS = 'with(lavaan::parTable(result), paste0(lhs, op, rhs)[op == "=~" & free == 0 & est == 1])'
 _MEASURES = "unclass(lavaan::fitMeasures(result, c({})))"
 _USUAL = ("chisq", "df", "cfi", "tli", "rmsea", "srmr")
+_FULL_INFORMATION = dict.fromkeys(["ML", "FIML", "DIRECT"], "ml")
 _ESTIMATORS = ["ML", "MLM", "MLR", "WLSMV", "ULSMV"]
 # statmine has these for every fit, or for every fit for which lavaan has them.
 _STEMS = "npar fmin chisq df pvalue baseline cfi tli nnfi rfi nfi pnfi ifi rni rmsea logl"
@@ -67,6 +69,7 @@ def _upper(rule: Rule) -> Rule:
 
 
 def _by_term(table: Any, column: str) -> pd.Series:
+    table = table[table["op"] != "~*~"]  # scale factors are always 1
     terms = table["lhs"] + table["op"] + table["rhs"].fillna("")
     return pd.Series(table[column].to_numpy(float), terms.tolist()).sort_index()
 
@@ -103,8 +106,13 @@ def _summarised(r: str, python: str) -> Field:
 def _measures(call: Call) -> Any:
     found = pd.Series(call.result, dtype=float).rename(lambda name: name.replace(".", "_"))
     kept = [x for x in found.index if x.partition("_")[0] in _STEMS.split() or x == "srmr"]
-    is_full = _given(call.root, "missing") in {"ml", "fiml", "ML", "FIML", "direct"}
-    return found[[x for x in kept if x not in _ABSENT and not (is_full and "robust" in x)]]
+    # With gaps, lavaan has robust indices for plain ML too.
+    options = call.root.args
+    is_plain = str(options.get("estimator", "ML")).upper() == "ML" and not _given(
+        call.root, "sampling_weights"
+    )
+    is_plain &= str(options.get("missing")).upper() in _FULL_INFORMATION
+    return found[[x for x in kept if x not in _ABSENT and not (is_plain and "robust" in x)]]
 
 
 def _shared_measures(measures: pd.Series) -> pd.Series:
@@ -132,6 +140,24 @@ def _is_unidentified(call: Call, outcome: Any) -> bool:
     return "not identified" in str(outcome)
 
 
+def _is_shifted(call: Call, scores: Any) -> bool:
+    difference = np.asarray(call.result, float) - np.asarray(scores, float)
+    terms = parse("\n".join(np.ravel(call.root.args["model"])))
+    factors = {term.lhs for term in terms if term.op == "=~"}
+    is_mixed = any(x.op == "~~" and (x.lhs in factors) != (x.rhs in factors) for x in terms)
+    return is_mixed and np.ptp(difference, axis=0).max() < DERIVED.atol
+
+
+def _is_reordered(call: Call, table: Any) -> bool:
+    models = ("\n".join(np.ravel(origin.args["model"])) for origin in call.origins)
+    orders = {tuple(variables_of(parse(model))[0]) for model in models}
+    return len(orders) > 1 and "aic" not in table
+
+
+def _is_not_nested(call: Call, table: Any) -> bool:
+    return bool(table.chisq_diff.iloc[1:].isna().any())
+
+
 _OPTIONS: dict[str, str | Rule] = {
     "model": _model,
     "ordered": _ordered,
@@ -141,8 +167,7 @@ _OPTIONS: dict[str, str | Rule] = {
     "missing": _upper(
         choice(
             None,
-            {"LISTWISE": "listwise", "PAIRWISE": "pairwise"}
-            | dict.fromkeys(["ML", "FIML", "DIRECT"], "ml"),
+            {"LISTWISE": "listwise", "PAIRWISE": "pairwise"} | _FULL_INFORMATION,
         )
     ),
     "sampling_weights": "sampling_weights",
@@ -175,6 +200,7 @@ ENTRIES = [
         "factor.cfa({model}, {data})",
         args=_spelled(_OPTIONS),
         fields=_OF_A_FIT,
+        defaults={"missing": "listwise"},
         asks=[_MARKERS],
         corrections=[
             Correction(
@@ -244,6 +270,11 @@ ENTRIES = [
                 ),
             },
             fields=[Field(tolerance=DERIVED, labels=False, both=lambda x: np.asarray(x, float))],
+            corrections=[
+                Correction(
+                    "lavaan shifts the scores of a factor that covaries with an item", _is_shifted
+                )
+            ],
         )
         for name, on in (("lavaan::lavPredict", ()), ("stats::predict", _FIT))
     ),
@@ -260,6 +291,18 @@ ENTRIES = [
                     ("Chisq diff", "chisq_diff"),
                     ("Pr(>Chisq)", "p_value"),
                 )
+            ],
+            corrections=[
+                Correction(
+                    "lavaan tests models that are not nested, or whose scaling is negative",
+                    _is_not_nested,
+                    ["Chisq diff", "Pr(>Chisq)"],
+                ),
+                Correction(
+                    "lavaan's scaled difference needs the models' items in the same order",
+                    _is_reordered,
+                    ["Chisq diff", "Pr(>Chisq)"],
+                ),
             ],
         )
         for name, on in (("lavaan::lavTestLRT", ()), ("stats::anova", _FIT))

@@ -38,8 +38,8 @@ def lav_test_lrt(*fits: Cfa, **named: Cfa) -> pd.DataFrame:
     >>> fits = [cfa(model, load("bfi")) for model in (plain, plain + "; N1 ~~ N2")]
     >>> lav_test_lrt(*fits)[["df", "chisq", "chisq_diff", "df_diff"]].round(1)
              df  chisq  chisq_diff  df_diff
-    model 2   4   31.5         NaN      NaN
-    model 1   5  360.9       329.4      1.0
+    model 2   4   22.0         NaN      NaN
+    model 1   5  261.7       324.6      1.0
     """
     given = {f"model {k}": fit for k, fit in enumerate(fits, 1)} | named
     if len(given) < 2 or not all(isinstance(fit, Cfa) for fit in given.values()):

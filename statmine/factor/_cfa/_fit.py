@@ -27,7 +27,7 @@ def cfa(
     std_lv: bool = False,
     orthogonal: bool = False,
     estimator: str | None = None,
-    missing: str = "listwise",
+    missing: str | None = None,
     sampling_weights: Column | str = None,
     n_obs: int | None = None,
 ) -> Cfa:
@@ -55,7 +55,8 @@ def cfa(
         With ordered items, "WLSMV" (the default) or "ULSMV".
     missing
         "listwise" drops incomplete rows. "ml" uses every value of numeric items, and "pairwise"
-        of ordered ones.
+        of ordered ones. The default is "listwise", unless that would drop most rows and leave
+        fewer than 15 for each item: then every value is used, with a warning.
     sampling_weights
         A survey's weights, on any scale: a column or its name. "ML" then becomes "MLR".
     n_obs
@@ -66,7 +67,7 @@ def cfa(
     >>> from statmine.datasets import load
     >>> fit = cfa("worry =~ N1 + N2 + N3 + N4 + N5; N1 ~~ N2", load("bfi"), ordered=True)
     >>> fit.loadings.worry.round(2).tolist()
-    [0.73, 0.7, 0.83, 0.66, 0.59]
+    [0.7, 0.68, 0.86, 0.66, 0.59]
     """
     check_flags(std_lv=std_lv, orthogonal=orthogonal)
     terms, frame = parse(model), as_variables(data)
@@ -74,6 +75,9 @@ def cfa(
     table = _input.item_columns(frame, items, factors)
     ordinal = _input.ordinal_items(table, ordered, frame.columns)
     is_weighted = sampling_weights is not None
+    every_value = "pairwise" if ordinal else "ml"
+    is_rescued = missing is None and str(estimator).upper() != "MLM" and _input.is_too_gappy(table)
+    missing = every_value if is_rescued else "listwise" if missing is None else missing
     estimator, missing = _input.choose_estimator(estimator, missing, bool(ordinal), is_weighted)
     terms = with_defaults(terms, ordinal, std_lv=std_lv, orthogonal=orthogonal)
     specified = Model(terms, items, factors, ordinal)
@@ -100,11 +104,7 @@ def cfa(
     notes = _problems(point, convergence, np.isnan(covariance).any())
     if convergence.converged and test.df and np.isnan(test.scaling) and not notes:
         notes.append("The robust test is undefined: its scaling factor is not positive.")
-    if missing == "listwise" and sample.n_dropped > sample.data.n_obs:
-        notes.append(
-            f"Only {sample.data.n_obs:,} of {len(table):,} rows are used. To use incomplete rows "
-            f'too, set missing="{"pairwise" if ordinal else "ml"}".'
-        )
+    notes += _gap_notes(sample, every_value, is_rescued)
     if notes:
         warn("\n".join(notes))
     wording = frame.attrs.get("labels", {})
@@ -118,6 +118,20 @@ def cfa(
         _independence=independence(items, ordinal),
         _wording={item: wording[item] for item in items if item in wording},
     )
+
+
+def _gap_notes(sample: _input.Sample, every_value: str, is_rescued: bool) -> list[str]:
+    if is_rescued:
+        return [
+            f'Too few rows are complete for a valid test, so missing="{every_value}" is used. For '
+            'lavaan\'s default, set missing="listwise".'
+        ]
+    if sample.missing == "listwise" and sample.n_dropped > sample.data.n_obs:
+        return [
+            f"Only {sample.data.n_obs:,} of {sample.data.n_obs + sample.n_dropped:,} rows are "
+            f'used. To use incomplete rows too, set missing="{every_value}".'
+        ]
+    return []
 
 
 def _problems(point: Point, convergence: Convergence, is_singular: bool) -> list[str]:

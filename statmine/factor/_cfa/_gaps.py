@@ -173,7 +173,7 @@ class WithGaps(Likelihood):
         return information, bread @ meat @ bread / self.n_obs
 
     def likelihood_test(self, at: Point) -> ChiSquare:
-        """The discrepancy that complete data would show, and its scaling (Zhang and Savalei, 2023)."""
+        """What complete data would show, and its scaling (Zhang and Savalei, 2023)."""
         (information, gamma), jacobian, i, j = (
             self._unrestricted,
             at.jacobian,

@@ -25,6 +25,7 @@ from statmine.factor._cfa._least_squares import LeastSquares
 from statmine.factor._cfa._normal import Complete
 
 _FOR_NUMBERS, _FOR_ORDERED = ("ML", "MLM", "MLR"), ("WLSMV", "ULSMV")
+_ROWS_PER_ITEM = 15
 _MISSING = {"listwise": "listwise", "pairwise": "pairwise", "ml": "ml", "fiml": "ml"}
 
 
@@ -63,6 +64,13 @@ def ordinal_items(table: pd.DataFrame, ordered: Any, columns: pd.Index) -> list[
                 "order, name it in `ordered`, or set ordered=True; otherwise convert it to numbers."
             )
     return ordinal
+
+
+def is_too_gappy(table: pd.DataFrame) -> bool:
+    """Whether dropping incomplete rows would leave too few for the test to hold its level."""
+    present = table.notna().to_numpy()
+    n_complete = present.all(axis=1).sum()
+    return bool(n_complete < min(present.any(axis=1).sum() / 2, _ROWS_PER_ITEM * table.shape[1]))
 
 
 def choose_estimator(

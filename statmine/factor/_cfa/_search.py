@@ -8,7 +8,7 @@ from statmine._core.progress import progress
 from statmine._core.result import Convergence
 from statmine.factor._cfa._discrepancy import SINGULAR, Discrepancy, Point, unit_diagonal
 from statmine.factor._cfa._model import Implied, Model
-from statmine.factor._cfa._normal import precision_of
+from statmine.factor._cfa._normal import Complete, precision_of
 from statmine.factor._cfa._start import starts
 
 _MOST_STEPS = 200
@@ -22,14 +22,21 @@ _ROUNDING = 1e-13
 
 def fit_model(model: Model, data: Discrepancy) -> tuple[Point, Convergence]:
     """The best of several starts, unless the first ends well in a model with simple structure."""
-    least_starts, found = 1 if model.is_simple() else _LEAST_STARTS, []
+    if data.slow_hessian:  # the unrestricted covariances have their optima in the same places
+        near = fit_model(model, Complete(data.observed, data.n_obs))[0]
+        return descend(Point(model, data, np.append(near.values, data.means)))
+    found: list[tuple[Point, Convergence]] = []
     for theta in starts(model, data.observed):
-        point = Point(model, data, np.append(theta, data.means))
-        if np.isfinite(point.value):
-            found.append(descend(point))
-            point, convergence = found[-1]
-            if convergence.converged and not improper(point.implied) and len(found) >= least_starts:
-                break
+        point = Point(model, data, theta)
+        if not np.isfinite(point.value):
+            continue
+        # A search that is slow to end is nearly always leaving for infinity.
+        has_answer = any(convergence.converged for _, convergence in found)
+        found.append(descend(point, _MOST_STEPS // (4 if has_answer else 2 if found else 1)))
+        point, convergence = found[-1]
+        is_settled = convergence.converged and model.is_simple() and not improper(point.implied)
+        if is_settled or (len(found) >= _LEAST_STARTS and (has_answer or convergence.converged)):
+            break
     if not found:
         raise InputError(
             "The fixed values imply a covariance matrix that is not positive definite. Free some."
@@ -53,17 +60,17 @@ def _oriented(point: Point) -> Point:
     return point
 
 
-def descend(point: Point) -> tuple[Point, Convergence]:
+def descend(point: Point, most_steps: int = _MOST_STEPS) -> tuple[Point, Convergence]:
     patience = _STEPS_BEFORE_SLOW_HESSIANS if point.data.slow_hessian else 2
-    with progress(_MOST_STEPS, "cfa") as advance, np.errstate(all="ignore"):
-        for steps in range(_MOST_STEPS + 1):
+    with progress(most_steps, "cfa") as advance, np.errstate(all="ignore"):
+        for steps in range(most_steps + 1):
             direction = _direction(point, newton=steps >= patience)
             promise = float(-direction @ point.gradient)
             if not promise > _TOLERANCE or (better := _step(point, direction, promise)) is None:
                 break
             point = better
             advance(1)
-    converged = promise < (_TOLERANCE if steps == _MOST_STEPS else _STALLED)
+    converged = promise < (_TOLERANCE if steps == most_steps else _STALLED)
     return point, Convergence(converged, steps, abs(promise) ** 0.5)
 
 
