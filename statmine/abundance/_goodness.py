@@ -52,7 +52,7 @@ def in_octaves(
     expected = []
     for upper in uppers.tolist():
         stride = max(upper // 2 // _POINTS_PER_OCTAVE, 1)
-        middles = np.arange(upper // 2, upper, stride, np.float64) + (stride + 1) / 2
+        middles = np.arange(upper // 2, upper, stride, dtype=np.float64) + (stride + 1) / 2
         expected.append(frequencies.sum() * stride * chances(middles).sum())
     table = {"upper": uppers, "observed": observed.astype(int), "expected": expected}
     return pd.DataFrame(table).rename_axis("octave")

@@ -67,14 +67,14 @@ def pool_estimates(incidence: Incidence, smallsample: bool) -> list[float]:
     seen = len(frequencies)
     if not seen:
         return [0.0] * 8 + [n]
-    once, twice = (np.array(np.sum(frequencies == count), np.float64) for count in (1, 2))
-    correction = np.array(1 - 1 / n if smallsample else 1.0)
+    once, twice = (float(np.sum(frequencies == count)) for count in (1, 2))
+    chao = [np.array(part) for part in (once, twice, 1 - 1 / n if smallsample else 1.0)]
     uniques = np.bincount(incidence.sites[frequencies[incidence.species] == 1])  # by site
     missed = (1 - np.arange(2 * n + 1) / n) ** n  # by a resample, for each number of sites
     return [
         seen,
-        seen + float(chao_unseen(once, twice, correction)),
-        float(np.sqrt(chao_variance(np.array(seen), once, twice, correction))),
+        seen + float(chao_unseen(*chao)),
+        float(np.sqrt(chao_variance(np.array(seen), *chao))),
         seen + once * (n - 1) / n,
         np.sqrt((uniques @ uniques - once / n) * (n - 1) / n),
         seen + once * (2 * n - 3) / n - twice * (n - 2) ** 2 / (n * (n - 1)) if n > 1 else seen,
