@@ -251,7 +251,7 @@ def _is_nearer(call: Call, fit: Any) -> bool:
         gaps = np.asarray(points) - np.atleast_2d(centres)[fit.group.cat.codes]
         parts = [np.linalg.norm(gaps[:, sign * fit.eig > 0], axis=1) for sign in (1, -1)]
         sums.append([np.bincount(fit.group.cat.codes, part) for part in parts])
-    return _is_searched(call) and bool((np.subtract(*sums) > -1e-9).all())
+    return _is_searched(call) and bool((np.diff(sums, axis=0) < 1e-9).all())
 
 
 def _has_repeated_columns(call: Call, ours: Any) -> bool:
@@ -396,9 +396,7 @@ ENTRIES = [
         "{x}.tukey_hsd()",
         on="vegan::betadisper",
         args={"x": FIT, "which": only("group"), "ordered": flag(), "conf.level": "level"},
-        fields=[
-            figure("group", ".table[['estimate', 'conf_low', 'conf_high', 'p_value']]", SEARCHED)
-        ],
+        fields=_either("group", ".table[['estimate', 'conf_low', 'conf_high', 'p_value']]"),
     ),
     Entry(
         "vegan::permutest",

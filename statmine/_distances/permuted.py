@@ -20,14 +20,14 @@ def within_groups(square: Floats, codes: Integers, weights: Floats, orders: Inte
 @kernel
 def _within(square: Floats, members: Integers, starts: Integers, weights: Floats) -> Floats:
     """Each row serves all the orders while it is in the cache."""
-    sums, places = np.zeros(len(members)), np.empty((len(square), len(members)), np.uint32)
+    sums, places = np.zeros(len(members)), np.empty((len(square), len(members)), np.int32)
     for turn in range(len(members)):
         for place in range(len(square)):
             places[members[turn, place], turn] = place
     for site in range(len(square)):
         row = square[site]
         for turn in range(len(members)):
-            place = np.intp(places[site, turn])
+            place = int(places[site, turn])
             first, a, b = starts[place], 0.0, 0.0
             # Two sums, so that neither waits for an addition, and no slice or signed index.
             for j in range(first, place - 1, 2):

@@ -46,7 +46,7 @@ class Cells:
 
     def totals(self, values: Any) -> Floats:
         """Row sums, in the order of `Block.shared`, so that equal rows cancel exactly."""
-        return np.bincount(self.rows.view(np.intp), values, self.n_rows)
+        return np.bincount(self.rows.view(np.intp), values, self.n_rows).astype(float)
 
     def triangle(self, measure: Callable[["Block"], Floats]) -> Floats:
         """`measure` of every pair, in the order of R's ``dist``."""

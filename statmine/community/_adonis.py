@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from statmine._core.columns import Column, Table
+from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_flags
 from statmine._distances.dissimilarity import Dissimilarity
 from statmine.community._inertia import Inertia, gower_matrix
@@ -64,6 +65,8 @@ def adonis2(
     check_choice(by, "by", HEADINGS)
     pairs = read_pairs(d)
     terms = read_terms(formula, data, pairs.index, na_rm)
+    if terms.condition_names:
+        raise InputError('`adonis2` takes no Condition(). Put that term first, with by="terms".')
     model = Model.of(terms)
     model.check_testable()
     used = pairs if terms.kept.all() else read_pairs(pairs.take(np.flatnonzero(terms.kept)))

@@ -234,10 +234,11 @@ def betadisper(
     squares = (points - centres[groups.codes]) ** 2 @ np.where(is_real, 1.0, -1.0)
     if (negative := squares < -1e-12 * eig.iloc[0]).any():
         warn(f"The squared distance is negative in {rows_where(negative, pairs.index)}; 0 is used.")
+    squares[squares < 1e-24 * eig.iloc[0]] = 0  # or equal sites would be tested on rounding error
     factors = sizes / np.maximum(sizes - 1, 1) if bias_adjust else np.ones(len(sizes))
     labels = pd.Categorical.from_codes(groups.codes, groups.levels)
     return Dispersion(
-        pd.Series(np.sqrt(squares.clip(0) * factors[groups.codes]), pairs.index, name="distance"),
+        pd.Series(np.sqrt(squares * factors[groups.codes]), pairs.index, name="distance"),
         pd.Series(labels, pairs.index, name=getattr(group, "name", None)),
         pd.DataFrame(centres, groups.levels, eig.index),
         vectors,

@@ -39,7 +39,8 @@ def sites(
     if (codes < 0).any():
         ax.scatter(*values[codes < 0].T, color="0.5", **style)
     if groups is not None and len(groups.levels) > _MOST_IN_LEGEND:
-        ax.scatter(*values[codes >= 0].T, c=colours(len(groups.levels))[codes[codes >= 0]], **style)
+        x, y = values[codes >= 0].T
+        ax.scatter(x, y, c=colours(len(groups.levels))[codes[codes >= 0]], **style)
     elif groups is not None and len(groups.levels):
         handles = [
             ax.scatter(
@@ -90,7 +91,7 @@ def names(ax: "Axes", points: pd.DataFrame, colour: str) -> None:
     ax.update_datalim(1.1 * points.to_numpy())
     ax.autoscale_view()
     spans = np.maximum(ax.dataLim.size, 1e-300)
-    scale = (0.8 * 72 / ax.figure.dpi * ax.bbox.size / spans).min()  # points in a unit of data
+    scale = 0.8 * 72 / ax.figure.dpi * (ax.bbox.size / spans).min()  # points in a unit of data
     taken = [
         (*(np.array(text.xy) * scale + text.xyann), len(text.get_text()))
         for text in ax.texts

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -123,7 +123,7 @@ class Inertia:
     def by_axis(self, basis: Floats, permutations: Permutations) -> Floats:
         """The sums of squares of the axes within the `basis`, from the least, in each row."""
 
-        def eigenvalues(orders: Integers) -> Floats:
+        def eigenvalues(orders: Integers) -> Any:
             moved = self._moved(basis, orders).transpose(1, 0, 2)
             half = (moved.reshape(-1, len(basis)) @ self.matrix).reshape(*moved.shape[:2], -1)
             return np.linalg.eigvalsh(half @ (moved if self.is_gram else half).transpose(0, 2, 1))
@@ -137,7 +137,8 @@ def orthonormal(columns: Floats, earlier: Floats | None = None) -> tuple[Floats,
     Also gives the positions of the columns that add anything.
     """
     n_sites, known = len(columns), 0 if earlier is None else earlier.shape[1]
-    basis, kept = np.empty((known + min(columns.shape), n_sites)), []
+    basis = np.empty((known + min(columns.shape), n_sites))
+    kept: list[int] = []
     if earlier is not None:
         basis[:known] = earlier.T
     for at, column in enumerate(columns.T):

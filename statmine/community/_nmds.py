@@ -195,11 +195,13 @@ def meta_mds(
         warn(f"The search did not converge in {best.convergence.iterations} steps. Raise `maxit`.")
     points, halfchange = _scaled(best.points.T, pairs)
     axes = [f"NMDS{at + 1}" for at in range(k)]
-    has_species = table is not None and table.values.data.min() > 0
+    species = None
+    if table is not None and table.values.data.min() > 0:
+        species = pd.DataFrame(_averages(points, table), table.species, axes)
     return Nmds(
         pd.DataFrame(points, pairs.index, axes),
         best.stress,
-        pd.DataFrame(_averages(points, table), table.species, axes) if has_species else None,
+        species,
         np.array([solution.stress for solution in found]),
         best.convergence,
         pairs,

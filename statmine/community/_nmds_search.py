@@ -86,7 +86,7 @@ class Search:
         first = (centred * (4 / np.linalg.norm(centred))).ravel()
         options = {"maxiter": self._maxit, "ftol": tolerance / 4, "gtol": 0, "maxcor": 6}
         fit = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
-        value = float(np.exp(fit.fun / 2))
+        value = float(np.sqrt(stress.squared(fit.x.reshape(start.shape))[0]))
         slope = float(np.linalg.norm(fit.jac) * np.linalg.norm(fit.x) * value / 2)
         record = Convergence(slope < _FLAT or value < PERFECT, fit.nit, slope)
         return Solution(fit.x.reshape(start.shape), value, record)

@@ -17,6 +17,7 @@ from statmine._core.result import Result
 from statmine.community import _draw
 from statmine.community._outlines import Outlines, ellipses, hulls
 from statmine.community._sites import read_groups
+from statmine.stats import PrincipalComponents, Scaling
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -175,7 +176,9 @@ def site_scores(ord: Ordination | Table, scaling: int | str | None) -> pd.DataFr
     if isinstance(ord, Ordination):
         return ord._scores(scaling)["sites"]
     refuse_scaling(scaling)
-    frame = as_frame(ord.to_frame() if hasattr(ord, "points") else ord, "`ord`")
+    if isinstance(ord, Scaling | PrincipalComponents):
+        ord = ord.points if isinstance(ord, Scaling) else ord.x
+    frame = as_frame(ord, "`ord`")
     if frame.empty:
         raise InputError("`ord` has no points.")
     check_squarable(values := as_matrix(frame), frame.columns)

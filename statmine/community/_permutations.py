@@ -80,7 +80,8 @@ def draw_permutations(
             raise InputError("`strata` and `seed` do not apply to a matrix of `permutations`.")
         return _described(_given(permutations, n_sites), "supplied matrix")
     count = check_integer(permutations, "permutations", 0)
-    blocks, kind = [np.arange(n_sites)], "free"
+    blocks: list[Integers] = [np.arange(n_sites)]
+    kind = "free"
     if strata is not None:
         codes = read_groups(strata, "`strata`", sites).codes[kept]
         blocks = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -1,6 +1,6 @@
 """Redundancy analysis."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -116,8 +116,8 @@ class Redundancy(Ordination):
             residual = left.total - sums.sum(axis=1)
             statistics.append(pseudo_f(sums[:, -1:], one, residual, df_left, left.total))
         df = [*[1] * len(names), model.df_residual]
-        sums = [*self.eig[names], self.inertia["inertia"]["Unconstrained"]]
-        table, permuted = anova_table(names, df, sums, np.hstack(statistics))
+        variances = [*self.eig[names], self.inertia["inertia"]["Unconstrained"]]
+        table, permuted = anova_table(names, df, variances, np.hstack(statistics))
         # An axis counts only if all before it do.
         return table.assign(p_value=table["p_value"].cummax()), permuted
 
@@ -240,7 +240,7 @@ def _fit(centred: Floats, model: Model, given: pd.Index, species: pd.Index) -> R
     axes = [f"{stem}{at + 1}" for stem, x in (("RDA", d), ("PC", rest_d)) for at in range(len(x))]
     signs, sites = axis_signs(np.hstack([v, rest_v])), given[terms.kept]
 
-    def labelled(constrained: Floats, rest: Floats, index: pd.Index) -> pd.DataFrame:
+    def labelled(constrained: Any, rest: Floats, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(np.hstack([constrained, rest]) * signs, index, axes)
 
     scores = {"sites": labelled(reduced @ v / d, rest_u, sites)}
@@ -258,7 +258,7 @@ def _fit(centred: Floats, model: Model, given: pd.Index, species: pd.Index) -> R
         scores["reg"] = labelled(np.linalg.lstsq(columns, fitted)[0], none, names)
         if terms.factors:
             scores["cn"] = centroids(scores["sites"], terms.factors)
-    rows = {"Total": (total, np.nan)}
+    rows: dict[str, Any] = {"Total": (total, np.nan)}
     if model.conditions.size:
         rows["Conditional"] = (
             np.square(model.conditions.T @ centred).sum(),

@@ -33,7 +33,7 @@ NA_REMEDY = "Fill those values, or pass `na_rm=True` to leave the sites out."
 
 def read_pairs(d: Dissimilarity | Table, label: str = "`d`") -> Dissimilarity:
     """Dissimilarities that are complete, and not all 0."""
-    shape = getattr(d, "shape", ())
+    shape: tuple[int, ...] = getattr(d, "shape", ())
     if hasattr(d, "tocsc") or (len(shape) == 2 and 1 != shape[1] != shape[0]):
         raise InputError(
             f"{label} must hold dissimilarities, but has shape {shape}. For a table of sites by "

@@ -86,12 +86,12 @@ def _break_ties(distances: Floats, ties: Integers, order: Integers, spare: Integ
             largest = distances[pair] if distances[pair] > largest else largest
         scale = (2**32 - 1) / largest
         for shift in range(0, 32, 8):
-            for byte in range(257):
-                starts[byte] = 0
+            for at in range(257):
+                starts[at] = 0
             for pair in run:
                 starts[(np.int64(distances[pair] * scale) >> shift & 255) + 1] += 1
-            for byte in range(256):
-                starts[byte + 1] += starts[byte]
+            for at in range(256):
+                starts[at + 1] += starts[at]
             for pair in run:
                 byte = np.int64(distances[pair] * scale) >> shift & 255
                 other[np.uintp(starts[byte])] = pair

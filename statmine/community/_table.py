@@ -9,9 +9,10 @@ import pandas as pd
 from statmine._core.columns import Flags, Floats, Integers, Table, as_frame, as_matrix, rows_where
 from statmine._core.errors import InputError, listing
 from statmine._core.memory import check_fits
+from statmine._core.shapes import is_table
 from statmine._core.sparse_frames import is_sparse_numbers, sparse_columns
 from statmine._distances.dissimilarity import Dissimilarity
-from statmine._distances.reading import refuse_distances
+from statmine._distances.likeness import is_square_like
 
 _LARGEST = 1e100
 
@@ -82,6 +83,11 @@ def read_community(x: Table, *, least_sites: int = 2) -> Community:
 
     if isinstance(x, Dissimilarity):
         raise InputError("`x` must be a table of sites by species, not their dissimilarities.")
+    if isinstance(x, list | tuple | np.ndarray | pd.Series) and not is_table(x):
+        raise InputError(
+            "`x` is one vector, which could be a site or a species. Pass a table with a row for "
+            "each site."
+        )
     if hasattr(x, "tocsc"):
         if x.ndim != 2 or x.dtype.kind not in "biuf":
             raise InputError("`x` must be a table of real numbers, sites by species.")
@@ -92,9 +98,13 @@ def read_community(x: Table, *, least_sites: int = 2) -> Community:
         if is_sparse_numbers(frame):
             table = Community(sparse_columns(frame), frame.index, frame.columns, "pandas")
         else:
-            if len(frame) == frame.shape[1]:
-                refuse_distances(x, frame)
             dense = as_matrix(frame, allow_missing=True, allow_infinite=True)
+            if is_square_like(dense):
+                raise InputError(
+                    "`x` looks like a matrix of dissimilarities. If it is one, wrap it in "
+                    "`cluster.Dissimilarity.from_matrix`; if it holds sites by species, pass its "
+                    "columns reversed."
+                )
             table = from_dense(dense.reshape(frame.shape), frame.index, frame.columns)
     if len(table.sites) < least_sites or not len(table.species):
         raise InputError(

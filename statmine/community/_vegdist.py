@@ -86,7 +86,7 @@ def _pairs(table: Community, method: str, pseudocount: float | None) -> Floats:
         return centred_euclidean(pseudo_logs(table, pseudocount).values)
     if method == "gower":
         ranged = within_rows(table.transposed(), "range").transposed().values
-        return manhattan(ranged) / max(np.count_nonzero(np.diff(ranged.indptr)), 1)
+        return manhattan(ranged) / (np.count_nonzero(np.diff(ranged.indptr)) or 1)
     return Points.numeric(_whitened(table), keeps_ties=False).triangle()
 
 

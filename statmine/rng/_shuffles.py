@@ -1,5 +1,7 @@
 """Many calls of ``sample(n)`` in one loop, which takes a fifth of their time for 500 items."""
 
+from typing import Any
+
 import numpy as np
 
 from statmine._core.columns import Integers
@@ -23,8 +25,9 @@ def shuffles(sampler: Sampler, size: int, count: int) -> Integers:
 def _fill(words: Integers, orders: Integers) -> tuple[int, int]:
     """Whole rows while `words` last. Returns the rows made and the words that they used."""
     size, used = orders.shape[1], 0
+    shrink: Any = np.int64(1)  # numba would compile `pick_below` again for a literal
     for row in range(len(orders)):
-        made, taken = pick_below(words[used:], size, np.int64(1), orders[row], np.empty(0))
+        made, taken = pick_below(words[used:], size, shrink, orders[row], np.empty(0))
         if made < size:
             return row, used
         take_from_pool(orders[row], size)

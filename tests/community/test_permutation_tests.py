@@ -166,6 +166,12 @@ def test_betadisper_leaves_out_sites_with_no_group():
     assert "1 site(s) left out" in str(fit.permutest(strata=ENV.Use, **SEEDED))
 
 
+def test_groups_of_equal_sites_are_not_tested_on_rounding_error():
+    d, groups = cm.vegdist(np.repeat([[1, 2], [5, 1]], 5, axis=0)), list("aaaaabbbbb")
+    assert np.isnan(cm.betadisper(d, groups).permutest(**SEEDED).table["p_value"]["Groups"])
+    assert cm.adonis2(d, "~ g", {"g": groups}, **SEEDED).table["statistic"]["Model"] == np.inf
+
+
 def test_a_matrix_of_permutations_is_used_as_it_is():
     orders = RRandom(1).permutations(20, 19)
     given = cm.anosim(BRAY, ENV.Use, permutations=orders)
@@ -225,6 +231,8 @@ def test_variables_that_do_not_align_are_named(test):
         (lambda: cm.adonis2(BRAY, "~ A1", ENV, strata=range(20)), "none can be permuted"),
         (lambda: cm.adonis2(BRAY, "d ~ A1", ENV), "~ a \\+ b"),
         (lambda: cm.adonis2(DUNE, "~ A1", ENV), "vegdist"),
+        (lambda: cm.adonis2(BRAY, "~ A1 + Condition(Use)", ENV), "Put that term first"),
+        (lambda: cm.vegdist([1, 2, 3]), "a site or a species"),
         (lambda: cm.mantel(BRAY, BRAY**2, BRAY), "nothing is left"),
     ],
 )
