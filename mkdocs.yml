@@ -50,6 +50,8 @@ nav:
       - ssa.md
       - abundance.md
       - diversity.md
+      - inext.md
+      - accumulation.md
       - compositions.md
       - aitchison-tree.md
       - descriptive.md

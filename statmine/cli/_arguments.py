@@ -93,8 +93,8 @@ def parser() -> argparse.ArgumentParser:
     ssa.add_argument("--seed", type=int, default=1, help="of the interval; default: 1")
 
     abundance = commands.add_parser("abundance", parents=shared, help="Poisson abundance models")
-    models = ["homog", "geom", "gamma", "lognorm", "yule"]
-    abundance.add_argument("--model", choices=models, help="default: compare all five")
+    models = ["homog", "geom", "gamma", "lognorm", "yule", "logseries"]
+    abundance.add_argument("--model", choices=models, help="default: compare the first five")
     abundance.add_argument("--likelihood", choices=["full", "conditional"], default="full")
     abundance.add_argument("--max-abund", type=int)
     abundance.add_argument("--pool", action="store_true", help="add up a sites × species table")

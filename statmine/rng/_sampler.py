@@ -7,6 +7,7 @@ import pandas as pd
 
 from statmine._core.columns import Column, Floats, Integers, as_floats, as_series, rows_where
 from statmine._core.errors import InputError
+from statmine._core.heap_order import heap_order
 from statmine.rng import _sampling
 from statmine.rng._laws import truncated
 from statmine.rng._twister import BLOCK, Twister
@@ -83,7 +84,7 @@ class Sampler:
                 coins = np.empty(size)
                 cells = self._below(len(shares), size, shrink=0, coins=coins)
             return np.where(coins < heights[cells], cells, aliases[cells])
-        order, uniforms = _sampling.heap_order(shares), self.twister.uniforms(size)
+        order, uniforms = heap_order(shares), self.twister.uniforms(size)
         if replace:
             return order[np.searchsorted(np.cumsum(shares[order])[:-1], uniforms)]
         return order[_sampling.draw_and_remove(shares[order], uniforms)]
