@@ -4,6 +4,7 @@ Sums and scores keep rpart's order of operations, because rounding is what settl
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -57,11 +58,13 @@ class Classes(Criterion):
         return Kernels(_evaluate, _best_cut, _best_levels, search, _score, _error)
 
     def arrays(self, training: Flags, variables: int) -> Arrays:
-        parameters = np.empty((_LOSS + len(self.scale), len(self.scale)))
-        parameters[_ALTERED], parameters[_SCALE] = self.altered, self.scale
-        parameters[_INFORMATION], parameters[_LOSS:] = self.information, self.loss
         scratch = np.empty((4, self.group_width))
-        return Arrays(scratch, self.weights, labels=self.labels, parameters=read_only(parameters))
+        return Arrays(scratch, self.weights, labels=self.labels, parameters=self._parameters)
+
+    @cached_property
+    def _parameters(self) -> Floats:
+        information = np.full(len(self.scale), self.information)
+        return read_only([self.altered, self.scale, information, *self.loss])
 
 
 @by_address

@@ -121,10 +121,10 @@ def _take_rows(presorted: SortedLists, work: Workspace) -> int:
     start = 0
     for which in range(len(presorted.spans)):
         entries = presorted.entries[span_of(presorted.spans, which)]
-        if which < len(presorted.spans) - 1:
-            length = partition(entries, work.sides, work.lists[start:], work.spare)[0]
-        else:
-            training, length = partition(entries, work.sides, work.spare, work.lists[start:])
+        is_held_out, own = which == len(presorted.spans) - 1, work.lists[start:]
+        left, right = (work.spare, own) if is_held_out else (own, work.spare)
+        training, held_out = partition(entries, work.sides, left, right)
+        length = held_out if is_held_out else training
         work.spans[1, which, 0], work.spans[1, which, 1] = start, start + length
         start += length
     return training

@@ -208,10 +208,10 @@ def _search(
         missing = sort_rows(rows, data.ranks[variable], bitmap, lists[count:])
         for i in range(missing):
             lists[count - missing + i] = lists[2 * count - missing + i]
-        for side in range(RIGHT, STAY if 0 < missing < count else LEFT, -1):
-            start = count - missing if side == LEFT else count
+        for missing_first in range(2 if 0 < missing < count else 1):
+            start, side = (count - missing, LEFT) if missing_first else (count, RIGHT)
             ascending = lists[start : start + count]
-            if response.prepare_cuts:
+            if response.prepare_cuts:  # to which this list is variable 0, with 0 levels
                 work.spans[0, 1] = count
                 prepare_cuts(response, work.spans[0, :1], ascending, work.spans)
             gain, below, _ = best_cut(response, ascending, 0, 1, best)

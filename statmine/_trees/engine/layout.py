@@ -1,6 +1,6 @@
 """The records and arrays that the engine's kernels share."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -110,6 +110,20 @@ class Workspace(NamedTuple):
     where: Integers  # the last node that each row has reached
     candidate: Records
     level_counts: Floats  # (level, 6), for surrogates
+    find_surrogates: int  # a kernel's address
+
+    @classmethod
+    def empty(cls, entries: int, variables: int, rows: int, levels: int, address: int) -> Self:
+        return cls(
+            lists=np.empty(entries, np.uint32),
+            spans=np.zeros((2 * DEEPEST + 2, variables + 3, 2), np.int64),
+            spare=np.empty(rows + 1, np.uint32),
+            sides=np.empty(rows, np.uint8),
+            where=np.empty(rows, np.int32),
+            candidate=np.zeros(1, SPLIT),
+            level_counts=np.empty((levels, 6)),
+            find_surrogates=address,
+        )
 
 
 class GrowingTree(NamedTuple):
@@ -120,6 +134,12 @@ class GrowingTree(NamedTuple):
     splits: Records
     level_sides: Sides
     counters: Records
+
+    @classmethod
+    def empty(cls, width: int) -> Self:
+        nodes, counters = np.zeros(64, GROWING_NODE), np.zeros(1, COUNTERS)
+        values = np.zeros((len(nodes), width))
+        return cls(nodes, values, np.zeros(256, SPLIT), np.zeros(1024, np.uint8), counters)
 
 
 @inner

@@ -56,7 +56,8 @@ class Slot:
         """Compile a kernel with this signature, or load it from the cache. None has address 0."""
         if compiled is None:
             return 0
-        compiled.compile(self._signature)
+        if self._signature.args not in compiled.overloads:
+            compiled.compile(self._signature)
         result = compiled.overloads[self._signature.args]
         return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 

@@ -14,9 +14,6 @@ from statmine._core.threads import Outcome, map_threads, thread_count
 from statmine._trees.engine.criterion import Criterion
 from statmine._trees.engine.grow import grow, root_risk
 from statmine._trees.engine.layout import (
-    COUNTERS,
-    DEEPEST,
-    GROWING_NODE,
     RIGHT,
     SPLIT,
     Data,
@@ -27,6 +24,7 @@ from statmine._trees.engine.layout import (
     Workspace,
 )
 from statmine._trees.engine.lists import SortedLists, sort_lists
+from statmine._trees.engine.surrogates import surrogate_search
 
 ALL_ROWS = -1  # the fold of the tree that holds out nothing
 # Below these sizes a fit is over before a thread would pay for itself.
@@ -107,7 +105,9 @@ class _Job:
         threads = min(
             threads, len(self.waiting), max(_COPIES_BUDGET // presorted.entries.nbytes, 2)
         )
-        works = [_new_workspace(presorted, self.data) for _ in range(threads)]
+        sizes = len(presorted.entries), *self.data.x.shape, self.data.levels.max()
+        surrogates = surrogate_search(self.limits)
+        works = [Workspace.empty(*sizes, surrogates) for _ in range(threads)]
         least = self.cp * self._root_risk(presorted)
         alphas = np.append(self.folds.rescaled(np.array([least])), least).tolist()
         grown = {}
@@ -144,7 +144,7 @@ class _Job:
         limits = self.limits._replace(alpha=alpha, maxcompete=competitors, reported=is_full)
         np.subtract(RIGHT, training, out=work.sides, dtype=np.uint8)  # LEFT is one less
         response, factor = self.criterion.for_tree(training, self.data.levels, self.stop)
-        tree, done = _new_tree(self.criterion.width), 0.0
+        tree, done = GrowingTree.empty(self.criterion.width), 0.0
         while not grow(response, factor, self.data, presorted, limits, work, tree):
             tree = _with_room(tree, self.data, limits)
             share = tree.counters["rows_placed"][0] / len(training)
@@ -158,25 +158,6 @@ class _Job:
         if nodes["complexity"][0] <= alpha:
             self.stop[0] = True
         return Grown(nodes, values, alpha, work.where.copy(), tree.splits, tree.level_sides)
-
-
-def _new_workspace(presorted: SortedLists, data: Data) -> Workspace:
-    rows = data.x.shape[1]
-    return Workspace(
-        lists=np.empty_like(presorted.entries),
-        spans=np.zeros((2 * DEEPEST + 2, len(presorted.spans), 2), np.int64),
-        spare=np.empty(rows + 1, np.uint32),
-        sides=np.empty(rows, np.uint8),
-        where=np.empty(rows, np.int32),
-        candidate=np.zeros(1, SPLIT),
-        level_counts=np.empty((data.levels.max(), 6)),
-    )
-
-
-def _new_tree(width: int) -> GrowingTree:
-    nodes, counters = np.zeros(64, GROWING_NODE), np.zeros(1, COUNTERS)
-    values = np.zeros((len(nodes), width))
-    return GrowingTree(nodes, values, np.zeros(256, SPLIT), np.zeros(1024, np.uint8), counters)
 
 
 def _with_room(tree: GrowingTree, data: Data, limits: Limits) -> GrowingTree:

@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+from numba import from_dtype, typeof, types
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import read_only
 from statmine._trees.engine.candidates import rank_candidate, start_candidate
 from statmine._trees.engine.layout import (
+    GROWING_NODE,
     HELD_OUT,
     LEFT,
     RIGHT,
@@ -26,12 +29,31 @@ from statmine._trees.engine.layout import (
     span_of,
     weight_of,
 )
-from statmine._trees.engine.linking import inner
+from statmine._trees.engine.linking import Slot, by_address, inner
 from statmine._trees.engine.route import follow_surrogates, heavier_side, side_of
 
 _LEAST_ADJ = 1e-10
 # By side. Multiplying by these is faster than an unpredictable branch.
 _IS_LEFT, _IS_RIGHT = np.eye(3)[LEFT], np.eye(3)[RIGHT]
+
+
+def _search_slot() -> Slot:
+    """Called directly, the search would be optimised three times, for a tenth of the first wait."""
+    data = Data(np.empty((0, 0)), np.empty(0, np.int64), np.empty(0), read_only([]))
+    limits = Limits(0.0, 0, 0, 0, 0, 0, 0, 0, relative=False, reported=False)
+    tuples = map(typeof, (Workspace.empty(0, 0, 0, 0, 0), data, limits, GrowingTree.empty(0)))
+    return Slot(
+        "find_surrogates", types.int64(*tuples, from_dtype(GROWING_NODE), types.int64[:, ::1])
+    )
+
+
+_SEARCH = _search_slot()
+_call_search = _SEARCH.call
+
+
+def surrogate_search(limits: Limits) -> int:
+    """The address for `Workspace.find_surrogates`."""
+    return _SEARCH.address_of(_find_surrogates if limits.maxsurrogate else None)
 
 
 @inner
@@ -50,7 +72,7 @@ def assign_sides(
             lacking += sides[row] == STAY
     majority = STAY
     if limits.maxsurrogate and (limits.reported or (lacking and limits.usesurrogate)):
-        majority = _find_surrogates(data, limits, work, tree, node, spans)
+        majority = _call_search(work, data, limits, tree, node, spans)
     if not (lacking and limits.usesurrogate):
         return
     first, count = node.first_split + 1 + node.competitors, node.surrogates
@@ -69,9 +91,9 @@ def assign_sides(
             sides[row] = side
 
 
-@inner
+@by_address
 def _find_surrogates(
-    data: Data, limits: Limits, work: Workspace, tree: GrowingTree, node: Any, spans: Integers
+    work: Workspace, data: Data, limits: Limits, tree: GrowingTree, node: Any, spans: Integers
 ) -> int:
     """Record the node's surrogates, and return the primary's heavier side."""
     lists, sides, weights = work.lists, work.sides, data.weights
