@@ -1,11 +1,14 @@
 """ipred's bagging, whose votes statmine has, and randomForest and ranger, whose draws it lacks."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
+from r_compat._map._entry import Code
 from r_compat._map._rules import (
     FIT,
     choice,
@@ -111,12 +114,14 @@ def _forest_formula(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 
 def _complete_rows(name: str, value: Any, call: Call) -> dict[str, Any]:
-    """statmine would keep the rows that R leaves out, so it can follow only if there are none."""
-    if len(call.result["y"]) != len(call.args["data"]):
-        raise NotCovered(
-            "random_forest keeps rows with missing values. Drop them first to omit them."
-        )
-    return written("na.omit", "na.fail", "na.exclude")(name, value, call)
+    """statmine would keep the rows that R leaves out, so they are dropped first."""
+    written("na.omit", "na.fail", "na.exclude")(name, value, call)
+    data, used = call.args.get("data"), len(call.result["y"])
+    if data is None or len(data) == used:
+        return {}
+    if "subset" in call.args or len(data.dropna()) != used:
+        raise NotCovered("random_forest keeps rows with missing values. Drop them to omit them.")
+    return {"data": Code("{}.dropna()", [data])}
 
 
 def _last(values: Any) -> Any:
@@ -143,6 +148,85 @@ def _fraction(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {"sampsize": int(value * call.result["num.samples"])}
 
 
+def _response(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """By position, as R reads it."""
+    x = call.args.get("x")
+    if not isinstance(x, pd.DataFrame) or "y" in x or "subset" in call.args:
+        raise NotCovered("random_forest takes a formula and a table. Write the call that way.")
+    return {name: Code("{}.array", [value]) if isinstance(value, pd.Series) else value}
+
+
+def _of_x_and_y(entry: Entry) -> Entry:
+    python = "tree.random_forest('y ~ .', {x}.assign(y={y}), **)"
+    return replace(entry, python=python, args={**entry.args, "y": _response})
+
+
+_RANDOM_FOREST = Entry(
+    "randomForest::randomForest",
+    "tree.random_forest({formula}, {data})",
+    when=lambda call: call.result["type"] != "unsupervised",
+    args={
+        "formula": _forest_formula,
+        **same("ntree", "mtry", "nodesize", "maxnodes"),
+        "replace": flag(),
+        "sampsize": converted(None, lambda size: np.asarray(size, int).tolist()),
+        "weights": vector(),
+        "subset": rows_of_data,
+        "na.action": _complete_rows,
+        "norm.votes": only(True),
+        **ignored("importance", "localImp", "proximity", "oob.prox", "do.trace"),
+        **ignored("keep.forest", "keep.inbag"),
+    },
+    fields=[
+        Field("ntree"),
+        Field("mtry"),
+        Field(lambda call: len(call.result["y"]), ".n_obs", name="rows"),
+        Field(
+            _out_of_bag_error,
+            ".oob_error",
+            OTHER_DRAWS,
+            name="out-of-bag error",
+            when=lambda call: call.result["ntree"] >= _MANY_TREES,
+        ),
+    ],
+    seed=True,
+    note=_SIZES,
+)
+_RANGER = Entry(
+    "ranger::ranger",
+    "tree.random_forest({formula}, {data})",
+    when=lambda call: call.result["treetype"] in {"Classification", "Regression"},
+    args={
+        "formula": _forest_formula,
+        "num.trees": "ntree",
+        "mtry": lambda name, value, call: {name: int(call.result["mtry"])},  # may be a function
+        "min.node.size": "nodesize",
+        "max.depth": _unlimited_if_0,
+        "replace": flag(),
+        "sample.fraction": _fraction,
+        "case.weights": vector("weights"),
+        "classification": lambda name, value, call: {"method": "class"} if value else {},
+        "splitrule": only("gini", "variance"),
+        "probability": only(False),
+        "oob.error": only(True),
+        **ignored("importance", "num.threads", "verbose", "write.forest", "keep.inbag"),
+        **ignored("seed", "save.memory", "respect.unordered.factors"),
+    },
+    defaults={"mtry": "sqrt"},  # for numbers too
+    fields=[
+        Field("num.trees", ".ntree"),
+        Field("mtry"),
+        Field("num.samples", ".n_obs"),
+        Field(
+            "prediction.error",
+            ".oob_error",
+            OTHER_DRAWS,
+            when=lambda call: call.result["num.trees"] >= _MANY_TREES,
+        ),
+    ],
+    seed=True,
+    note=_SIZES,
+)
 ENTRIES = [
     Entry(
         "ipred::bagging",
@@ -184,72 +268,10 @@ ENTRIES = [
         ],
         seed=True,
     ),
-    Entry(
-        "randomForest::randomForest",
-        "tree.random_forest({formula}, {data})",
-        when=lambda call: call.result["type"] != "unsupervised",
-        args={
-            "formula": _forest_formula,
-            **same("ntree", "mtry", "nodesize", "maxnodes"),
-            "replace": flag(),
-            "sampsize": converted(None, lambda size: np.asarray(size).tolist()),
-            "weights": vector(),
-            "subset": rows_of_data,
-            "na.action": _complete_rows,
-            "norm.votes": only(True),
-            **ignored("importance", "localImp", "proximity", "oob.prox", "do.trace"),
-            **ignored("keep.forest", "keep.inbag"),
-        },
-        fields=[
-            Field("ntree"),
-            Field("mtry"),
-            Field(lambda call: len(call.result["y"]), ".n_obs", name="rows"),
-            Field(
-                _out_of_bag_error,
-                ".oob_error",
-                OTHER_DRAWS,
-                name="out-of-bag error",
-                when=lambda call: call.result["ntree"] >= _MANY_TREES,
-            ),
-        ],
-        seed=True,
-        note=_SIZES,
-    ),
-    Entry(
-        "ranger::ranger",
-        "tree.random_forest({formula}, {data})",
-        when=lambda call: call.result["treetype"] in {"Classification", "Regression"},
-        args={
-            "formula": _forest_formula,
-            "num.trees": "ntree",
-            "mtry": lambda name, value, call: {name: int(call.result["mtry"])},  # may be a function
-            "min.node.size": "nodesize",
-            "max.depth": _unlimited_if_0,
-            "replace": flag(),
-            "sample.fraction": _fraction,
-            "case.weights": vector("weights"),
-            "classification": lambda name, value, call: {"method": "class"} if value else {},
-            "splitrule": only("gini", "variance"),
-            "probability": only(False),
-            "oob.error": only(True),
-            **ignored("importance", "num.threads", "verbose", "write.forest", "keep.inbag"),
-            **ignored("seed", "save.memory", "respect.unordered.factors"),
-        },
-        defaults={"mtry": "sqrt"},  # for numbers too
-        fields=[
-            Field("num.trees", ".ntree"),
-            Field("mtry"),
-            Field("num.samples", ".n_obs"),
-            Field(
-                "prediction.error",
-                ".oob_error",
-                OTHER_DRAWS,
-                when=lambda call: call.result["num.trees"] >= _MANY_TREES,
-            ),
-        ],
-        seed=True,
-        note=_SIZES,
-    ),
+    _RANDOM_FOREST,
+    _of_x_and_y(_RANDOM_FOREST),
+    _RANGER,
+    _of_x_and_y(_RANGER),
     Entry(
         "stats::predict",
         "{object}.predict()",
@@ -291,6 +313,7 @@ ENTRIES = [
             Field(
                 lambda call: np.asarray(call.result)[:, -1],
                 lambda ax: ax.lines[0].get_xdata(),
+                both=np.sort,
                 labels=False,
             )
         ],

@@ -80,8 +80,9 @@ def fit_forest(
         _MOST if maxdepth is None else check_integer(maxdepth, "maxdepth", 1, _MOST),
         0 if maxnodes is None else check_integer(maxnodes, "maxnodes", 2, _MOST),
     )
-    if abs(y).max() > _LARGEST_RESPONSE:
-        raise InputError("The response is too large to sum its squares. Rescale it.")
+    if (size := abs(y).max()) and not 1 / _LARGEST_RESPONSE < size < _LARGEST_RESPONSE:
+        fault = "large" if size > 1 else "small"
+        raise InputError(f"The response is too {fault} to sum its squares. Rescale it.")
     strata = _strata(method, y, weights, sampsize, replace)
     check_fits(_least_bytes(ntree, variables, y, strata), f"{ntree:,} trees", _SMALLER)
     predictors, x = learn_predictors(frame, None, None if method.ranks_levels_in_forest else method)

@@ -50,7 +50,7 @@ def plot_partial(means: pd.DataFrame, label: str, ax: "Axes | None") -> "Axes":
     if is_factor:
         step = -(-len(at) // _MOST_LEVELS_NAMED)
         names = [literal(level) for level in means.index[::step]]
-        ax.set_xticks(at[::step], names, rotation=90 if sum(map(len, names)) > 50 else 0)
+        ax.set_xticks(at[::step], names, rotation=90 if sum(map(len, names)) > 35 else 0)
         ax.set_xlim(-0.5, len(at) - 0.5)
     ax.set(xlabel=name, ylabel=label)
     if means.shape[1] > 1:
