@@ -10,15 +10,16 @@ from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Code, Rule
 from r_compat._map._rules import FIT, IGNORED, choice, converted, flag, ignored, only, unsupported
-from statmine import InputError
-from statmine.factor._cfa._model import variables_of
-from statmine.factor._cfa._syntax import parse
 
 OPTIMISER = Tolerance(rtol=2e-4, atol=2e-4, why="where lavaan's optimiser stops")
 DERIVED = Tolerance(rtol=1e-3, atol=1e-3, why="taken where lavaan's optimiser stops")
 _FIT = "lavaan::lavaan"
 _ESTIMATES = "lavaan::parameterEstimates(result)"
-_MARKERS = 'with(lavaan::parTable(result), paste0(lhs, op, rhs)[op == "=~" & free == 0 & est == 1])'
+_LOADINGS = 'subset(as.data.frame(lavaan::parTable(result)), op == "=~", c(lhs, rhs, free, est))'
+_ITEMS = "lavaan::lavNames(result)"
+_HAS_COVARIATE = (
+    f'with(lavaan::parTable(result), any(op == "~~" & xor(lhs %in% {_ITEMS}, rhs %in% {_ITEMS})))'
+)
 _MEASURES = "unclass(lavaan::fitMeasures(result, c({})))"
 _USUAL = ("chisq", "df", "cfi", "tli", "rmsea", "srmr")
 _FULL_INFORMATION = dict.fromkeys(["ML", "FIML", "DIRECT"], "ml")
@@ -42,18 +43,12 @@ def _model(name: str, value: Any, call: Call) -> dict[str, Any]:
     if not all(isinstance(line, str) for line in np.ravel(value).tolist()):
         raise NotCovered("statmine takes a model as text, and not as a table of parameters.")
     text = "\n".join(np.ravel(value).tolist())
-    try:
-        terms = parse(text)
-    except InputError as error:
-        raise NotCovered(f"{error} In Python, semopy fits structural models.") from None
     # lavaan may scale a factor by another item than its first, so the port says which.
-    markers = {tuple(x.split("=~")) for x in np.ravel(call.answers.get(_MARKERS, [])).tolist()}
-    loadings = [term for term in terms if term.op == "=~"]
-    for factor, item in sorted(markers):
-        own = [term for term in loadings if term.lhs == factor]
-        is_chosen = _given(call, "std_lv") or any(x.fixed is not None for x in own)
-        if not is_chosen and (factor, own[0].rhs) not in markers:
-            text += f"\n{factor} =~ NA*{own[0].rhs} + 1*{item}"
+    loadings = call.answers.get(_LOADINGS)
+    for factor, own in loadings.groupby("lhs") if isinstance(loadings, pd.DataFrame) else ():
+        first, markers = own.iloc[0], own.rhs[(own.free == 0) & (own.est == 1)]
+        if first.free and len(markers) and f"NA*{first.rhs}" not in text.replace(" ", ""):
+            text += f"\n{factor} =~ NA*{first.rhs} + 1*{markers.iloc[0]}"
     return {name: text}
 
 
@@ -89,7 +84,7 @@ def _estimates(r: str, python: str) -> Field:
         r,
         lambda fit: _by_term(fit.parameter_estimates(), python),
         OPTIMISER,
-        ask=f"with({_ESTIMATES}, setNames({r}, paste0(lhs, op, rhs)))",
+        ask=f"with({_ESTIMATES}, setNames({r}, paste0(lhs, op, rhs))[op != '~*~'])",
     )
 
 
@@ -120,6 +115,8 @@ def _shared_measures(measures: pd.Series) -> pd.Series:
 
 
 def _wanted(name: str, value: Any, call: Call) -> dict[str, Any]:
+    if isinstance(value, Mapping) or not isinstance(call.result, pd.Series):
+        raise unsupported(name, call)
     names = [x.lower().replace(".", "_") for x in np.ravel(value).tolist()]
     if names == ["all"]:
         return {}
@@ -142,15 +139,12 @@ def _is_unidentified(call: Call, outcome: Any) -> bool:
 
 def _is_shifted(call: Call, scores: Any) -> bool:
     difference = np.asarray(call.result, float) - np.asarray(scores, float)
-    terms = parse("\n".join(np.ravel(call.root.args["model"])))
-    factors = {term.lhs for term in terms if term.op == "=~"}
-    is_mixed = any(x.op == "~~" and (x.lhs in factors) != (x.rhs in factors) for x in terms)
-    return is_mixed and np.ptp(difference, axis=0).max() < DERIVED.atol
+    is_constant = np.ptp(difference, axis=0).max() < DERIVED.atol
+    return bool(is_constant and call.root.answers.get(_HAS_COVARIATE))
 
 
 def _is_reordered(call: Call, table: Any) -> bool:
-    models = ("\n".join(np.ravel(origin.args["model"])) for origin in call.origins)
-    orders = {tuple(variables_of(parse(model))[0]) for model in models}
+    orders = {tuple(np.ravel(origin.answers[_ITEMS])) for origin in call.origins}
     return len(orders) > 1 and "aic" not in table
 
 
@@ -201,13 +195,19 @@ ENTRIES = [
         args=_spelled(_OPTIONS),
         fields=_OF_A_FIT,
         defaults={"missing": "listwise"},
-        asks=[_MARKERS],
+        asks=[_LOADINGS, _ITEMS, _HAS_COVARIATE],
         corrections=[
             Correction(
                 "lavaan prints estimates for a model that is not identified",
                 _is_unidentified,
                 refusal=True,
-            )
+            ),
+            Correction(
+                "The model is more than a factor model",
+                lambda call, outcome: "not supported" in str(outcome),
+                refusal=True,
+                status="not_covered",
+            ),
         ],
     ),
     Entry(
@@ -221,15 +221,18 @@ ENTRIES = [
     Entry(
         ["lavaan::parameterEstimates", "lavaan::parameterestimates"],
         "{object}.parameter_estimates()",
-        args=_ON_A_FIT | {"standardized": flag(), "level": "level", **_COLUMNS},
+        args={**_ON_A_FIT, "standardized": flag(), "level": "level", **_COLUMNS},
         fields=[_column("est", "estimate"), *_TABLE, _column("std.all", "std_all")],
     ),
     Entry(
         ["lavaan::standardizedSolution", "lavaan::standardizedsolution"],
         "{object}.standardized_solution()",
-        args=_ON_A_FIT
-        | {"type": choice(None, {"std.all": "std_all", "std.lv": "std_lv"}), "level": "level"}
-        | _COLUMNS,
+        args={
+            **_ON_A_FIT,
+            "type": choice(None, {"std.all": "std_all", "std.lv": "std_lv"}),
+            "level": "level",
+            **_COLUMNS,
+        },
         fields=[_column("est.std", "estimate"), *_TABLE],
     ),
     Entry(

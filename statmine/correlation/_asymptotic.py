@@ -47,6 +47,7 @@ class AsymptoticCovariance(Result):
         """The covariance of the estimates themselves; n times it is Muthén's Γ."""
         from scipy.linalg.blas import dsyrk
 
+        check_flags(margins=margins)
         size = len(self._influences.pairs)
         size += sum(len(margin.estimates) for margin in self._influences.margins) * bool(margins)
         remedy = "Use fewer variables."

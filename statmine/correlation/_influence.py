@@ -65,11 +65,11 @@ class Influences:
         if isinstance(self.margins[i], OrdinalMargin):
             i, j = j, i
         x, y, rho = self.margins[i], self.margins[j], float(self._rho[i, j])
-        if not (self._normal or np.array_equal(x.present, y.present)):
-            x, y = (margin_of(self._samples[k], rows=x.present & y.present) for k in (i, j))
         if isinstance(y, NumericMargin):
             method = numeric.normal_pearson if self._normal else numeric.pearson
             return method(x, y, rho, self.weights)
+        if not (self._normal or np.array_equal(x.present, y.present)):
+            x, y = (margin_of(self._samples[k], rows=x.present & y.present) for k in (i, j))
         if self._polyserial == "closed-form":
             return numeric.closed_form_polyserial(x, y, rho)
         return numeric.two_step_polyserial(x, y, rho, self.weights, self._normal)

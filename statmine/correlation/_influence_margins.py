@@ -40,7 +40,7 @@ class OrdinalMargin:
         values = np.where(absent, np.intp(sample.size), sample.values)
         totals = np.bincount(values, sample.weights)
         used = np.flatnonzero(totals[: sample.size] > 0)
-        self.totals, self.size = totals[used], len(used)
+        self.totals, self.size = totals[used].astype(float), len(used)
         ranks = np.full(sample.size + 1, self.size, np.int16)
         ranks[used] = range(self.size)
         self.codes: Integers = read_only(ranks.take(values), np.int16)
@@ -69,11 +69,10 @@ class NumericMargin:
         spread = np.sqrt(weights @ centred**2 / total)
         self.scores = centred / spread
         self.estimates = np.array([mean * unit, (spread * unit) ** 2])
-        information = np.diag([total, total / 2])
-        if normal:  # lavaan estimates the information by the products of the gradients
+        self._inverse = np.diag([1, 2]) / total
+        if normal and 0 < spread < np.inf:  # lavaan's information is the gradients' products
             gradients = self.gradients(slice(None))
-            information = (gradients * weights) @ gradients.T
-        self._inverse = np.linalg.pinv(information) if np.isfinite(spread) and spread else np.eye(2)
+            self._inverse = np.linalg.pinv((gradients * weights) @ gradients.T)
 
     def gradients(self, rows: slice) -> Floats:
         """Of the normal log-likelihood, in the standardised mean and the relative variance."""

@@ -1,6 +1,6 @@
 """Each row's influence on Pearson and polyserial correlations.
 
-Each function takes the margins that the estimate used, and gives the influence of a span of rows.
+Each function takes two margins, and gives the influence of a span of rows.
 """
 
 from collections.abc import Callable
@@ -17,24 +17,32 @@ _ALL = slice(None)
 
 
 def pearson(x: NumericMargin, y: NumericMargin, rho: float, weights: Floats) -> Influence:
-    """The delta method, which holds for any distribution. The margins are those of the pair."""
-    both = x.present & y.present
-    total = weights @ both
+    """The delta method, which holds for any distribution.
+
+    The margins are whole columns', so that no pair keeps a copy of its rows.
+    """
+    shared = weights * (x.present & y.present)
+    total = shared.sum()
+    means = [shared @ margin.scores / total for margin in (x, y)]
+    spreads = [
+        np.sqrt(shared @ (m.scores - mean) ** 2 / total)
+        for m, mean in zip((x, y), means, strict=True)
+    ]
 
     def influence(rows: slice) -> Floats:
-        a, b = x.scores[rows], y.scores[rows]
-        return (a * b - rho / 2 * (a * a + b * b)) / total
+        a, b = (x.scores[rows] - means[0]) / spreads[0], (y.scores[rows] - means[1]) / spreads[1]
+        return (x.present[rows] & y.present[rows]) * (a * b - rho / 2 * (a * a + b * b)) / total
 
     return influence
 
 
 def normal_pearson(x: NumericMargin, y: NumericMargin, rho: float, weights: Floats) -> Influence:
     """lavaan's, from the bivariate normal likelihood given each column's mean and variance."""
-    both, residual = x.present & y.present, 1 - rho * rho
+    residual = 1 - rho * rho
 
     def gradient(rows: slice) -> Floats:
-        a, b = x.scores[rows], y.scores[rows]
-        return both[rows] * (rho + (a - rho * b) * (b - rho * a) / residual) / residual
+        a, b, both = x.scores[rows], y.scores[rows], x.present[rows] & y.present[rows]
+        return both * (rho + (a - rho * b) * (b - rho * a) / residual) / residual
 
     own = gradient(_ALL)
     pull, information = weights * own, weights @ own**2

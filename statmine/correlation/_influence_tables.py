@@ -34,7 +34,7 @@ def influence_tables(
     by_shape = defaultdict(list)
     for position, (x, y) in enumerate(pairs):
         by_shape[x.size, y.size].append(position)
-    tables = {}
+    tables: dict[int, Floats] = {}
     for (n_rows, n_columns), positions in by_shape.items():
         for span in spans(len(positions), _CELLS_PER_BATCH // (n_rows * n_columns)):
             batch = positions[slice(*span)]

@@ -91,7 +91,7 @@ def path_diagram(
     ax = axes_or_new(ax, size, (0, 0, 0, 0))
     ax.set(xlim=(left, right), ylim=(height + _MARGIN, -_MARGIN))
     ax.set_axis_off()
-    font = _FONT * min(1.0, *(ax.bbox.size / ax.figure.dpi / size))
+    font = _FONT * min(1.0, *(np.array(ax.bbox.size) / ax.figure.dpi / size))
     paths.draw(ax, font)
     _draw_nodes(ax, dict(zip(rows, texts, strict=True)), box, ovals, oval, font)
     return ax

@@ -16,5 +16,5 @@ fitMeasures(fit, c("cfi.robust", "rmsea.scaled")); standardizedSolution(fit)""",
 
 
 def test_a_regression_is_not_covered(ported):
-    (row,) = ported(START + 'sem("C1 ~ C2", d)', "not_covered")
-    assert "Regressions" in row.note
+    (row,) = ported(START + 'sem(c(m, "C1 ~ C2"), d)', "not_covered")
+    assert "more than a factor model" in row.note

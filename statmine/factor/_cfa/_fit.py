@@ -10,7 +10,6 @@ from statmine._core.errors import InputError, warn
 from statmine._core.memory import check_fits
 from statmine._core.options import check_flags
 from statmine._core.result import Convergence
-from statmine._core.shapes import as_variables
 from statmine.factor._cfa import _input
 from statmine.factor._cfa._discrepancy import Point
 from statmine.factor._cfa._model import Model, independence, variables_of, with_defaults
@@ -70,7 +69,7 @@ def cfa(
     [0.7, 0.68, 0.86, 0.66, 0.59]
     """
     check_flags(std_lv=std_lv, orthogonal=orthogonal)
-    terms, frame = parse(model), as_variables(data)
+    terms, frame = parse(model), _input.with_text_names(data)
     items, factors = variables_of(terms)
     table = _input.item_columns(frame, items, factors)
     ordinal = _input.ordinal_items(table, ordered, frame.columns)
@@ -101,7 +100,7 @@ def cfa(
         check_identified(specified, sample.data)
         point, convergence = fit_model(specified, sample.data)
         covariance, test = sample.data.covariance(point), sample.data.test(point)
-    notes = _problems(point, convergence, np.isnan(covariance).any())
+    notes = _problems(point, convergence, bool(np.isnan(covariance).any()))
     if convergence.converged and test.df and np.isnan(test.scaling) and not notes:
         notes.append("The robust test is undefined: its scaling factor is not positive.")
     notes += _gap_notes(sample, every_value, is_rescued)

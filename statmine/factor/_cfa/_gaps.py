@@ -193,4 +193,4 @@ class WithGaps(Likelihood):
         trace = (normal * gamma).sum() - absorbed(
             jacobian, normal @ jacobian, response, gamma @ response
         )
-        return ChiSquare(statistic, at.df, trace / at.df if at.df else np.nan)
+        return ChiSquare(float(statistic), at.df, trace / at.df if at.df else np.nan)

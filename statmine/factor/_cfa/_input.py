@@ -9,6 +9,7 @@ import pandas as pd
 
 from statmine._core.columns import (
     Floats,
+    Table,
     as_matrix,
     as_weights,
     column_label,
@@ -17,7 +18,8 @@ from statmine._core.columns import (
     select_columns,
 )
 from statmine._core.errors import InputError, listing
-from statmine._core.options import check_choice, check_flags, check_integer, check_names
+from statmine._core.options import as_list, check_choice, check_flags, check_integer, check_names
+from statmine._core.shapes import as_variables
 from statmine.correlation import asymptotic_covariance
 from statmine.factor._cfa._discrepancy import Discrepancy, unit_diagonal
 from statmine.factor._cfa._gaps import WithGaps
@@ -43,6 +45,14 @@ class Sample:
     is_weighted: bool = False
 
 
+def with_text_names(data: Table, label: str = "`data`") -> pd.DataFrame:
+    """A model is text, so it names column 0 as "`0`"."""
+    frame = as_variables(data, label)
+    if all(isinstance(name, str) for name in frame.columns):
+        return frame
+    return as_variables(frame.set_axis(list(map(str, frame.columns)), axis="columns"), label)
+
+
 def item_columns(frame: pd.DataFrame, items: Sequence[str], factors: Sequence[str]) -> pd.DataFrame:
     if taken := [name for name in factors if name in frame.columns]:
         raise InputError(f"{listing(taken)} is both a factor and a column of `data`. Rename one.")
@@ -55,7 +65,7 @@ def ordinal_items(table: pd.DataFrame, ordered: Any, columns: pd.Index) -> list[
     if isinstance(ordered, int | np.integer | np.bool_):
         check_flags(ordered=ordered)
         ordered = table.columns if ordered else []
-    named = check_names([] if ordered is None else ordered, "ordered", columns)
+    named = check_names([] if ordered is None else map(str, as_list(ordered)), "ordered", columns)
     ordinal = [str(x) for x, column in table.items() if x in named or kind_of(column) == "ordered"]
     for name, column in table.items():
         if name not in ordinal and kind_of(column) in {"factor", "text"}:
@@ -133,7 +143,7 @@ def from_rows(
     if used.sum() < 3:
         remedy = f' Try missing="{"pairwise" if ordinal else "ml"}".' * (missing == "listwise")
         raise InputError(f"Only {used.sum()} of {len(table):,} rows can be used.{remedy}")
-    rows = table if used.all() else table[used]
+    rows = table[used].copy()  # the result keeps them, for scores
     shares = np.ones(len(rows)) if weights is None else weights[used] / weights[used].max()
     shares = shares / shares.mean()
     if missing != "listwise":
@@ -208,7 +218,7 @@ def _check_positive_definite(matrix: Floats, items: Sequence[str], n_obs: int) -
         raise InputError(f"{n_obs:,} rows are too few for {len(matrix):,} items. Use fewer items.")
     values, vectors = np.linalg.eigh(unit_diagonal(matrix)[0])
     if values[0] < 1e-10:
-        involved = [items[k] for k in np.flatnonzero(np.abs(vectors[:, 0]) > 0.01)]
+        involved = [items[k] for k in np.flatnonzero(np.abs(vectors[:, 0]) > 0.01).tolist()]
         raise InputError(
             f"The covariance matrix is not positive definite, because of {listing(involved)}. "
             "Leave out an item that the others determine."

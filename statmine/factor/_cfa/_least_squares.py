@@ -66,7 +66,7 @@ class LeastSquares(Discrepancy):
     def at(self, sigma: Floats, means: Floats) -> Slopes:
         residuals, slope = (sigma - self.observed)[self.rows, self.columns], np.zeros(sigma.shape)
         slope[self.rows, self.columns] = pull = self.weights * residuals
-        return Slopes(pull @ residuals / 2, (slope + slope.T) / 2, means)
+        return Slopes(float(pull @ residuals) / 2, (slope + slope.T) / 2, means)
 
     def weighted(self, at: Point, u: Floats, v: Floats, kind: Information) -> Floats:
         return self.weights[:, None] * self.products(u, v)

@@ -91,7 +91,7 @@ class Model:
         self.fixed = _fixed_values(terms)
         self.is_free = np.isnan(self.fixed)
         numbers: dict[str | int, int] = {}
-        keys = [terms[k].label or k for k in np.flatnonzero(self.is_free)]
+        keys = [terms[k].label or k for k in np.flatnonzero(self.is_free).tolist()]
         self.free = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
         self.n_free = len(numbers)
         self.indicators = {

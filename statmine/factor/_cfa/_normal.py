@@ -128,4 +128,4 @@ class Complete(Likelihood):
 
     @cached_property
     def _own_precision(self) -> Floats:
-        return np.linalg.inv(self.observed)
+        return np.asarray(np.linalg.inv(self.observed), float)

@@ -19,16 +19,15 @@ from statmine._core.options import (
     check_number,
 )
 from statmine._core.result import Convergence, Result, frozen
-from statmine._core.shapes import as_variables
 from statmine.factor._cfa import _tables
 from statmine.factor._cfa._discrepancy import ChiSquare, Point, unit_diagonal
-from statmine.factor._cfa._input import Sample
+from statmine.factor._cfa._input import Sample, with_text_names
 from statmine.factor._cfa._measures import fit_measures
 from statmine.factor._cfa._model import Model
 from statmine.factor._cfa._reliability import reliability
 from statmine.factor._cfa._scores import factor_scores
 from statmine.factor._cfa._search import fit_model
-from statmine.factor._cfa._text import fit_table, summary_text
+from statmine.factor._cfa._text import fit_table, sections, summary_text
 from statmine.factor._path_diagram import path_diagram
 
 if TYPE_CHECKING:
@@ -185,7 +184,7 @@ class Cfa(Result):
         table = sample.rows
         if newdata is not None:
             table = select_columns(
-                as_variables(newdata, "`newdata`"), point.model.items, "`newdata`"
+                with_text_names(newdata, "`newdata`"), point.model.items, "`newdata`"
             )
         center = point.means if len(point.means) else sample.center
         with serial_blas():
@@ -273,11 +272,11 @@ class Cfa(Result):
         table = self.to_frame()
         parts: list[str | pd.DataFrame] = [self._title()]
         parts += [fit_table(self._measures)] if self.convergence.converged else []
-        for op in ("=~", "~~"):
-            part = table[table.op == op].drop(columns=["conf_low", "conf_high", "std_lv"]).round(3)
-            if op == "=~" and self._wording:
+        for title, rows in sections(table).items():
+            part = rows.drop(columns=["conf_low", "conf_high", "std_lv"]).round(3)
+            if (rows.op == "=~").all() and self._wording:
                 part = part.assign(wording=part.rhs.map(self._wording).fillna(""))
-            parts.append(part if (part.label != "").any() else part.drop(columns="label"))
+            parts += [f"{title}:", part if (part.label != "").any() else part.drop(columns="label")]
         return parts
 
     def _text(self) -> str:

@@ -50,22 +50,23 @@ def _number(value: float, decimals: int = 3) -> str:
     return "" if np.isnan(value) else f"{value:.{decimals}f}"
 
 
-def summary_text(
-    measures: pd.Series | None, estimates: pd.DataFrame, wording: Mapping[str, str]
-) -> list[str]:
+def sections(estimates: pd.DataFrame) -> dict[str, pd.DataFrame]:
     op, is_own = estimates.op, estimates.lhs == estimates.rhs
-    sections = {
+    chosen = {
         "Latent Variables": op == "=~",
         "Covariances": (op == "~~") & ~is_own,
-        "Intercepts": (op == "~1") & (estimates.std_error != 0),
+        "Intercepts": (op == "~1") & (estimates.estimate != 0),
         "Thresholds": op == "|",
         "Variances": (op == "~~") & is_own,
     }
-    blocks = [] if measures is None else [frame_text(fit_table(measures))]
-    for title, rows in sections.items():
-        if rows.any():
-            blocks.append(f"{title}:\n{_section(estimates[rows], wording)}")
-    return blocks
+    return {title: estimates[rows] for title, rows in chosen.items() if rows.any()}
+
+
+def summary_text(
+    measures: pd.Series | None, estimates: pd.DataFrame, wording: Mapping[str, str]
+) -> list[str]:
+    blocks = [f"{title}:\n{_section(rows, wording)}" for title, rows in sections(estimates).items()]
+    return blocks if measures is None else [frame_text(fit_table(measures)), *blocks]
 
 
 def _section(table: pd.DataFrame, wording: Mapping[str, str]) -> str:
