@@ -5,7 +5,7 @@ def test_bagging_and_its_predictions_agree(ported):
     fit, *_ = ported(
         """
         set.seed(1)
-        d <- rpart::kyphosis[21:44, c("Kyphosis", "Start")]
+        d <- rpart::kyphosis[21:44, c("Kyphosis", "Age", "Start")]
         fit <- ipred::bagging(Kyphosis ~ ., d, nbagg = 10, ns = 6, coob = TRUE)
         predict(fit, d)
         ipred::bagging(mpg ~ wt, mtcars, nbagg = 2, control = rpart::rpart.control(minsplit = 9))
