@@ -43,8 +43,9 @@ class BaggedTree:
         structure = self.fit.structure
         primaries = structure.splits[structure.roles == PRIMARY]
         units = structure.nodes["risk"][structure.inner] if self.fit.method.relative else 1.0
-        variables = len(self.fit.predictors)
-        return np.bincount(primaries["variable"], primaries["improve"] * units, variables) * 1.0
+        gains = np.zeros(len(self.fit.predictors))
+        np.add.at(gains, primaries["variable"], primaries["improve"] * units)
+        return gains
 
     def __len__(self) -> int:
         return 1

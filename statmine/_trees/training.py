@@ -139,7 +139,7 @@ def fit_encoded(
 def engine_data(predictors: tuple[Predictor, ...], x: Floats, weights: Floats) -> Data:
     levels = np.array([predictor.searched_levels for predictor in predictors], np.int64)
     costs = np.array([predictor.cost for predictor in predictors], float)
-    return Data(np.require(x, float, "CW"), levels, costs, read_only(weights))
+    return Data(np.require(x, float, ["C", "W"]), levels, costs, read_only(weights))
 
 
 def learn_predictors(

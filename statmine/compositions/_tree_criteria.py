@@ -27,6 +27,7 @@ from statmine._trees.engine.layout import (
     ZERO,
     Entries,
     Sides,
+    as_int,
     is_new_value,
     level_of,
     row_of,
@@ -184,7 +185,7 @@ def _distances(response: Response, rows: Entries, value: Floats) -> tuple[float,
 @by_address
 def _mean_distance(response: Response, row: int, value: Floats) -> float:
     y, scratch = response.y, response.scratch
-    points, count = scratch[: len(y) + 1], np.int64(scratch[_NODE, 0])
+    points, count = scratch[: len(y) + 1], as_int(scratch[_NODE, 0])
     for k in range(len(y)):
         points[k, count] = y[k, row]
     points[-1, count] = 1 / scratch[_NODE, 1]
@@ -314,7 +315,7 @@ def _rank(rows: Entries, places: Floats, ranks: Floats) -> int:
     for place in range(ranks.shape[1]):
         ranks[0, place] = ranks[1, place] = np.nan
     for i in range(len(rows)):
-        place = np.int64(places[row_of(rows[i])])
+        place = as_int(places[row_of(rows[i])])
         ranks[0, place], ranks[1, place] = i, -i
     return 1 if len(rows) == ranks.shape[1] else 2
 
@@ -326,14 +327,14 @@ def _score_cuts(
     """The risk of all rows, less that of the high side and then that of the low side."""
     weight = pair_weight = pair_sum = risk = 0.0
     for i in range(len(rows) - 1, -1, -1):
-        gains[i], place = -risk, np.int64(places[row_of(rows[i])])
+        gains[i], place = -risk, as_int(places[row_of(rows[i])])
         pair_sum += below[1, place] if len(below) > 1 else everything[place] - below[0, place]
         pair_weight += weight * weights[place]
         weight += weights[place]
         risk = _risk(weight, pair_sum, pair_weight)
     weight = pair_weight = pair_sum = 0.0
     for i in range(len(rows)):
-        place = np.int64(places[row_of(rows[i])])
+        place = as_int(places[row_of(rows[i])])
         pair_sum += below[0, place]
         pair_weight += weight * weights[place]
         weight += weights[place]

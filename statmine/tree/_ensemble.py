@@ -312,7 +312,7 @@ class TreeEnsemble(Result):
     def _lazily(self, newdata: Any, **options: Any) -> Any:
         # Workers need no training predictors, which can be larger than the trees.
         fit = replace(self._fit, sample=replace(self._fit.sample, x=None))
-        light = partial(replace(self, _fit=fit).predict, **options)
+        light: Any = partial(replace(self, _fit=fit).predict, **options)
         return newdata.map_partitions(light, meta=light(newdata._meta))
 
     def _read(self, data: Table) -> tuple[Floats, pd.Index]:

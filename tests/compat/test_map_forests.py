@@ -5,14 +5,14 @@ def test_bagging_and_its_predictions_agree(ported):
     fit, *_ = ported(
         """
         set.seed(1)
-        d <- rpart::kyphosis[21:44, c("Kyphosis", "Age", "Start")]
-        fit <- ipred::bagging(Kyphosis ~ ., d, nbagg = 10, ns = 6, coob = TRUE)
+        d <- rpart::kyphosis[c("Kyphosis", "Age", "Start")]
+        fit <- ipred::bagging(Kyphosis ~ ., d, nbagg = 10, ns = 20, coob = TRUE)
         predict(fit, d)
         ipred::bagging(mpg ~ wt, mtcars, nbagg = 2, control = rpart::rpart.control(minsplit = 9))
         """,
         "agrees",
     )
-    assert fit.python.endswith("nbagg=10, ns=6, seed=1)")
+    assert fit.python.endswith("nbagg=10, ns=20, seed=1)")
 
 
 def test_forests_take_x_and_y_and_drop_what_r_omits(ported):

@@ -20,13 +20,16 @@ from statmine._trees.engine.criterion import (
 )
 from statmine._trees.engine.grove import LEAF
 from statmine._trees.engine.layout import (
+    FALSE,
     LEFT,
     NOISE,
     RIGHT,
     STAY,
+    ZERO,
     Entries,
     Records,
     Sides,
+    as_int,
     cut_between,
     entry_of,
     level_of,
@@ -107,7 +110,7 @@ def grow_grove(
             count = _take_sample(grove.draws[counters.trees], work.rows, work.weights)
             counters.trees += 1
             counters.first_waiting = counters.end_waiting = 0
-            _add_node(waiting, counters, np.int64(0), count, np.int64(0))
+            _add_node(waiting, counters, ZERO, count, ZERO)
         # Depth first keeps the rows in the cache, but a limit on leaves needs level by level.
         if limits.maxnodes:
             taken = waiting[counters.first_waiting]
@@ -115,12 +118,11 @@ def grow_grove(
         else:
             counters.end_waiting -= 1
             taken = waiting[counters.end_waiting]
-        start, stop, depth = np.int64(taken.start), np.int64(taken.stop), np.int64(taken.depth)
+        start, stop, depth = as_int(taken.start), as_int(taken.stop), as_int(taken.depth)
         node, rows = grove.nodes[taken.node], work.rows[start:stop]
         weight, risk = evaluate(response, rows, grove.values[counters.leaves])
         leaves = (counters.nodes - grove.roots[counters.trees - 1] + 1) >> 1
-        node.variable, gain, on_left = LEAF, 0.0, np.int64(0)
-        level_sides = grove.level_sides[counters.level_sides :]
+        gain, level_sides = 0.0, grove.level_sides[counters.level_sides :]
         may_split = (
             weight > limits.nodesize and depth < limits.maxdepth and leaves != limits.maxnodes
         )
@@ -145,7 +147,7 @@ def grow_grove(
         else:
             node.variable, node.left = LEAF, counters.leaves
             counters.leaves += 1
-            counters.rows_placed += np.int64(weight)
+            counters.rows_placed += as_int(weight)
     return True
 
 
@@ -153,7 +155,7 @@ def grow_grove(
 def _take_sample(draws: Integers, rows: Entries, weights: Floats) -> int:
     count = 0
     for row in range(len(draws)):
-        rows[count], weights[row] = entry_of(row, np.bool_(False)), draws[row]
+        rows[count], weights[row] = entry_of(row, FALSE), draws[row]
         count += draws[row] > 0
     return count
 
@@ -170,7 +172,7 @@ def _add_node(waiting: Records, counters: Any, start: int, stop: int, depth: int
 def _draw_variables(variables: Integers, count: int, counters: Any) -> None:
     for place in range(count):
         counters.random = counters.random * _MULTIPLIER + _INCREMENT
-        other = place + (np.int64(counters.random >> 32) * (len(variables) - place) >> 32)
+        other = place + (as_int(counters.random >> 32) * (len(variables) - place) >> 32)
         variables[place], variables[other] = variables[other], variables[place]
 
 
@@ -235,9 +237,9 @@ def _assign_sides(
     for i in range(len(rows)):
         row = row_of(rows[i])
         if len(level_sides):
-            side = np.int64(level_sides[level_of(x, row)])
+            side = as_int(level_sides[level_of(x, row)])
         else:
-            side = np.int64(missing) if np.isnan(x[row]) else LEFT + (x[row] >= cut)
+            side = as_int(missing) if np.isnan(x[row]) else LEFT + (x[row] >= cut)
         sides[row] = side
         balance += weights[row] * (2 * side - LEFT - RIGHT)
     heavier = RIGHT if balance > 0 else LEFT

@@ -13,8 +13,12 @@ Records: TypeAlias = NDArray[Any]
 Entries: TypeAlias = NDArray[np.uint32]
 Sides: TypeAlias = NDArray[np.uint8]
 
-# numba would compile a kernel once more for each plain int that it is passed.
+# numba would compile a kernel once more for each plain constant that it is passed.
 ZERO: Any = np.int64(0)
+TRUE: Any = np.True_
+FALSE: Any = np.False_
+# In a kernel, `int` with nothing to compile.
+as_int: Any = np.int64
 # Where a row goes. `goes_left` and `goes_right` rely on these being separate bits.
 STAY, LEFT, RIGHT = 0, 1, 2
 # Each predictor has a list of the rows that have it and weigh something, in ascending order

@@ -10,7 +10,7 @@ import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
 from statmine._trees.engine.criterion import HIGH, LOW, TOTAL, Levels, Response, Scoring, pair_score
-from statmine._trees.engine.layout import LEFT, RIGHT, ZERO, Sides
+from statmine._trees.engine.layout import FALSE, LEFT, RIGHT, ZERO, Sides
 from statmine._trees.engine.linking import allocating_by_address, by_address, inner
 
 # Up to here, trying every subset is quick, and settles ties by the same rounding as rpart.
@@ -98,7 +98,7 @@ def try_subsets(
     low, high = levels.sums[LOW], levels.sums[HIGH]
     base = best = pair_score(response.scoring, low, high)[0]
     subset = chosen = ZERO
-    goes_left = np.bool_(False)
+    goes_left = FALSE
     for step in range(1, 1 << movable):
         bit = 0
         while not step >> bit & 1:

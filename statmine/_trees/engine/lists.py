@@ -8,6 +8,7 @@ from statmine._core.columns import Floats, Integers
 from statmine._core.threads import map_threads, spans
 from statmine._trees.engine.layout import (
     TRAINING,
+    TRUE,
     WEIGHTLESS,
     Data,
     Entries,
@@ -89,7 +90,7 @@ def _write_list(keys: Integers, x: Floats, row_mask: int, by_value: bool, entrie
     moves_left = len(keys)
     for i in range(len(keys)):
         key, row = keys[i], keys[i] & row_mask
-        entries[i] = entry_of(row, np.bool_(True))
+        entries[i] = entry_of(row, TRUE)
         if not by_value or i == 0 or key ^ keys[i - 1] | row_mask != row_mask:
             continue
         place = i

@@ -12,7 +12,7 @@ import numpy as np
 from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import count_ones
 from statmine._core.threads import map_threads, spans
-from statmine._trees.engine.layout import Entries, Records, entry_of, row_of
+from statmine._trees.engine.layout import Entries, Records, as_int, entry_of, row_of
 from statmine._trees.engine.linking import inner
 
 # A row's place in the sorted column, and a rank that equal values share.
@@ -72,7 +72,7 @@ def sort_rows(rows: Entries, ranks: Records, bitmap: Bitmap, ascending: Entries)
             while bits:
                 found = placed[np.uint32(64 * word + _lowest_bit(bits))]
                 bits &= bits - _ONE
-                ascending[count] = entry_of(np.int64(found.row), found.rank != previous)
+                ascending[count] = entry_of(as_int(found.row), found.rank != previous)
                 count, previous = count + _ONE, found.rank
                 missing += found.rank == _MISSING_RANK
     return missing
@@ -80,4 +80,4 @@ def sort_rows(rows: Entries, ranks: Records, bitmap: Bitmap, ascending: Entries)
 
 @inner
 def _lowest_bit(word: Any) -> Any:
-    return np.int64(count_ones(~word & (word - _ONE)))
+    return as_int(count_ones(~word & (word - _ONE)))

@@ -105,9 +105,9 @@ class _Job:
         threads = min(
             threads, len(self.waiting), max(_COPIES_BUDGET // presorted.entries.nbytes, 2)
         )
-        sizes = len(presorted.entries), *self.data.x.shape, self.data.levels.max()
-        surrogates = surrogate_search(self.limits)
-        works = [Workspace.empty(*sizes, surrogates) for _ in range(threads)]
+        variables, rows = self.data.x.shape
+        sizes = len(presorted.entries), variables, rows, self.data.levels.max()
+        works = [Workspace.empty(*sizes, surrogate_search(self.limits)) for _ in range(threads)]
         least = self.cp * self._root_risk(presorted)
         alphas = np.append(self.folds.rescaled(np.array([least])), least).tolist()
         grown = {}
