@@ -20,7 +20,8 @@ FM = choice(None, _FM)
 FM_OR_PC = choice(None, [*_FM, "pc"])
 _ORTHOGONAL = "none varimax Varimax quartimax equamax varimin geominT bentlerT bifactor"
 _OBLIQUE = "promax Promax cluster oblimin quartimin geominQ bentlerQ simplimax biquartimin"
-ROTATE = choice(None, f"{_ORTHOGONAL} {_OBLIQUE}".split())
+OBLIQUE = _OBLIQUE.split()
+ROTATE = choice(None, [*_ORTHOGONAL.split(), *OBLIQUE])
 
 
 def data_of(call: Call) -> Any:

@@ -1,5 +1,6 @@
 """psych's factors and components, and factanal."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -133,8 +134,10 @@ def _ignores_covar(call: Call, fit: Any) -> bool:
     return _is_covar(call) and bool(np.isclose(np.sum(call.result["values"]), len(fit.loadings)))
 
 
-def _halves_the_squares(call: Call, fit: Any) -> bool:
-    return psych.is_matrix(call) and abs(call.result["rms"] * np.sqrt(2) - fit.rms) < OPTIMISER.atol
+def _scores_all_rows(call: Call, fit: Any) -> bool:
+    data = pd.DataFrame(psych.data_of(call)).astype(float)
+    scores = np.asarray((data - data.mean()) / data.std()) @ np.asarray(call.result["weights"])
+    return psych.drops_rows(call) and np.allclose(scores, call.result["scores"], equal_nan=True)
 
 
 def _index(r: str, python: str, tolerance: Tolerance = STATISTIC, *, counts: bool = True) -> Field:
@@ -188,7 +191,6 @@ _PSYCH = [
 ]
 _TEST = [Field("dof", ".df"), _index("STATISTIC", ".chisq")]
 _INDICES = [
-    _index("rms", ".rms", OPTIMISER, counts=False),
     _index("PVAL", ".normal_p_value"),
     _index("TLI", ".tli"),
     _index("RMSEA$RMSEA", ".rmsea", OPTIMISER),
@@ -196,8 +198,12 @@ _INDICES = [
     _index("RMSEA$upper", ".rmsea_interval()[1]", OPTIMISER),
     _index("BIC", ".bic", Tolerance(rtol=1e-3, atol=0.5, why="a χ² less df log n")),
     _index("fit", ".fit_measures()['fit']", OPTIMISER, counts=False),
+]
+_OF_ROWS = [
+    _index("rms", ".rms", OPTIMISER, counts=False),
     _index("fit.off", ".fit_measures()['fit_off']", OPTIMISER, counts=False),
 ]
+_HALVED = "Here psych's RMSR counts half of the squared residuals, so it is not compared."
 _ROTATION = ["loadings", "names", "Phi", "scores", "complexity"]
 _OPTIMA = [
     psych.BETTER_OPTIMUM,
@@ -209,6 +215,11 @@ _OPTIMA = [
     ),
 ]
 _OF_PSYCH = [
+    Correction(
+        "psych's scores are standardised on all rows, though it factored the complete ones",
+        _scores_all_rows,
+        ["scores"],
+    ),
     *_OPTIMA,
     *psych.OF_CORRELATIONS,
     Correction(
@@ -227,45 +238,44 @@ _SHARED: dict[str, Any] = {
     **ignored("residuals", "warnings", "impute"),  # `impute` acts through `missing`
 }
 
+_FA = Entry(
+    "psych::fa",
+    "factor.fa({r}, **)",
+    args={
+        **_SHARED,
+        "n.obs": psych.rows,
+        "fm": psych.FM,
+        "scores": _scores,
+        **same("n.iter"),
+        **dict.fromkeys(("SMC", "max.iter", "min.err"), _for_axes),
+        "oblique.scores": only(False),
+        "alpha": only(0.1),
+        **ignored("p", "n.rotations"),  # `confint` takes the level; many starts are tried
+    },
+    fields=[
+        *_PSYCH,
+        Field("e.values", ".eigenvalues", OPTIMISER),
+        *_TEST,
+        *_INDICES,
+        Field("cis", ".confint()", random=True),
+    ],
+    corrections=[
+        *_OF_PSYCH,
+        Correction("psych stops short of the weighted least squares", _misses_its_criterion),
+        Correction("psych misses the optimum for covariances", _bounds_covariances),
+    ],
+    returns="FactorAnalysis",
+)
+
 ENTRIES = [
-    Entry(
-        "psych::fa",
-        "factor.fa({r}, **)",
-        args={
-            **_SHARED,
-            "n.obs": psych.rows,
-            "fm": psych.FM,
-            "scores": _scores,
-            **same("n.iter"),
-            **dict.fromkeys(("SMC", "max.iter", "min.err"), _for_axes),
-            "oblique.scores": only(False),
-            "alpha": only(0.1),
-            **ignored("p", "n.rotations"),  # `confint` takes the level; many starts are tried
-        },
-        fields=[
-            *_PSYCH,
-            Field("e.values", ".eigenvalues", OPTIMISER),
-            *_TEST,
-            *_INDICES,
-            Field("cis", ".confint()", random=True),
-        ],
-        corrections=[
-            *_OF_PSYCH,
-            Correction("psych stops short of the weighted least squares", _misses_its_criterion),
-            Correction(
-                "For a matrix, psych counts half of the squared residuals",
-                _halves_the_squares,
-                ["rms", "fit.off"],
-            ),
-            Correction("psych misses the optimum for covariances", _bounds_covariances),
-        ],
-        returns="FactorAnalysis",
-    ),
+    replace(_FA, when=psych.is_matrix, note=_HALVED),
+    replace(_FA, fields=[*_FA.fields, *_OF_ROWS]),
     Entry(
         ["psych::principal", "psych::pca"],
         "factor.principal({r}, **)",
         args={**_SHARED, **ignored("n.obs", "scores"), "method": only("regression")},
         fields=_PSYCH,
+        note=_HALVED,
         corrections=[*_OF_PSYCH, Correction("psych ignores `covar` for raw data", _ignores_covar)],
         returns="FactorAnalysis",
     ),

@@ -65,6 +65,18 @@ def _has_tied_loadings(call: Call, fit: Any) -> bool:
     return all(least_gap(size) < ROTATED.atol for size in sizes.tolist())
 
 
+def _is_oblique(call: Call, fit: Any) -> bool:
+    return call.args.get("rotate") in psych.OBLIQUE
+
+
+def _is_other_than_varimax(call: Call, fit: Any) -> bool:
+    return call.args.get("fm") == "pc" and call.args.get("rotate", "varimax") != "varimax"
+
+
+_ROTATIONS = [
+    Correction("psych leaves the factors' correlations out", _is_oblique, ["fit", "cfit.1"]),
+    Correction("psych ignores `rotate` for components", _is_other_than_varimax, ["cfit.1"]),
+]
 _TIED = Correction(
     "An item's two largest loadings tie, so which one it keeps depends on where R's rotation stops",
     _has_tied_loadings,
@@ -164,10 +176,10 @@ ENTRIES = [
                 ),
                 _by_size("fit", "fit", OPTIMISER),
                 _by_size("cfit.1", "vss1", ROTATED),
-                _by_size("chisq", "chisq", STATISTIC),
+                _by_size("chisq", "statistic", STATISTIC),
                 _by_size("RMSEA", "rmsea", OPTIMISER),
             ],
-            corrections=[psych.BETTER_OPTIMUM, _TIED, *psych.OF_CORRELATIONS],
+            corrections=[psych.BETTER_OPTIMUM, *_ROTATIONS, _TIED, *psych.OF_CORRELATIONS],
         )
         for names, defaults in ((["psych::vss", "psych::VSS"], {}), ("psych::nfactors", {"n": 20}))
     ),

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from statmine._core.columns import Column, Floats, Table
+from statmine._core.columns import Column, Floats, Table, column_label
+from statmine._core.errors import InputError
 from statmine._core.options import check_choice, check_flags, check_number
 from statmine._core.shapes import as_variables
 from statmine.correlation._columns import declared_ordinal, read_table, take_rows
@@ -53,8 +54,13 @@ def resampler(
         "by_column": check_choice(thresholds, "thresholds", ("pair", "column")) == "column",
     }
     table, weighed = as_variables(data), weighting(None, sampling_weights)
-    declared = declared_ordinal(ordinal, weighed.variables(table.columns))
-    samples = read_table(table, declared, weighed, False, std_err=False).samples
+    names = weighed.variables(table.columns)
+    samples = read_table(
+        table, declared_ordinal(ordinal, names), weighed, False, std_err=False
+    ).samples
+    for name, sample in zip(names, samples, strict=True):
+        if sample.absent().all():
+            raise InputError(f"{column_label(name)} has no values. Leave it out.")
     n_rows = len(samples[0].values)
 
     def draw(random: np.random.Generator) -> Floats:

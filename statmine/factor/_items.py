@@ -13,6 +13,8 @@ from statmine.factor._scaling import as_numbers, level_values, levels_of, refuse
 
 Keys = str | Iterable[Hashable]
 
+_LARGEST = 1e50
+
 
 def signed_names(keys: Keys, items: pd.Index, argument: str = "keys") -> tuple[list[Any], Flags]:
     """The items that `keys` names, and which of them have a minus sign in front."""
@@ -49,6 +51,8 @@ def item_numbers(
     values = as_numbers(frame, levels)
     if (empty := np.isnan(values).all(axis=0)).any():
         raise InputError(f"{listing(frame.columns[empty])} has no answers. Leave it out.")
+    if (vast := (np.abs(values) > _LARGEST).any(axis=0)).any():
+        raise InputError(f"{listing(frame.columns[vast])} is too large to square. Rescale it.")
     plain = values[:, [known is None for known in levels.values()]]
     shared = (np.nanmin(plain), np.nanmax(plain)) if plain.size else None
     ends = np.array([shared if x is None else level_values(x)[[0, -1]] for x in levels.values()])

@@ -21,7 +21,7 @@ from statmine.factor._items import Keys, marked, reversed_items
 from statmine.factor._path_diagram import path_diagram
 from statmine.factor._report import Report, Sections
 from statmine.factor._rotate import ROTATIONS
-from statmine.factor._solution import common_factors
+from statmine.factor._solution import after_varimax, common_factors
 from statmine.factor._table import LoadingsTable, loadings_table
 
 if TYPE_CHECKING:
@@ -154,8 +154,10 @@ def omega(
     items = correlations.variables
     signs = np.where(reversed_items(keys, items), -1, 1)
     matrix = correlations.matrix * signs * signs[:, None]
-    solution = common_factors(replace(correlations, matrix=matrix), nfactors, method, rotate)
-    pattern, phi = solution.rotated.pattern, solution.rotated.phi
+    solution = common_factors(replace(correlations, matrix=matrix), nfactors, method, "none")
+    solution = after_varimax(solution, rotate)
+    in_turn = np.argsort(solution.rotated.numbers)  # psych numbers the groups as varimax sorts them
+    pattern, phi = solution.rotated.pattern[:, in_turn], solution.rotated.phi[in_turn][:, in_turn]
     higher = _second_order(phi, method, option)
     general = pattern @ higher
     loadings = np.column_stack([general, pattern * np.sqrt(np.maximum(1 - higher**2, 0))])

@@ -89,6 +89,18 @@ def common_factors(
     return _rotated(found, units, rotation, problems, components=as_factanal)
 
 
+def after_varimax(unrotated: Solution, rotation: str) -> Solution:
+    """Rotated from the sorted varimax factors, and so numbered after those."""
+    found = _extract.Factors(
+        rotate(unrotated.loadings, "varimax").pattern,
+        unrotated.searched,
+        unrotated.objective,
+        unrotated.convergence,
+        unrotated.beats_first,
+    )
+    return _rotated(found, unrotated.units, rotation, list(unrotated.problems), components=False)
+
+
 def check_invertible(matrix: Floats, method: Method) -> None:
     if method.name in _extract.INVERTING and np.linalg.eigvalsh(matrix)[0] < _ROUNDING:
         raise InputError('The correlations are not positive definite. Use `fa` with fm="minres".')

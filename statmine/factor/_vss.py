@@ -35,7 +35,10 @@ _CRITERIA = {
 
 @frozen
 class SimpleStructure(Report):
-    """`to_frame()` has a row for each number of factors, and `best` each criterion's choice."""
+    """`to_frame()` has a row for each number of factors, and `best` each criterion's choice.
+
+    Its `statistic` is psych's χ².
+    """
 
     n_obs: float | None
     notes: tuple[str, ...]
@@ -148,6 +151,7 @@ def vss(
     columns = ["vss1", "vss2", "map", *_INDICES, "complexity"]
     table = pd.DataFrame(list(rows.values()), list(rows), columns, dtype=float).reindex(sizes)
     table = table.assign(map=_average_partials(matrix, n), df=table.df.astype("Int64"))
+    table = table.rename(columns={"chisq": "statistic"})
     return SimpleStructure(correlations.n_obs, tuple(notes), table)
 
 
