@@ -1,12 +1,13 @@
 """How psych's functions of a table or a matrix take their data, and the faults that they share."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from r_compat._compare import Tolerance
-from r_compat._map import Call, Correction
+from r_compat._map import Call, Correction, Entry
 from r_compat._map import _correlation_faults as faults
 from r_compat._map._entry import Code, Rule
 from r_compat._map._rules import choice, only
@@ -74,6 +75,22 @@ def use(name: str, value: Any, call: Call) -> dict[str, Any]:
 def complete_only(name: str, value: Any, call: Call) -> dict[str, Any]:
     """An option for gaps, which changes nothing if there are none."""
     return {} if not has_gaps(call) else only(False, "none")(name, value, call)
+
+
+def with_bootstrap(*entries: Entry) -> list[Entry]:
+    """Each entry, after one that says what becomes of `n.iter`.
+
+    psych draws in forked processes, which leave no mark on the stream that the watcher sees.
+    """
+
+    def resampled(entry: Entry) -> Entry:
+        def when(call: Call) -> bool:
+            return call.args.get("n.iter", 1) > 1 and (entry.when is None or entry.when(call))
+
+        note = "The bootstrap's intervals are not compared, for its draws are not R's."
+        return replace(entry, when=when, note=f"{entry.note} {note}".strip())
+
+    return [*map(resampled, entries), *entries]
 
 
 def has_gaps(call: Call) -> bool:

@@ -257,7 +257,6 @@ _FA = Entry(
         Field("e.values", ".eigenvalues", OPTIMISER),
         *_TEST,
         *_INDICES,
-        Field("cis", ".confint()", random=True),
     ],
     corrections=[
         *_OF_PSYCH,
@@ -268,8 +267,10 @@ _FA = Entry(
 )
 
 ENTRIES = [
-    replace(_FA, when=psych.is_matrix, note=_HALVED),
-    replace(_FA, fields=[*_FA.fields, *_OF_ROWS]),
+    *psych.with_bootstrap(
+        replace(_FA, when=psych.is_matrix, note=_HALVED),
+        replace(_FA, fields=[*_FA.fields, *_OF_ROWS]),
+    ),
     Entry(
         ["psych::principal", "psych::pca"],
         "factor.principal({r}, **)",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from r_compat._compare import Tolerance
-from r_compat._map import Call, Correction, Entry, Field
+from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map import _psych as psych
 from r_compat._map._psych import OPTIMISER, ROTATED, STATISTIC
 from r_compat._map._rules import flag, ignored, only, same
@@ -19,6 +19,12 @@ _DRAWING = ("main", "plot", "title", "pch", "ylabel", "show.legend", "error.bars
 
 def _size(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: value} if psych.is_matrix(call) else {}
+
+
+def _diagonal(name: str, value: Any, call: Call) -> dict[str, Any]:
+    if psych.is_matrix(call) and not np.allclose(np.diag(call.args["R"]), 1):
+        raise NotCovered("The diagonal is not 1. statmine would standardise, and psych does not.")
+    return {}
 
 
 def _model(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -100,8 +106,8 @@ ENTRIES = [
     Entry(
         "psych::cortest.bartlett",
         "factor.cortest_bartlett({R}, **)",
-        args={"n": _size, "diag": only(True)},
-        defaults={"n": 100},
+        args={"n": _size, "diag": _diagonal},
+        defaults={"n": 100, "diag": True},
         fields=[
             Field("chisq", ".statistic", _INVERSE),
             Field("df", ".parameter"),
@@ -147,9 +153,8 @@ ENTRIES = [
         fields=[
             Field("pc.values", tolerance=OPTIMISER),
             Field("fa.values", tolerance=OPTIMISER),
-            Field("nfact", random=True),
-            Field("ncomp", random=True),
         ],
+        note="The eigenvalues are compared. `nfact` and `ncomp` depend on each side's own draws.",
         corrections=psych.OF_CORRELATIONS,
     ),
     *(

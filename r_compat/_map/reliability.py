@@ -29,6 +29,10 @@ def _has_rest(call: Call) -> bool:
     return len(call.result["alpha.drop"]) > 2
 
 
+def _has_size(call: Call) -> bool:
+    return "ase" in call.result["total"]
+
+
 def _scale_keys(name: str, value: Any, call: Call) -> dict[str, Any]:
     """A list of names or of signed positions, or a matrix of signs."""
     items = pd.DataFrame(call.args["items"]).columns
@@ -58,46 +62,44 @@ def _has_groups(call: Call) -> bool:
     return _schmid_leiman(call).shape[1] > 1
 
 
+_ALPHA = Entry(
+    "psych::alpha",
+    "factor.alpha({x}, **)",
+    args={
+        "x": psych.varying,
+        "keys": psych.keys("keys"),
+        "check.keys": _check_keys,
+        "cumulative": flag(),
+        "na.rm": only(True),
+        "use": only("pairwise", "pairwise.complete.obs"),
+        "impute": psych.complete_only,
+        "delete": only(True),
+        "n.obs": psych.rows,
+        **same("n.iter"),
+        **ignored("title", "warnings", "max", "discrete"),
+    },
+    fields=[
+        *(Field(f"total${r}", f".total[{x!r}]", _INVERSE, both=flat) for r, x in _TOTAL.items()),
+        *(
+            Field(f"alpha.drop${r}", f".alpha_drop[{x!r}]", _INVERSE, both=flat, when=_has_rest)
+            for r, x in _DROPPED.items()
+        ),
+        *(
+            Field(f"item.stats${r}", f".item_stats.{r.replace('.', '_')}", _INVERSE, both=flat)
+            for r in _ITEMS
+            if r != "mean"
+        ),
+        Field("item.stats$mean", ".item_stats['mean']", both=flat),
+        Field("feldt$lower.ci", ".confint(method='feldt')[0]", _INVERSE, both=flat, when=_has_size),
+        Field("feldt$upper.ci", ".confint(method='feldt')[1]", _INVERSE, both=flat, when=_has_size),
+        Field("scores", both=flat, when=lambda call: not psych.is_matrix(call)),
+    ],
+    corrections=psych.OF_CORRELATIONS,
+    returns="Alpha",
+)
+
 ENTRIES = [
-    Entry(
-        "psych::alpha",
-        "factor.alpha({x}, **)",
-        args={
-            "x": psych.varying,
-            "keys": psych.keys("keys"),
-            "check.keys": _check_keys,
-            "cumulative": flag(),
-            "na.rm": only(True),
-            "use": only("pairwise", "pairwise.complete.obs"),
-            "impute": psych.complete_only,
-            "delete": only(True),
-            "n.obs": psych.rows,
-            **same("n.iter"),
-            **ignored("title", "warnings", "max", "discrete"),
-        },
-        fields=[
-            *(
-                Field(f"total${r}", f".total[{x!r}]", _INVERSE, both=flat)
-                for r, x in _TOTAL.items()
-            ),
-            *(
-                Field(f"alpha.drop${r}", f".alpha_drop[{x!r}]", _INVERSE, both=flat, when=_has_rest)
-                for r, x in _DROPPED.items()
-            ),
-            *(
-                Field(f"item.stats${r}", f".item_stats.{r.replace('.', '_')}", _INVERSE, both=flat)
-                for r in _ITEMS
-                if r != "mean"
-            ),
-            Field("item.stats$mean", ".item_stats['mean']", both=flat),
-            Field("feldt$lower.ci", ".confint(method='feldt')[0]", _INVERSE, both=flat),
-            Field("feldt$upper.ci", ".confint(method='feldt')[1]", _INVERSE, both=flat),
-            Field("scores", both=flat, when=lambda call: not psych.is_matrix(call)),
-            Field("boot.ci", ".confint()", random=True),
-        ],
-        corrections=psych.OF_CORRELATIONS,
-        returns="Alpha",
-    ),
+    *psych.with_bootstrap(_ALPHA),
     Entry(
         ["psych::omega", "psych::omegah"],
         "factor.omega({m}, **)",

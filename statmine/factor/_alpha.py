@@ -16,7 +16,14 @@ from statmine.correlation import Hetcor
 from statmine.factor._adequacy import squared_multiple_correlations
 from statmine.factor._extract import components
 from statmine.factor._input import Correlations, read_correlations
-from statmine.factor._items import Keys, item_numbers, marked, reversed_items, row_scores
+from statmine.factor._items import (
+    Keys,
+    item_numbers,
+    marked,
+    positions_note,
+    reversed_items,
+    row_scores,
+)
 from statmine.factor._pearson import covariances, pearson
 from statmine.factor._report import Report, Sections, as_cells
 from statmine.factor._resample import from_rows, replicate
@@ -101,8 +108,9 @@ class Alpha(Report):
             table = table.dropna(axis="columns", how="all").set_axis(names)
             return table.assign(**as_cells(table.filter(["std_error", "var_r"]), 3))
 
+        total = self.total.drop("var_r").to_frame().T
         names = marked(self.keys.index, self.keys.to_numpy() < 0)
-        sections: Sections = ["Reliability analysis", shown(self.total.to_frame().T, [""])]
+        sections: Sections = ["Reliability analysis", shown(total, [""])]
         if self.n_obs is not None:
             methods = ["feldt", "duhachek", *["bootstrap"] * (self._replicates is not None)]
             ends = {method.title(): self.confint(method=method) for method in methods}
@@ -184,6 +192,7 @@ def alpha(
         frame = as_variables(data)[rows.kept]
         check_size(frame, rows=3)
         answers, mirrors = item_numbers(frame)
+        notes += positions_note(frame)
         values = np.where(flipped, mirrors - answers, answers)
         scores = pd.Series(row_scores(values, totals=cumulative), frame.index, name="score")
         total |= {"mean": scores.mean(), "sd": scores.std()}

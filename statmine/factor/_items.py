@@ -65,6 +65,16 @@ def item_numbers(
     return values, ends.sum(axis=1)
 
 
+def positions_note(frame: pd.DataFrame) -> tuple[str, ...]:
+    """The file's own codes may start elsewhere, which would shift every score."""
+    in_words = [
+        name
+        for name, levels in levels_of(frame).items()
+        if levels is not None and not pd.to_numeric(levels, errors="coerce").notna().all()
+    ]
+    return (f"The answers to {listing(in_words)} count as 1, 2, and so on.",) * bool(in_words)
+
+
 def row_scores(values: Floats, *, totals: bool) -> Floats:
     """The mean or the sum of the items that each row answered; NaN if it answered none."""
     answered = (~np.isnan(values)).sum(axis=1)

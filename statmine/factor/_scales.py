@@ -12,7 +12,7 @@ from statmine._core.result import frozen
 from statmine._core.shapes import as_variables
 from statmine.factor._adequacy import squared_multiple_correlations
 from statmine.factor._input import standardised
-from statmine.factor._items import Keys, item_numbers, row_scores, signed_names
+from statmine.factor._items import Keys, item_numbers, positions_note, row_scores, signed_names
 from statmine.factor._pearson import covariances
 from statmine.factor._report import Report, Sections
 
@@ -96,7 +96,7 @@ def score_items(
     if (flat := np.nanmax(values, axis=0) == np.nanmin(values, axis=0)).any():
         raise InputError(f"{listing(names[flat])} is constant. Leave it out of `keys`.")
     absent, n_items = np.isnan(values), np.abs(signs).sum(axis=0)
-    missing, notes = (absent @ np.abs(signs)).astype(int), []
+    missing, notes = (absent @ np.abs(signs)).astype(int), list(positions_note(frame[names]))
     if absent.any():
         fate = "are left out of their scores" if impute == "none" else f"are the item's {impute}"
         notes.append(

@@ -1,7 +1,6 @@
 """Loadings as a paper shows them: sorted, cut, and beside the items' wording."""
 
 import html
-import textwrap
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING
 
@@ -41,7 +40,7 @@ class LoadingsTable(Result):
         loadings = self.loadings
         values, (n_items, size) = loadings.to_numpy(), loadings.shape
         labels = [
-            f"{textwrap.shorten(words, _MOST_LETTERS, placeholder='…')}  {name}".strip()
+            f"{words[:_MOST_LETTERS]}{'…' * (len(words) > _MOST_LETTERS)}  {name}".strip()
             for name, words in zip(loadings.index, self._wording, strict=True)
         ]
         left = 0.3 + _LETTER_INCHES * min(max(map(len, labels)), 2 * _MOST_LETTERS)
