@@ -60,11 +60,11 @@ def _has_tied_loadings(call: Call, fit: Any) -> bool:
 
     theirs = flat(call.result["cfit.1"])
     ours = flat(fit.to_frame()["vss1"])[: len(theirs)]
-    options = {"rotate": "varimax"} | {x: call.args[x] for x in ("rotate", "fm") if x in call.args}
+    rotate, fm = call.args.get("rotate", "varimax"), call.args.get("fm", "minres")
 
     def least_gap(size: int) -> float:
         with warnings.catch_warnings(action="ignore"):
-            loadings = fa(call.args["x"], size, **options).loadings
+            loadings = fa(call.args["x"], size, rotate=rotate, fm=fm).loadings
         return float(np.diff(np.sort(np.abs(loadings), axis=1))[:, -1].min())
 
     sizes = np.flatnonzero(np.abs(ours - theirs[: len(ours)]) > ROTATED.atol) + 1

@@ -18,6 +18,7 @@ from statmine.factor._indices import bartlett_size, upper_tail
 from statmine.factor._input import Correlations, read_correlations
 from statmine.factor._report import Report, Sections
 from statmine.factor._scaling import Scaling, refuse_unordered
+from statmine.factor._serial import serial
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,6 +49,7 @@ class SamplingAdequacy(Report):
         return "\n".join(x if isinstance(x, str) else each for x in self._sections())
 
 
+@serial
 def kmo(
     data: Table | Hetcor,
     *,
@@ -81,6 +83,7 @@ def kmo(
     return SamplingAdequacy(float(overall), msai, correlations.n_obs, correlations.notes)
 
 
+@serial
 def smc(
     data: Table | Hetcor,
     *,
@@ -118,6 +121,7 @@ def squared_multiple_correlations(matrix: Floats) -> Floats:
     return 1 - 1 / (vectors**2 / np.maximum(values, 1e-16)[..., None, :]).sum(axis=-1)
 
 
+@serial
 def cortest_bartlett(
     data: Table | Hetcor, n: float | None = None, *, cor: str | None = None, use: str = "pairwise"
 ) -> "HTest":

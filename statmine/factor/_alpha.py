@@ -27,6 +27,7 @@ from statmine.factor._items import (
 from statmine.factor._pearson import covariances, pearson
 from statmine.factor._report import Report, Sections, as_cells
 from statmine.factor._resample import from_rows, replicate
+from statmine.factor._serial import serial
 from statmine.factor._stack import usable
 from statmine.rng import Seed, as_random
 
@@ -125,6 +126,7 @@ class Alpha(Report):
         return [*sections, *wording, *self.notes]
 
 
+@serial
 def alpha(
     data: Table | Hetcor,
     *,

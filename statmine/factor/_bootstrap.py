@@ -44,9 +44,11 @@ def bootstrap(
     else:
         draw = from_normal(correlations.matrix, correlations.n_obs)
 
+    units = correlations.deviations if covar else None
+
     def refit(stack: Floats) -> tuple[Floats, Floats]:
         matrices, spreads = standardised(usable(stack, definite=method.name in INVERTING))
-        deviations = spreads * correlations.deviations if covar else None
+        deviations = None if units is None else spreads * units
         loadings = extract_each(matrices, size, method, start=uniquenesses, deviations=deviations)
         loadings = loadings if deviations is None else loadings * deviations[..., None]
         return rotate_alike(loadings[np.abs(loadings).max(axis=1).all(axis=1)], rotated)

@@ -33,7 +33,7 @@ def _descending(matrix: Floats) -> tuple[Floats, Floats]:
     return values[..., ::-1], vectors[..., ::-1]
 
 
-def diagonal(matrix: Floats) -> Floats:
+def diagonal(matrix: Any) -> Floats:
     return np.diagonal(matrix, axis1=-2, axis2=-1)
 
 

@@ -12,6 +12,7 @@ from statmine.factor._input import Correlations, read_correlations
 from statmine.factor._result import FactorAnalysis, weights_for
 from statmine.factor._rotate import ROTATIONS
 from statmine.factor._scores import SCORINGS
+from statmine.factor._serial import serial
 from statmine.factor._solution import Solution, common_factors, principal_components
 from statmine.rng import Seed
 
@@ -22,6 +23,7 @@ WORSE_OPTIMUM = "R's one start leads to a worse optimum, so its loadings and nam
 _TRANSFORMED = ("oblimin", "quartimin", "simplimax", "bentlerQ", "geominQ")  # psych's TC, for RC
 
 
+@serial
 def fa(
     data: Table | Hetcor,
     nfactors: int = 1,
@@ -116,6 +118,7 @@ def fa(
     return _labelled(correlations, solution, names, name, rotate, scores, replicates)
 
 
+@serial
 def principal(
     data: Table | Hetcor,
     nfactors: int = 1,
@@ -153,6 +156,7 @@ def principal(
     )
 
 
+@serial
 def factanal(
     data: Table | Hetcor,
     factors: int,

@@ -199,7 +199,7 @@ def _from_rows(
             use="pairwise",
             repair="smooth" if cor else "nearest",
             std_err=False,
-            **({} if weights is None else {"sampling_weights": weights}),
+            sampling_weights=weights,
             **options,
         )
         found = replace(_from_hetcor(fit), notes=tuple(fit.notes))

@@ -21,6 +21,7 @@ from statmine.factor._items import Keys, marked, reversed_items
 from statmine.factor._path_diagram import path_diagram
 from statmine.factor._report import Report, Sections
 from statmine.factor._rotate import ROTATIONS
+from statmine.factor._serial import serial
 from statmine.factor._solution import after_varimax, common_factors
 from statmine.factor._table import LoadingsTable, loadings_table
 
@@ -98,6 +99,7 @@ class Omega(Report):
         ]
 
 
+@serial
 def omega(
     data: Table | Hetcor,
     nfactors: int = 3,

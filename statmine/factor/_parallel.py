@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statmine._core.blas import serial_blas
 from statmine._core.columns import Column, Floats, Table
 from statmine._core.errors import InputError, warn
 from statmine._core.memory import check_fits
@@ -25,6 +24,7 @@ from statmine.factor._extract import (
 from statmine.factor._input import Correlations, read_correlations, standardised
 from statmine.factor._report import Report, Sections
 from statmine.factor._resample import from_normal, from_rows, replicate
+from statmine.factor._serial import serial
 from statmine.factor._solution import check_invertible
 from statmine.factor._stack import extract_each, usable
 from statmine.rng import Seed, as_random
@@ -111,6 +111,7 @@ class ParallelAnalysis(Scree):
         ]
 
 
+@serial
 def scree(
     data: Table | Hetcor,
     *,
@@ -136,6 +137,7 @@ def scree(
     return Scree(values[0], values[1], correlations.n_obs, correlations.notes)
 
 
+@serial
 def fa_parallel(
     data: Table | Hetcor,
     *,
@@ -271,8 +273,7 @@ def _observed(matrix: Floats, size: int, method: Method | None) -> Floats:
             f"{len(matrix)} variables cannot identify {size} factors. Lower `nfactors`."
         )
     check_invertible(matrix, method)
-    with serial_blas():
-        loadings = extract(matrix, size, method).loadings
+    loadings = extract(matrix, size, method).loadings
     return _with_reduced(matrix, (loadings**2).sum(axis=-1))
 
 

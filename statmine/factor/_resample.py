@@ -1,12 +1,11 @@
 """Correlation matrices of random data: resampled from the rows, or drawn from a normal law."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats
 from statmine._core.progress import progress
 from statmine._core.repeat import task_seeds
@@ -29,7 +28,7 @@ def from_rows(rows: Rows, *, shuffle: bool, as_cov: bool = False) -> Draw:
     if rows.options:
         frame = pd.DataFrame(standard, copy=False)
         # In shuffled columns, a pair's own margins differ from the whole by chance alone.
-        options = rows.options | ({"thresholds": "pair"} if shuffle else {})
+        options: dict[str, Any] = rows.options | ({"thresholds": "pair"} if shuffle else {})
         return resampler(frame, shuffle=shuffle, sampling_weights=weights, **options)
     measure = covariances if as_cov else pearson
     columns = np.ascontiguousarray(standard.T)
@@ -69,7 +68,7 @@ def replicate(
     """`analyse` of stacks that together hold `count` draws from data of this `shape`."""
     seeds, (n_rows, size) = task_seeds(random, count), shape
     per_task = min(_MOST_PER_TASK, _CELLS_PER_TASK // size**2, _VALUES_PER_TASK // (n_rows * size))
-    with progress(count, description) as advance, serial_blas():
+    with progress(count, description) as advance:
 
         def task(span: tuple[int, int]) -> Outcome:
             stack = np.array([draw(np.random.default_rng(seed)) for seed in seeds[slice(*span)]])

@@ -72,7 +72,7 @@ def scaled_statistic(rows: Rows, loadings: Floats, df: int) -> float:
                 products = misfit.products(np.ascontiguousarray(block[:, start:stop].T))
                 own = np.diag(products)
                 mean += own.sum()
-                squares += np.vdot(products, products) - own @ own
+                squares += float(np.vdot(products, products) - own @ own)
                 n_products += len(own) * (len(own) - 1)
                 advance(len(own))
     variance = 2 * squares * n_rows * (n_rows - 1) / n_products

@@ -15,6 +15,7 @@ from statmine.factor._input import standardised
 from statmine.factor._items import Keys, item_numbers, positions_note, row_scores, signed_names
 from statmine.factor._pearson import covariances
 from statmine.factor._report import Report, Sections
+from statmine.factor._serial import serial
 
 
 @frozen
@@ -52,6 +53,7 @@ class ScaleScores(Report):
         return [*sections, *self.notes]
 
 
+@serial
 def score_items(
     keys: Mapping[Hashable, Keys] | pd.DataFrame,
     items: Table,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats
 from statmine._core.errors import InputError, listing
 from statmine._core.options import check_integer
@@ -72,8 +71,7 @@ def common_factors(
             f"Lower `{argument}`, or use `principal`."
         )
     check_invertible(matrix, method)
-    with serial_blas():
-        found = _extract.extract(matrix, size, method, units if covar else None)
+    found = _extract.extract(matrix, size, method, units if covar else None)
     if not as_factanal:
         found = found._replace(discrepancy=likelihood_ratio(matrix, found.loadings))
     problems = []
@@ -120,8 +118,7 @@ def _rotated(
     loadings, searched, objective, extraction, beats_first = found
     if (held := int(((loadings**2).sum(axis=0) > _ROUNDING).sum())) < loadings.shape[1]:
         raise InputError(f"The correlations hold only {held} factor(s). Lower `nfactors`.")
-    with serial_blas():
-        rotated = rotate(loadings * units[:, None], rotation, components=components)
+    rotated = rotate(loadings * units[:, None], rotation, components=components)
     turning = rotated.convergence
     if not turning.converged:
         problems = [*problems, "The rotation did not converge; try fewer factors."]

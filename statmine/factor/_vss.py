@@ -18,6 +18,7 @@ from statmine.factor._indices import complexity, indices
 from statmine.factor._input import read_correlations
 from statmine.factor._report import Report, Sections, as_cells
 from statmine.factor._rotate import ROTATIONS
+from statmine.factor._serial import serial
 from statmine.factor._solution import check_invertible, common_factors, principal_components
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ class SimpleStructure(Report):
         return ["Very Simple Structure", *lines, shown, *self.notes]
 
 
+@serial
 def vss(
     data: Table | Hetcor,
     n: int = 8,

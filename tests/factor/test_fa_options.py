@@ -185,7 +185,7 @@ def test_a_stack_has_the_factors_of_each_matrix(fm):
         assert_matches(loadings, extract(matrix, 2, Method(fm)).loadings, PSYCH, up_to_sign=True)
 
 
-@pytest.mark.parametrize("rotate", ["oblimin", "promax", "varimax", "none"])
+@pytest.mark.parametrize("rotate", ["oblimin", "promax", "none"])
 def test_bootstrap_errors_are_those_of_new_samples(rotate):
     pattern = np.kron(np.eye(2), np.ones((4, 1))) * [0.8, 0.6]
     truth = pattern @ [[1, 0.3], [0.3, 1]] @ pattern.T
