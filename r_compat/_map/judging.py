@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
-from r_compat._map._entry import Code
+from r_compat._map._entry import Code, Rule
 from r_compat._map._rules import (
     FIT,
     IGNORED,
@@ -43,7 +43,7 @@ def _counts(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {"table": value}
 
 
-_CONFUSION = {
+_CONFUSION: dict[str, str | Rule] = {
     "positive": _positive,
     "mode": choice(None, ["sens_spec", "prec_recall", "everything"]),
     "prevalence": "prevalence",
@@ -180,13 +180,22 @@ def _two_curves(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: Code("metrics.roc({}, {})", [call.args["response"], value])}
 
 
-_FORMAT = {"transpose": only(False), "as.matrix": only(False), **ignored("ret", "drop")}
-_TEST = {"alternative": ALTERNATIVE, "paired": _paired, "method": _is_delong, **same("conf.level")}
+_FORMAT: dict[str, str | Rule] = {
+    "transpose": only(False),
+    "as.matrix": only(False),
+    **ignored("ret", "drop"),
+}
+_TEST: dict[str, str | Rule] = {
+    "alternative": ALTERNATIVE,
+    "paired": _paired,
+    "method": _is_delong,
+    **same("conf.level"),
+}
 _TESTED = [
     *map(figure, ("statistic", "parameter", "estimate", "conf.int")),
     figure("p.value", tolerance=TAIL),
 ]
-_AREA = {"method": _delong, "conf.level": "level", "of": only("auc")}
+_AREA: dict[str, str | Rule] = {"method": _delong, "conf.level": "level", "of": only("auc")}
 _PARTIAL = {
     "partial.auc": _range,
     "partial.auc.focus": choice("focus", ["specificity", "sensitivity"]),

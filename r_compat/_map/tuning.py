@@ -25,8 +25,13 @@ from r_compat._map._tree_faults import OF_A_FIT
 from r_compat._map.trees import SUMS, by_variable
 
 _METRICS = ["Accuracy", "Kappa", "ROC", "Sens", "Spec", "logLoss", "RMSE", "Rsquared", "MAE"]
-_COUNTS = {"boot": 25, "cv": 10, "repeatedcv": 10, "LGOCV": 25}
-_SCHEMES = [*_COUNTS, "LOOCV", "oob", "none"]
+_COUNTS: dict[str, dict[str, float]] = {
+    "boot": {"number": 25},
+    "cv": {"number": 10},
+    "repeatedcv": {"number": 10, "repeats": 1},
+    "LGOCV": {"number": 25, "p": 0.75},
+    **{scheme: {} for scheme in ("LOOCV", "oob", "none")},
+}
 _RULES = {"best": "best", "oneSE": "one_se", "tolerance": "tolerance"}
 _OUTCOME = "outcome_"
 _SHUFFLES = 30
@@ -80,14 +85,13 @@ def _control(name: str, value: Any, call: Call) -> dict[str, Any]:
             raise NotCovered(f"statmine has no counterpart of `{key}` in `trainControl`.")
     scheme, rule = value["method"], value["selectionFunction"]
     is_plain = value["search"] == "grid" and not np.any(value["predictionBounds"])
-    if not is_plain or scheme not in _SCHEMES or not isinstance(rule, str) or rule not in _RULES:
+    if not is_plain or scheme not in _COUNTS or not isinstance(rule, str) or rule not in _RULES:
         raise NotCovered("statmine has no counterpart of these settings of `trainControl`.")
     found: dict[str, Any] = {} if rule == "best" else {"selection": _RULES[rule]}
     if value.get("index") is not None:
         rows = _from_zero(value["index"])
         return found | {"index": Code(f"[{', '.join(['{}'] * len(rows))}]", rows)}
-    usual = {"number": _COUNTS[scheme]} if scheme in _COUNTS else {}
-    usual |= {"repeatedcv": {"repeats": 1}, "LGOCV": {"p": 0.75}}.get(scheme, {})  # type: ignore[arg-type]
+    usual = _COUNTS[scheme]
     counts = {key: value[key] for key in usual if value[key] != usual[key]}
     return ({} if scheme == "boot" else {"resampling": scheme}) | counts | found
 

@@ -58,9 +58,20 @@ def bootstrap_632(
     """The .632 bootstrap error of a scikit-learn `estimator`, which is left as it is.
 
     The out-of-bag error is the mean over cases of each one's mean loss in the samples without it.
-    `loss(y_true, y_pred)` gives a loss per case; the default is 0/1 for a classifier, and otherwise
-    squared. The samples are those of R's ``sample(n, replace=TRUE)``, and the fits go to joblib.
+    The fits go to joblib.
 
+    Parameters
+    ----------
+    estimator, X, y
+        The model, its predictors and its outcome.
+    loss
+        ``loss(y_true, y_pred)`` gives a loss per case; the default is 0/1 for a classifier, and
+        otherwise squared.
+    n_boot, seed
+        The number of samples, which are those of R's ``sample(n, replace=TRUE)`` for that seed.
+
+    Examples
+    --------
     >>> from sklearn.linear_model import LinearRegression
     >>> from statmine.datasets import load
     >>> cars = load("mtcars")

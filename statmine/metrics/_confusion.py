@@ -287,7 +287,7 @@ def _overall(counts: Any) -> pd.Series:
 
     right, total = int(np.trace(counts)), int(counts.sum())
     null = counts.sum(axis=0).max() / total
-    lower, upper = binom_test(right, total).conf_int or ()
+    lower, upper = binom_test(right, total).conf_int or (np.nan, np.nan)
     # The test divides by each pair of opposite cells.
     is_defined = (counts + counts.T + np.eye(len(counts))).all()
     return pd.Series(

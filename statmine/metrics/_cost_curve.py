@@ -69,10 +69,18 @@ class CostCurve(Result):
 def cost_curve(y_true: Column, y_score: Column, *, positive: Any = None) -> CostCurve:
     """A two-class model's expected cost under every mix of class frequencies and error costs.
 
-    `y_score` is higher for cases that look `positive`, by default the second class, or it holds
-    predicted classes. Calling scores of at least a threshold positive gives a line from (0, false
-    positive rate) to (1, false negative rate), and the curve is the lowest of these lines.
+    Calling scores of at least a threshold positive gives a line from (0, false positive rate) to
+    (1, false negative rate), and the curve is the lowest of these lines.
 
+    Parameters
+    ----------
+    y_true, y_score
+        Each case's class, and a score that is higher if it looks positive, or its predicted class.
+    positive
+        By default the second class.
+
+    Examples
+    --------
     >>> curve = cost_curve([0, 0, 0, 1, 1], [0.1, 0.2, 0.7, 0.6, 0.9])
     >>> round(float(curve(probability_cost(0.1, false_negative=9))), 4)
     0.1667
@@ -109,7 +117,20 @@ def cost_curve(y_true: Column, y_score: Column, *, positive: Any = None) -> Cost
 def probability_cost(
     prevalence: float, *, false_negative: float = 1.0, false_positive: float = 1.0
 ) -> float:
-    """The x-axis of a cost curve: the positives' share of the cost of getting every case wrong."""
+    """The x-axis of a cost curve: the positives' share of the cost of getting every case wrong.
+
+    Parameters
+    ----------
+    prevalence
+        The positives' share of the cases.
+    false_negative, false_positive
+        The cost of each kind of error.
+
+    Examples
+    --------
+    >>> probability_cost(0.25, false_negative=3)
+    0.5
+    """
     prevalence = check_number(prevalence, "prevalence", 0, 1)
     missed = prevalence * check_number(false_negative, "false_negative", 0, strict=True)
     alarms = (1 - prevalence) * check_number(false_positive, "false_positive", 0, strict=True)

@@ -60,10 +60,21 @@ def expected_cost(
 ) -> CostInterval:
     """A classifier's mean cost on test cases, with an interval from resampled confusion matrices.
 
-    `loss` has a row for each true class and a column for each prediction, labelled or in the order
-    of the levels. For the interval, `laplace` is added to each cell of the confusion matrix, so
-    that a costly error that was not seen is not taken as impossible.
+    Parameters
+    ----------
+    y_true, y_pred
+        Each case's true and predicted class.
+    loss
+        A row for each true class and a column for each prediction, labelled or in the order of the
+        levels.
+    level, n_boot, seed
+        The interval's level, and the number and seed of its samples.
+    laplace
+        Added to each cell of the confusion matrix for the interval, so that a costly error that was
+        not seen is not taken as impossible.
 
+    Examples
+    --------
     >>> expected_cost(list("aaab"), list("aaba"), [[0, 1], [10, 0]], seed=1).estimate
     2.75
     """
@@ -85,8 +96,17 @@ def cost_difference(
 ) -> CostInterval:
     """The mean cost of `y_pred` less that of `y_other`, resampling the cases that they share.
 
-    `loss` is as for `expected_cost`. An interval below 0 favours `y_pred`.
+    An interval below 0 favours `y_pred`.
 
+    Parameters
+    ----------
+    y_true, y_pred, y_other
+        Each case's true class, and the two models' predictions.
+    loss, level, n_boot, seed
+        As in `expected_cost`.
+
+    Examples
+    --------
     >>> cost_difference(list("aab"), list("abb"), list("aaa"), [[0, 1], [10, 0]], seed=1).estimate
     -3.0
     """

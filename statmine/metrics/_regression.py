@@ -53,13 +53,26 @@ def precision_recall(
 ) -> PrecisionRecall:
     """Torgo and Ribeiro's precision, recall and F for the prediction of rare, extreme values.
 
-    A value is an event if its `relevance`, by default that from the box plot of `y_true`, is at
-    least `threshold`. An event is caught if its prediction is an event too, and its "absolute" or
-    "squared" `loss` is at most `tolerance`. With `accuracy="smooth"` it then earns
-    1 - exp(-k (1 - loss / tolerance)²) rather than 1. Recall is the relevance-weighted share of
-    events caught, and precision that of predicted events. With nothing to share, a measure is NaN,
-    with a warning.
+    Recall is the relevance-weighted share of events caught, and precision that of predicted events.
+    With nothing to share, a measure is NaN, with a warning.
 
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+    relevance, threshold
+        A value is an event if this function of it, by default that from the box plot of `y_true`,
+        is at least `threshold`.
+    tolerance, loss
+        An event is caught if its prediction is an event too, and its "absolute" or "squared" loss
+        is at most `tolerance`.
+    accuracy, k
+        A caught event earns 1 with "0/1", and 1 - exp(-k (1 - loss / tolerance)²) with "smooth".
+    beta
+        The weight of recall against precision in F.
+
+    Examples
+    --------
     >>> from statmine.metrics import relevance
     >>> rare = relevance(centres=(None, 2))
     >>> round(precision_recall([0, 5, 6], [0, 5.2, 0], tolerance=0.5, relevance=rare).recall, 3)
@@ -89,8 +102,17 @@ def precision_recall(
 
 
 def linlin(y_true: Column, y_pred: Column, *, over: float = 1.0, under: float = 1.0) -> float:
-    """The mean absolute error, at a cost of `over` a unit above the truth and `under` below it.
+    """The mean absolute error, with a price for each direction.
 
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+    over, under
+        The cost of each unit above the truth, and below it.
+
+    Examples
+    --------
     >>> linlin([10, 10], [12, 9], over=1, under=5)
     3.5
     """

@@ -62,11 +62,19 @@ def relevance(
 ) -> Relevance:
     """A function that rises from 0 for usual values to 1 for extreme ones, and is 0.5 at a centre.
 
-    The (low, high) `centres` are given, with None for a side that does not matter, or else they
-    are the fences of the box plot of `y`, on each side where it has values beyond them. `extremes`
-    keeps the "low" or the "high" side alone. Relevance falls to `delta` at a distance of
-    `decay` × |centre| inside a centre.
+    Parameters
+    ----------
+    y
+        Values whose box plot's fences are the centres, on each side that has values beyond them.
+    centres
+        The low and the high one instead, with None for a side that does not matter.
+    extremes
+        "both", or to keep one side alone, "low" or "high".
+    decay, delta
+        Relevance falls to `delta` at a distance of `decay` × |centre| inside a centre.
 
+    Examples
+    --------
     >>> relevance(centres=(-2, 2))([-3, 0, 1, 2]).round(4)
     array([9.999e-01, 0.000e+00, 1.000e-04, 5.000e-01])
     """

@@ -97,7 +97,7 @@ def _box_plot(ax: "Axes", frame: Any, y: Floats, weights: Floats) -> None:
     ax.plot([0.5, 0.5], y[near][[0, -1]], transform=frame, zorder=1, **_LINE)
     box = [0.2, 0.8, 0.8, 0.2], [low, low, high, high]
     ax.fill(*box, transform=frame, facecolor="#b8d4e8", edgecolor="0.2", linewidth=0.7, zorder=2)
-    ax.plot([0.2, 0.8], [middle, middle], transform=frame, zorder=3, **_LINE | {"linewidth": 1.4})
+    ax.plot([0.2, 0.8], [middle, middle], transform=frame, zorder=3, color="0.2", linewidth=1.4)
     far = np.unique(y[~near])
     far = far[np.linspace(0, len(far) - 1, min(len(far), _MOST_OUTLIERS)).round().astype(np.intp)]
     ax.plot(np.full(len(far), 0.5), far, ".", transform=frame, markersize=2, color="0.2")

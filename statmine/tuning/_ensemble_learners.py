@@ -49,7 +49,7 @@ class RandomForest(Ensemble):
         return check_integer(value, "mtry", 1, self.problem.x.shape[1])
 
     def fit(self, rows: Integers | slice, value: Any, random: RRandom) -> Any:
-        options = self.options | {"weights": self.problem.weights_of(rows), "method": self._method}
+        options = dict(self.options, weights=self.problem.weights_of(rows), method=self._method)
         return random_forest(FORMULA, self.problem.table(rows), mtry=value, seed=random, **options)
 
     @staticmethod
@@ -67,7 +67,7 @@ class BaggedTrees(Ensemble):
 
     def fit(self, rows: Integers | slice, value: Any, random: RRandom) -> Any:
         # Only the final model needs competitors, which caret's importance counts.
-        options = {"maxcompete": 4 * isinstance(rows, slice), "na_action": "rpart"} | self.options
+        options = {"maxcompete": 4 * isinstance(rows, slice), "na_action": "rpart", **self.options}
         table = self.problem.table(rows)
         return bagging(FORMULA, table, method=self._method, seed=random, **options)
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from statmine._core.columns import Floats, Integers, Table
 from statmine._core.errors import InputError, listing, warn
@@ -21,7 +22,7 @@ ALL = slice(None)
 class Guess(NamedTuple):
     """Numbers, or the codes of classes (-1 for none) and perhaps a probability for each class."""
 
-    values: Floats | Integers
+    values: NDArray[Any]
     probabilities: Floats | None = None
 
 
@@ -127,7 +128,7 @@ class Linear(Learner):
     @staticmethod
     def importance(model: Any) -> pd.Series:
         sizes = (model.coefficients / model.std_errors).iloc[1:].abs().dropna()
-        return sizes.rename(lambda name: name.replace("\\`", "\0").strip("`").replace("\0", "`"))
+        return sizes.rename(lambda name: name.strip("`"))
 
     def _fit(self, table: pd.DataFrame, rows: Integers | slice, formula: str = FORMULA) -> Any:
         return lm(formula, table, weights=self.problem.weights_of(rows))
@@ -149,5 +150,6 @@ class Generalized(Linear):
         family = "gaussian" if self.problem.classes is None else "binomial"
         if family == "binomial" and table[OUTCOME].nunique() < 2:
             raise InputError("The training rows are all of one class.")
-        options = {"family": family} | self.options
+        # Separated classes never converge, so caret's scores need R's own limit.
+        options: dict[str, Any] = {"family": family, "maxit": 25} | self.options
         return glm(formula, table, weights=self.problem.weights_of(rows), **options)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from statmine._core.columns import (
     Column,
@@ -24,6 +25,7 @@ from statmine._model.design import INTERCEPT, Design, DesignMatrix
 from statmine._model.formula import Formula
 from statmine._model.frame import ModelFrame, evaluate, model_frame, new_rows
 from statmine._model.functions import Scope
+from statmine._model.syntax import label_of
 
 OUTCOME = ".outcome"
 FORMULA = f"{OUTCOME} ~ ."
@@ -82,7 +84,7 @@ class Problem:
         return self.y.cat.categories if isinstance(self.y.dtype, pd.CategoricalDtype) else None
 
     @cached_property
-    def actual(self) -> Floats | Integers:
+    def actual(self) -> NDArray[Any]:
         """The outcome as numbers, or as the classes' codes."""
         return self.y.to_numpy() if self.classes is None else self.y.array.codes
 
@@ -144,7 +146,7 @@ def _without_noise(design: Design) -> Design:
 
 
 def _dummies(matrix: DesignMatrix, index: pd.Index) -> pd.DataFrame:
-    table = pd.DataFrame(matrix.to_array(), index, matrix.design.names())
+    table = pd.DataFrame(matrix.to_array(), index, matrix.design.names(label_of))
     if not table.columns.is_unique:
         repeated = table.columns[table.columns.duplicated()].tolist()
         raise InputError(f"Expanding the factors makes {listing(repeated)} twice. Rename a column.")

@@ -151,7 +151,8 @@ class Tuned(Result):
         return notes
 
     def _heading(self) -> list[str]:
-        sizes = f"{self.n_obs} samples, {len(self._coding.formula.predictors)} predictors"
+        count = len(self._coding.formula.predictors)
+        sizes = f"{self.n_obs} samples, {count} predictor{'s' * (count > 1)}"
         if self.classes is not None:
             names = [level_name(level) for level in self.classes]
             sizes += f", {len(names)} classes: {listing(names, most=10)}"

@@ -231,7 +231,7 @@ def check_samples_fit(count: int, rows: int) -> None:
 
 
 def _split(codes: Integers, ratio: float, groups: Integers | None, random: RRandom) -> Flags:
-    chosen, members = np.zeros(len(codes), bool), _members(codes)
+    chosen, count = np.zeros(len(codes), bool), codes.max() + 1
 
     def pick(rows: Integers, size: float) -> Integers:
         keys = random.runif(len(rows))
@@ -239,11 +239,11 @@ def _split(codes: Integers, ratio: float, groups: Integers | None, random: RRand
             keys = _group_means(keys, pd.factorize(groups[rows])[0])
         return rows[np.argsort(keys, kind="stable")[: max(int(size), 1)]]
 
-    if len(members) == 1 or 2 * len(members) > len(codes):
+    if count == 1 or 2 * count > len(codes):
         chosen[pick(np.arange(len(codes)), ratio if ratio >= 1 else ratio * len(codes))] = True
         return chosen
     share = ratio / len(codes) if ratio >= 1 else ratio
-    for rows in members.values():
+    for rows in _members(codes).values():
         chosen[pick(rows, round(len(rows) * share))] = True
     if ratio >= 1 and (excess := int(chosen.sum() - ratio)):
         chosen[random.sample(np.flatnonzero(chosen == (excess > 0)), abs(excess))] = excess < 0

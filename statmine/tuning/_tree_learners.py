@@ -95,7 +95,7 @@ class Cart(Learner):
         if (classes := self.problem.classes) is None:
             return AnovaMethod()
         own = {name: options[name] for name in _OF_CLASSES if name in options}
-        factor = Factor(np.asarray(self.problem.actual[rows]), classes, ordered=False)
+        factor = Factor(self.problem.actual[rows], classes, ordered=False)
         return ClassMethod.of(factor, weights, "The outcome", **own)
 
     @staticmethod

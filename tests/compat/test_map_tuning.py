@@ -35,7 +35,8 @@ def test_dropped_rows_and_a_tied_resample_are_named(ported):
     rows = ported(
         """
         library(caret); set.seed(1); d <- airquality[1:40, c("Ozone", "Temp")]
-        fit <- train(Temp ~ ., d, method = "lm", na.action = na.omit, trControl = trainControl("none"))
+        fit <- train(Temp ~ ., d, method = "lm", na.action = na.omit,
+          trControl = trainControl("none"))
         predict(fit, d)
         data(Zoo, package = "mlbench"); set.seed(1)
         train(type ~ ., Zoo, method = "rpart", tuneLength = 6, trControl = trainControl("cv", 5))
@@ -51,7 +52,8 @@ def test_judging_agrees(ported):
     rows = ported(
         """
         library(pROC); library(ROCR); y <- factor(mtcars$am); guess <- factor(mtcars$vs)
-        caret::confusionMatrix(guess, y, positive = "1"); caret::postResample(mtcars$qsec, mtcars$mpg)
+        caret::confusionMatrix(guess, y, positive = "1")
+        caret::postResample(mtcars$qsec, mtcars$mpg)
         one <- roc(y, mtcars$mpg); two <- roc(y, mtcars$qsec, direction = "<")
         auc(one); ci.auc(one); coords(one, "best"); roc.test(one, two)
         scored <- prediction(mtcars$mpg, y); performance(scored, "prec", "rec")
