@@ -369,6 +369,20 @@ ENTRIES = [
         seed=True,
     ),
     _final("rpart", trees.TREE, corrections=OF_A_FIT[:1]),
+    _final("rf", [Field("mtry"), Field("ntree")], note="Only its settings are compared."),
+    _final(
+        "treebag",
+        [
+            Field(
+                lambda call: [
+                    tree["btree"]["frame"]["dev"].to_numpy() for tree in call.result["mtrees"]
+                ],
+                lambda bagged: [tree.frame["dev"].to_numpy() for tree in bagged.trees],
+                SUMS,
+                name="each tree's frame$dev",
+            )
+        ],
+    ),
     _final("lm glm", [Field("coefficients", tolerance=SUMS, labels=False)]),
     Entry(
         ["stats::predict", "caret::predict.train"],
