@@ -36,9 +36,6 @@ _RULES = {"best": "best", "oneSE": "one_se", "tolerance": "tolerance"}
 _OUTCOME = "outcome_"
 _SHUFFLES = 30
 _NO_FACTORS = {"lm", "glm"}
-_COMPLETE = (
-    "complete.cases(model.frame(delete.response(object$terms), newdata, na.action = na.pass))"
-)
 
 
 def _samples(value: Any) -> list[Any]:
@@ -272,7 +269,8 @@ _OF_TUNING = [
 
 
 def _drops_rows(call: Call, ours: Any) -> bool:
-    complete = np.asarray(ours[np.asarray(call.answers[_COMPLETE], bool)])
+    used = call.args["newdata"].filter(list(call.args["object"]["ptype"]))
+    complete = np.asarray(ours[used.notna().all(axis=1).to_numpy()])
     theirs = np.asarray(call.result)
     if len(ours) == len(theirs) or complete.shape != theirs.shape:
         return False
@@ -396,7 +394,6 @@ ENTRIES = [
         },
         fields=[Field(tolerance=SUMS, labels=False)],
         corrections=[Correction("R silently drops the rows with a missing value", _drops_rows)],
-        asks=[_COMPLETE],
     ),
     Entry(
         "caret::varImp",

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from statmine._core.columns import Floats
-from statmine._core.errors import InputError
 from statmine._trees.fit import Fit
 from statmine._trees.methods.classes import ClassMethod
 from statmine.tree._plot import class_colours, plot_tree
@@ -29,8 +28,8 @@ def plot_distributions(
     legend, limits, y = None, (0.0, 1.0), training.y
     chart: Chart
     if isinstance(method, ClassMethod):
-        legend = class_colours(method)
-        chart, title = partial(_bar, list(legend.values())), "Share"
+        legend = class_colours(method.classes)
+        chart, title = partial(_class_bar, list(legend.values())), "Share"
     elif times is not None:
         y, longest = np.column_stack([times, y[:, 1]]), times.max()
         chart, title = partial(_survival_curve, longest), f"Survival, to time {longest:.{digits}g}"
@@ -40,7 +39,9 @@ def plot_distributions(
         limits = y.min() - margin, y.max() + margin
         chart, title = _box_plot, "Response" if method.name == "anova" else "Rate"
     else:
-        raise InputError("This kind of tree has no chart for its leaves. Use `plot()`.")
+        centres = method.predict(structure.values, "vector")  # compositions
+        legend, y = class_colours(list(centres)), centres.to_numpy()[training.where]
+        chart, title = partial(_composition_bar, list(legend.values())), "Share"
     weights = training.weights if len(training.weights) else np.ones(len(y))
 
     def panels(ax: "Axes", places: Floats, points: float) -> None:
@@ -78,8 +79,16 @@ def _scale(
     ax.text(place[0], place[1] - 1.5, title, **style)
 
 
-def _bar(colours: list[Floats], ax: "Axes", frame: Any, y: Floats, weights: Floats) -> None:
-    shares = np.bincount(y[:, 0].astype(np.intp), weights) / weights.sum()
+def _class_bar(colours: list[Floats], ax: "Axes", frame: Any, y: Floats, weights: Floats) -> None:
+    _bar(colours, ax, frame, np.bincount(y[:, 0].astype(np.intp), weights) / weights.sum())
+
+
+def _composition_bar(colours: list[Floats], ax: "Axes", frame: Any, y: Floats, _: Floats) -> None:
+    """Each row of `y` is the leaf's centre."""
+    _bar(colours, ax, frame, y[0])
+
+
+def _bar(colours: list[Floats], ax: "Axes", frame: Any, shares: Any) -> None:
     tops = 1 - np.cumsum(shares) + shares  # the first class is on top, as in the legend
     for code in np.flatnonzero(shares):
         heights = tops[code] - shares[code] * np.array([0, 0, 1, 1])

@@ -1,5 +1,6 @@
 """The tree and its cp table as pictures."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -56,25 +57,25 @@ def check_size(fit: Fit) -> None:
     check_drawable(int(np.count_nonzero(~fit.structure.inner)), remedy)
 
 
-def class_colours(method: ClassMethod) -> dict[str, Floats]:
+def class_colours(classes: Sequence[Any]) -> dict[str, Floats]:
     """A colour for each class. Up to ten, they are the full tints of the boxes."""
     from matplotlib import colormaps
 
-    count = len(method.classes)
+    count = len(classes)
     if count <= _HUES:
         colours = tint(np.arange(count), np.ones(count))
     else:
         # Steps of the golden angle keep neighbouring classes far apart.
         hues = colormaps["hsv"](np.arange(count) * 0.381966 % 1)[:, :3]
         colours = 1 - (1 - hues) * np.resize([0.6, 0.3], count)[:, None]
-    return dict(zip(map(level_name, method.classes), colours, strict=True))
+    return dict(zip(map(level_name, classes), colours, strict=True))
 
 
 def legend_and_fills(fit: Fit, fills: Floats) -> tuple[dict[str, Floats] | None, Floats]:
     """With more than two classes, the colours of those that some node predicts."""
     if not isinstance(fit.method, ClassMethod) or len(fit.method.classes) <= 2:
         return None, fills
-    colours = class_colours(fit.method)
+    colours = class_colours(fit.method.classes)
     predicted = fit.method.predict(fit.structure.values, "class").array.codes
     if len(colours) > _HUES:
         fills = np.array(list(colours.values()))[predicted]

@@ -326,7 +326,8 @@ class Tree(Result):
     ) -> "Axes":
         """Draw the tree with each leaf's training rows under it, as partykit does.
 
-        Classes are stacked bars, numbers and rates box plots, and survival Kaplan-Meier curves.
+        Classes, and a composition's centre, are stacked bars; numbers and rates are box plots; and
+        survival is a Kaplan-Meier curve.
 
         Parameters
         ----------

@@ -49,7 +49,8 @@ class RandomForest(Ensemble):
         return check_integer(value, "mtry", 1, self.problem.x.shape[1])
 
     def fit(self, rows: Integers | slice, value: Any, random: RRandom) -> Any:
-        options = dict(self.options, weights=self.problem.weights_of(rows), method=self._method)
+        options: dict[str, Any] = {"weights": self.problem.weights_of(rows), "method": self._method}
+        options |= self.options
         return random_forest(FORMULA, self.problem.table(rows), mtry=value, seed=random, **options)
 
     @staticmethod

@@ -8,6 +8,7 @@ import pytest
 
 from r_compat import assert_matches
 from statmine import InputError
+from statmine.compositions import aitchison_tree
 from statmine.datasets import load
 from statmine.tree import Tree, rpart
 from tests.tree.in_r import PARITY
@@ -134,6 +135,10 @@ def test_leaves_show_their_shares_quartiles_and_survival(r):
     heights = [np.ptp(bar.get_xy()[:, 1]) for bar in ax.patches]
     assert heights == pytest.approx([56 / 62, 6 / 62, 8 / 19, 11 / 19])
     assert_legible(ax)
+
+    tree = aitchison_tree("cbind(sand, silt, clay) ~ depth", load("ArcticLake"), xval=0)
+    heights = [np.ptp(bar.get_xy()[:, 1]) for bar in tree.plot_distributions().patches]
+    assert heights == pytest.approx(tree.centres.to_numpy().ravel())
 
     cars = load("mtcars")
     tree = rpart("mpg ~ wt", cars, maxdepth=1)
