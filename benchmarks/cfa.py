@@ -49,7 +49,7 @@ def analyse(model: str, data: pd.DataFrame, **options):
 
 
 def run(r: RSession) -> None:
-    items = load("bfi").iloc[:, :25]
+    items = load("bfi").iloc[:, :25].astype(float)
     r("suppressMessages(library(lavaan)); NULL")
     for job, options, arguments, target in JOBS:
         seconds, (measures, table) = time_python(partial(analyse, BIG_FIVE, items, **options))

@@ -14,7 +14,7 @@ from statmine._core.printing import frame_text
 from statmine._core.progress import progress
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import as_variables
-from statmine.correlation._columns import declared_ordinal, read_table
+from statmine.correlation._columns import declared_ordinal, read_table, take_rows
 from statmine.correlation._estimate import Summary
 from statmine.correlation._influence import Influences
 from statmine.correlation._influence_margins import OrdinalMargin
@@ -135,7 +135,8 @@ def asymptotic_covariance(
     table, weighed = as_variables(data), weighting(weights, sampling_weights)
     names = weighed.variables(table.columns)
     read = read_table(table, declared_ordinal(ordinal, names), weighed, listwise, std_err=True)
-    samples = read.samples
+    # A copy, for the result must not change when `data` does.
+    samples = take_rows(read.samples, np.arange(len(read.samples[0].values)))
 
     options: dict[str, Any] = {"polyserial": polyserial, "by_column": by_column or as_lavaan}
     if as_lavaan:

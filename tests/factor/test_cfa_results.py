@@ -126,6 +126,11 @@ def test_faulty_data_are_refused(items, change, options, cause):
         cfa(ONE, items.assign(**change), **options)
 
 
+def test_one_ordered_item_cannot_give_a_factor_its_variance(items):
+    with pytest.raises(InputError, match="no data can settle 'g ~~ g'"):
+        cfa(ONE + "; g =~ A2", items, ordered=True)
+
+
 def test_a_matrix_is_not_taken_for_rows(items):
     with pytest.raises(InputError, match="give `n_obs`"):
         cfa(ONE, items.cov())

@@ -81,7 +81,7 @@ def cfa(
     terms = with_defaults(terms, ordinal, std_lv=std_lv, orthogonal=orthogonal)
     specified = Model(terms, items, factors, ordinal)
     subject = f"The derivatives of {len(items):,} items' covariances"
-    check_fits(24 * len(items) ** 2 * specified.n_free, subject, "Use fewer items.")
+    check_fits(12 * len(items) ** 2 * specified.n_free, subject, "Use fewer items.")
 
     if n_obs is not None:
         if (estimator, missing) != ("ML", "listwise"):

@@ -15,6 +15,7 @@ from statmine.factor._cfa._discrepancy import (
     Point,
     Slopes,
     inverse,
+    paired_traces,
 )
 
 VALUES_PER_BLOCK = 2_000_000
@@ -102,12 +103,13 @@ class Complete(Likelihood):
         return Slopes(value / 2, (precision - spread) / 2, means, (precision, spread))
 
     def weighted(self, at: Point, u: Floats, v: Floats, kind: Information) -> Floats:
+        """Only the expected information is ever needed in this form."""
+        return self.complete_weighted(at.slopes.parts[0], u, v)
+
+    def information(self, at: Point, kind: Information) -> Floats:
         precision, spread = at.slopes.parts
-        if kind != "observed":
-            return self.complete_weighted(precision, u, v)
-        excess = spread - precision / 2
-        both = self.products(precision @ u, excess @ v) + self.products(excess @ u, precision @ v)
-        return self.shares[:, None] * both
+        excess = (spread if kind == "observed" else precision) - precision / 2
+        return at.pooled(at.pooled(paired_traces(*at.directions(), precision, excess)).T)
 
     def row_gradients(self, at: Point) -> Iterator[Floats]:
         precision, spread = at.slopes.parts

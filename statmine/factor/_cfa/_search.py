@@ -6,7 +6,13 @@ from statmine._core.columns import Floats
 from statmine._core.errors import InputError, listing
 from statmine._core.progress import progress
 from statmine._core.result import Convergence
-from statmine.factor._cfa._discrepancy import SINGULAR, Discrepancy, Point, unit_diagonal
+from statmine.factor._cfa._discrepancy import (
+    SINGULAR,
+    Discrepancy,
+    Point,
+    paired_traces,
+    unit_diagonal,
+)
 from statmine.factor._cfa._model import Implied, Model
 from statmine.factor._cfa._normal import Complete, precision_of
 from statmine.factor._cfa._start import starts
@@ -105,9 +111,13 @@ def check_identified(model: Model, data: Discrepancy) -> None:
             "items. Add items, fix parameters, or give several one label."
         )
     implied = Implied(model, np.random.default_rng(0).uniform(0.3, 0.9, model.n_free))
-    u, v = implied.directions(model.cells.take(model.is_free))
-    jacobian = model.pooled(data.products(u[: model.n_items], v[: model.n_items]))
-    if names := confounded(model, jacobian.T @ jacobian):
+    u, v = (x[: model.n_items] for x in implied.directions(model.cells.take(model.is_free)))
+    whole = paired_traces(u, v, np.eye(len(u)), np.eye(len(u)))
+    unseen = 2 * (u * v)[model.is_ordinal[: len(u)]]  # an ordered item's variance tells nothing
+    products = whole - unseen.T @ unseen
+    is_seen = products.diagonal() > SINGULAR * whole.diagonal()
+    products *= np.outer(is_seen, is_seen)
+    if names := confounded(model, model.pooled(model.pooled(products).T)):
         raise InputError(
             f"The model is not identified: no data can settle {names}. Each factor needs a scale, "
             "and three indicators, or two and a correlation with another factor. Fix a parameter, "
