@@ -1,11 +1,13 @@
 """The variation among sites, and how much of it some directions explain under permutation."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
+from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats, Integers
 from statmine._core.errors import InputError
 from statmine._core.options import check_choice
@@ -18,6 +20,7 @@ from statmine.stats import cmdscale
 
 _ALIASED = 1e-7  # R's tolerance for a column that earlier ones explain
 _MOST_MULTIPLIED = 32  # for more directions, one pass over the pairs is faster than products
+_LARGE = 1000**3  # multiplications
 _STRIP = 128  # columns of the triangle in one product
 
 
@@ -131,6 +134,12 @@ class Inertia:
         return permutations.map(eigenvalues, self._cost(basis), basis.size)
 
 
+def threads_for(matrix: Floats) -> AbstractContextManager[None]:
+    """BLAS's threads speed up a large decomposition, but only wait on each other in a small one."""
+    return serial_blas() if matrix.size * min(matrix.shape) < _LARGE else nullcontext()
+
+
+@serial_blas()
 def orthonormal(columns: Floats, earlier: Floats | None = None) -> tuple[Floats, Integers]:
     """What each column adds to a constant, the `earlier` basis and the columns before it.
 

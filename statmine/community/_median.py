@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats
 from statmine._core.errors import warn
 
@@ -10,6 +11,7 @@ _SETTLED = 1e-12  # the mean of the unit vectors towards the points
 _SAME = 1e-10  # a distance, as a share of the largest
 
 
+@serial_blas()
 def spatial_median(points: Floats) -> Floats:
     """By Weiszfeld's iteration, with Newton's step where that does better."""
     if len(points) < 3 or not points.size:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from statmine._core.blas import serial_blas
 from statmine._core.columns import Floats, Table
 from statmine._core.errors import EstimateWarning, InputError, warn
 from statmine._core.memory import check_fits
@@ -222,6 +223,7 @@ def _transformed(table: Community, wanted: bool | None) -> tuple[Community, str 
     return table, None
 
 
+@serial_blas()
 def _metric_start(pairs: Dissimilarity, k: int) -> Floats:
     with warnings.catch_warnings(action="ignore", category=EstimateWarning):
         found = np.array(cmdscale(pairs, k)).T
@@ -231,6 +233,7 @@ def _metric_start(pairs: Dissimilarity, k: int) -> Floats:
     return start
 
 
+@serial_blas()
 def _scaled(points: Floats, pairs: Dissimilarity) -> tuple[Floats, bool]:
     """On principal axes, in units of half-change, or else with the range of the dissimilarities."""
     from scipy.spatial.distance import pdist

@@ -8,7 +8,7 @@ from statmine._core.options import check_flags, check_integer
 from statmine._core.printing import format_number, format_numbers, named_text
 from statmine._core.result import frozen
 from statmine._distances.dissimilarity import Dissimilarity
-from statmine.community._inertia import gower_matrix
+from statmine.community._inertia import gower_matrix, threads_for
 from statmine.community._ordination import Ordination, refuse_scaling
 from statmine.community._sites import read_pairs
 
@@ -68,7 +68,8 @@ def eigenvalues_text(eig: pd.Series, title: str = "Eigenvalues") -> str:
 
 def coordinates(products: Floats, sites: pd.Index) -> tuple[pd.DataFrame, pd.Series]:
     """On every axis whose eigenvalue is not 0. Those of negative ones stand for imaginary parts."""
-    roots, vectors = np.linalg.eigh(products)
+    with threads_for(products):
+        roots, vectors = np.linalg.eigh(products)
     kept = np.flatnonzero(np.abs(roots) > _ZERO * roots[-1])[::-1]
     axes = [f"PCoA{at + 1}" for at in range(len(kept))]
     points = oriented(vectors[:, kept]) * np.sqrt(np.abs(roots[kept]))

@@ -10,7 +10,7 @@ from statmine._core.errors import InputError, warn
 from statmine._core.options import check_choice, check_flags
 from statmine._core.result import frozen
 from statmine.community import _draw
-from statmine.community._inertia import Inertia, orthonormal
+from statmine.community._inertia import Inertia, orthonormal, threads_for
 from statmine.community._ordination import Ordination, centroids
 from statmine.community._partition import (
     HEADINGS,
@@ -94,7 +94,8 @@ class Redundancy(Ordination):
         model = self._model
         model.check_testable()
         orders = draw_permutations(permutations, strata, seed, self._sites, model.terms.kept)
-        inertia = Inertia.of_values(self._centred, model.conditions)
+        with threads_for(self._centred):
+            inertia = Inertia.of_values(self._centred, model.conditions)
         table, permuted = (
             self._by_axis(inertia, orders)
             if by == "axis"
@@ -216,7 +217,8 @@ def rda(
         centred /= np.where(varies, np.linalg.norm(centred, axis=0), 1)
     if not model.df_residual:
         warn(f"{formula!r} leaves no residual degrees of freedom, so it constrains nothing.")
-    return _fit(centred, model, table.sites, table.species)
+    with threads_for(centred):
+        return _fit(centred, model, table.sites, table.species)
 
 
 def _axes(values: Floats, total: float) -> tuple[Floats, Floats, Floats]:
