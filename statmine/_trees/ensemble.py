@@ -124,7 +124,7 @@ def add_answers(totals: Floats, rows: Integers, answers: Floats, votes: bool) ->
     """Add each answer to its row's totals, in order, so that threads never change the rounding."""
     if votes:
         cells = rows * totals.shape[1] + answers[:, 0].astype(np.intp) - 1
-        totals += np.bincount(cells, minlength=totals.size).reshape(totals.shape)
+        np.add.at(totals.reshape(-1), cells, 1.0)
     else:
         for column in range(totals.shape[1]):
             totals[:, column] += np.bincount(rows, answers[:, column], len(totals))

@@ -28,7 +28,7 @@ from statmine._trees.engine.grow_grove import (
     grow_grove,
 )
 from statmine._trees.engine.layout import RIGHT, Sides
-from statmine._trees.engine.ranks import RANK, Bitmap, rank_columns
+from statmine._trees.engine.ranks import RANK, SortingSpace, rank_columns
 from statmine._trees.engine.run import at_least, interruptibly
 from statmine._trees.ensemble import Ensemble, Sample
 from statmine._trees.methods.base import Method
@@ -171,7 +171,7 @@ def _ranked(x: Floats, levels: Integers) -> RankedData:
         if (missing := np.isnan(x[variable])).any():
             filled = x.copy() if filled is x else filled
             filled[variable, missing] = levels[variable]
-    return RankedData(filled, levels, rank_columns(x, levels))
+    return RankedData(filled, levels, *rank_columns(x, levels))
 
 
 @dataclass(frozen=True)
@@ -200,13 +200,13 @@ class _Job:
         # A grove's draws depend on its place alone, and so not on the thread that grows it.
         generator = np.random.default_rng([self.entropy, first])
         grove = self._new_grove(generator, stop - first)
-        work, bitmap = self._new_workspace(), Bitmap.empty(len(self.y))
+        work, sorting = self._new_workspace(), SortingSpace.empty(len(self.y))
         criterion = self.method.forest_criterion(self.y, read_only(work.weights))
         response, factor = criterion.for_tree(
             np.ones(len(self.y), bool), self.data.levels, self.stop
         )
         counters, done = grove.counters[0], 0.0
-        while not grow_grove(response, factor, self.data, self.limits, work, bitmap, grove):
+        while not grow_grove(response, factor, self.data, self.limits, work, sorting, grove):
             if self.stop[0]:
                 raise InterruptedError  # nobody is waiting for the forest any more
             needed = counters["level_sides"] + len(work.trial_sides)

@@ -90,13 +90,11 @@ def _best_cut(
         high_squares += weight * (growth - 2 * node[label])
         low_weight += weight
         high_weight -= weight
-        # Each side's squares over its weight, on a common denominator to spare the divisions.
-        score, denominator = (
-            low_squares * high_weight + high_squares * low_weight,
-            low_weight * high_weight,
-        )
-        if (score > best * denominator) & is_new_value(rows[i + 1]) and i + 1 >= minbucket:
-            best, position = score / denominator, i + 1
+        if is_new_value(rows[i + 1]) and i + 1 >= minbucket:
+            # Each side's squares over its weight, on a common denominator to spare the divisions.
+            score = low_squares * high_weight + high_squares * low_weight
+            if score > best * (low_weight * high_weight):
+                best, position = score / (low_weight * high_weight), i + 1
     return (best - base if position else 0.0), position, True
 
 

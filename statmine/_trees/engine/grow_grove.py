@@ -37,7 +37,7 @@ from statmine._trees.engine.layout import (
 )
 from statmine._trees.engine.linking import entry_point, inner
 from statmine._trees.engine.lists import partition
-from statmine._trees.engine.ranks import Bitmap, sort_rows
+from statmine._trees.engine.ranks import SortingSpace, sort_rows
 
 # A node that is yet to be grown, and the span of its rows.
 WAITING = np.dtype([(name, np.int32) for name in ("node", "start", "stop", "depth")])
@@ -59,6 +59,7 @@ class RankedData(NamedTuple):
     x: Floats  # as in `Data`, but a factor's missing values have a last level of their own
     levels: Integers  # with that level
     ranks: Records
+    missing_ranks: Integers
 
 
 class ForestLimits(NamedTuple):
@@ -96,7 +97,7 @@ def grow_grove(
     data: RankedData,
     limits: ForestLimits,
     work: GroveWorkspace,
-    bitmap: Bitmap,
+    sorting: SortingSpace,
     grove: GrowingGrove,
 ) -> bool:
     """Grow for a while, or until `level_sides` is full. Returns whether all trees are finished."""
@@ -130,8 +131,8 @@ def grow_grove(
             cells += len(rows) * limits.mtry
             _draw_variables(work.variables, limits.mtry, counters)
             drawn = work.variables[: limits.mtry]
-            gain = _search(response, factor, data, work, bitmap, rows, drawn, node, level_sides)
-        if gain > NOISE * risk:
+            gain = _search(response, factor, data, work, sorting, rows, drawn, node, level_sides)
+        if gain > NOISE * abs(risk):
             level_sides = level_sides[: data.levels[node.variable]]
             _assign_sides(node, data.x[node.variable], level_sides, rows, work.weights, work.sides)
             on_left, on_right = partition(rows, work.sides, rows, work.spare)
@@ -182,7 +183,7 @@ def _search(
     factor: Levels,
     data: RankedData,
     work: GroveWorkspace,
-    bitmap: Bitmap,
+    sorting: SortingSpace,
     rows: Entries,
     drawn: Integers,
     node: Any,
@@ -207,7 +208,9 @@ def _search(
             continue
         # The missing rows come last. With a copy of them in front, a shifted list has them first.
         lists = work.spare
-        missing = sort_rows(rows, data.ranks[variable], bitmap, lists[count:])
+        missing = sort_rows(
+            rows, data.ranks[variable], data.missing_ranks[variable], sorting, lists[count:]
+        )
         for i in range(missing):
             lists[count - missing + i] = lists[2 * count - missing + i]
         for missing_first in range(2 if 0 < missing < count else 1):
