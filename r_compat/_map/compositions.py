@@ -1,22 +1,20 @@
-"""The Aitchison geometry of compositions, and zCompositions' replacement of zeros."""
+"""The Aitchison geometry of compositions: transforms, balances, moments, tests and draws."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Code
 from r_compat._map._outside import OUT_OF_SCOPE
-from r_compat._map._rules import IGNORED, choice, ignored, only, positions, same
+from r_compat._map._rules import IGNORED, choice, ignored, only, positions, unsupported
 from r_compat._map._tables import condensed, flat
 from statmine._rformat.form import attribute
 
 ROUNDING = Tolerance(rtol=1e-9, atol=1e-12, why="rounding in logarithms")
 _NUMBERS = [Field(both=flat, tolerance=ROUNDING)]
 _OTHER_GEOMETRIES = ["rcomp", "aplus", "rplus"]
-_CLASSICAL = {"robust": only(False, "pearson")}
 _NOT_POSITIVE = Correction(
     "R gives log-ratios of parts that are zero, negative or missing, as if they were not there",
     lambda call, _: not (flat(next(iter(call.args.values()))) > 0).all(),
@@ -24,13 +22,23 @@ _NOT_POSITIVE = Correction(
 )
 
 
-def _entry(r: Any, python: str, **options: Any) -> Entry:
+def _robust(name: str, value: Any, call: Call) -> dict[str, Any]:
+    if value not in (True, False, "pearson", "mcd") or "control" in call.forms[name]["attributes"]:
+        raise unsupported(name, call)
+    return {name: True} if value in (True, "mcd") else {}
+
+
+_CLASSICAL = {"robust": only(False, "pearson")}
+ROBUST: dict[str, Any] = {"robust": _robust}
+
+
+def closed_form(r: Any, python: str, **options: Any) -> Entry:
     usual: dict[str, Any] = {"fields": _NUMBERS, "corrections": [_NOT_POSITIVE]}
     return Entry(r, python, **usual | options)
 
 
 def _of_acomp(r: Any, python: str, **args: Any) -> Entry:
-    return _entry(r, python, on="compositions::acomp", args=_CLASSICAL | args)
+    return closed_form(r, python, on="compositions::acomp", args=_CLASSICAL | args)
 
 
 def _outside(call: Call) -> bool:
@@ -41,6 +49,14 @@ def _acomp_too(name: str, value: Any, call: Call) -> dict[str, Any]:
     if set(attribute(call.forms[name], "class")) & set(_OTHER_GEOMETRIES):
         _outside(call)
     return {name: value}
+
+
+def _is_acomp(name: str, other: str) -> Any:
+    """Whether this operand is the composition, and the other is numbers."""
+    return lambda call: (
+        "acomp" in attribute(call.forms[name], "class")
+        and not attribute(call.forms[other], "class")
+    )
 
 
 def _parts(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -55,7 +71,7 @@ def _divisor(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {name: value} if isinstance(value, str) else positions()(name, value, call)
 
 
-def _bare(to: str) -> Any:
+def bare(to: str) -> Any:
     """R multiplies by position, and its coordinates' names say nothing of their basis."""
     return lambda name, value, call: {to: Code("np.asarray({})", [value])}
 
@@ -64,43 +80,12 @@ def _number_of_parts(name: str, value: Any, call: Call) -> dict[str, Any]:
     return {"D": np.shape(value)[-1] + (name == "z")}
 
 
-def _zeros(name: str, value: Any, call: Call) -> dict[str, Any]:
-    data, label = call.args["X"], call.args.get("label", 0)
-    if call.args.get("imp.missing"):
-        marked = Code("pd.DataFrame({}).replace({}, np.nan)", [data, label])
-        return {"X": data if pd.isna(label) else marked}
-    if pd.isna(label):
-        return {
-            "X": Code("{}.fillna(0)" if hasattr(data, "fillna") else "np.nan_to_num({})", [data])
-        }
-    return {"X": Code("pd.DataFrame({}).replace({}, 0)", [data, label]) if label else data}
-
-
-def _deleting(name: str, value: Any, call: Call) -> dict[str, Any]:
-    deletes = call.args.get("z.delete", True) and np.ndim(call.args["X"]) == 2
-    return {name.replace(".", "_"): value} if deletes else {}
-
-
 def _scores(call: Call) -> Any:
     """R keeps a last column of zeros, for the direction in which no composition varies."""
     scores = call.result.get("scores")
     return None if scores is None else np.asarray(scores)[:, : len(call.result["sdev"])]
 
 
-def _limits_slip(call: Call, ours: Any) -> bool:
-    is_smaller = np.shape(ours) != np.shape(call.args["X"])
-    return (
-        is_smaller and np.shape(ours) == np.shape(call.result) and np.ptp(flat(call.args["dl"])) > 0
-    )
-
-
-_ZEROS: dict[str, Any] = {
-    "X": _zeros,
-    "label": IGNORED,
-    "frac": "frac",
-    "z.delete": _deleting,
-    "z.warning": _deleting,
-}
 _METRIC = choice("metric", ["euclidean", "manhattan"])
 _LOWER = [Field(both=condensed, tolerance=ROUNDING)]
 _GENERICS = [
@@ -112,64 +97,85 @@ _GENERICS = [
 ]
 
 ENTRIES = [
-    _entry(
+    closed_form(
         ["compositions::clo", "compositions::acomp"],
         "compositions.clo({X})",
         args={"parts": _parts, "total": "total", "warn.na": IGNORED},
         corrections=[],
     ),
-    _entry("compositions::alr", "compositions.alr({x})", args={"ivar": _divisor}),
-    _entry("compositions::clr", "compositions.clr({x})"),
-    _entry("compositions::ilr", "compositions.ilr({x})", args={"V": _bare("basis")}),
-    _entry(
-        "compositions::alrInv", "compositions.alr_inv({z})", args={"z": _bare("z"), "orig": IGNORED}
+    closed_form("compositions::alr", "compositions.alr({x})", args={"ivar": _divisor}),
+    closed_form("compositions::clr", "compositions.clr({x})"),
+    closed_form("compositions::ilr", "compositions.ilr({x})", args={"V": bare("basis")}),
+    closed_form(
+        "compositions::alrInv", "compositions.alr_inv({z})", args={"z": bare("z"), "orig": IGNORED}
     ),
-    _entry("compositions::clrInv", "compositions.clr_inv({z})", args=ignored("orig")),
-    _entry(
+    closed_form("compositions::clrInv", "compositions.clr_inv({z})", args=ignored("orig")),
+    closed_form(
         "compositions::ilrInv",
         "compositions.ilr_inv({z})",
-        args={"z": _bare("z"), "V": _bare("basis"), "orig": IGNORED},
+        args={"z": bare("z"), "V": bare("basis"), "orig": IGNORED},
         corrections=[],
     ),
-    _entry(
+    closed_form(
         "compositions::ilrBase",
         "compositions.ilr_basis({D})",
         args={"x": _number_of_parts, "z": _number_of_parts, "method": only("basic")},
     ),
-    _entry("compositions::gsi.buildilrBase", "compositions.balance_basis({W})", corrections=[]),
-    _entry("compositions::perturbe", "compositions.perturb({x}, {y})"),
-    _entry("compositions::power.acomp", "compositions.power({x}, {s})"),
+    closed_form(
+        "compositions::gsi.buildilrBase", "compositions.balance_basis({W})", corrections=[]
+    ),
+    closed_form("compositions::perturbe", "compositions.perturb({x}, {y})"),
+    closed_form("compositions::+.acomp", "compositions.perturb({x}, {y})"),
+    closed_form("compositions::-.acomp", "compositions.perturb({x}, compositions.power({y}, -1))"),
+    closed_form("compositions::-.acomp", "compositions.power({x}, -1)"),
+    closed_form("compositions::*.acomp", "compositions.power({x}, {y})", when=_is_acomp("x", "y")),
+    closed_form("compositions::*.acomp", "compositions.power({y}, {x})", when=_is_acomp("y", "x")),
+    closed_form(
+        "compositions::/.acomp",
+        "compositions.power({x}, np.divide(1, {y}))",
+        when=_is_acomp("x", "y"),
+    ),
+    closed_form("compositions::power.acomp", "compositions.power({x}, {s})"),
     _of_acomp(
         ["compositions::var", "compositions::cov"],
         "descriptive.cov(compositions.clr({x}), compositions.clr({y}))",
         y=_acomp_too,
     ),
-    _of_acomp("base::mean", "compositions.mean({x})"),
+    _of_acomp("base::mean", "compositions.mean({x})", **ROBUST),
     *(
-        _of_acomp(f"compositions::{name}", f"compositions.{name}({{x}})")
-        for name in ("var", "mvar", "msd", "variation", "norm")
+        _of_acomp(f"compositions::{name}", f"compositions.{name}({{x}})", **ROBUST)
+        for name in ("var", "mvar", "msd", "variation")
     ),
-    _of_acomp("compositions::cov", "compositions.var({x})"),
+    _of_acomp("compositions::norm", "compositions.norm({x})"),
+    _of_acomp("compositions::cov", "compositions.var({x})", **ROBUST),
     _of_acomp("compositions::scalar", "compositions.inner({x}, {y})", y=_acomp_too),
-    _entry(
+    closed_form(
         "compositions::dist",
         "compositions.dist({x})",
         on="compositions::acomp",
         args={"method": only("euclidean"), **ignored("diag", "upper")},
         fields=_LOWER,
     ),
-    _entry(
+    closed_form(
         "compositions::dist",
         "cluster.daisy(compositions.clr({x}), **)",
         on="acomp",
         args={"method": _METRIC, **ignored("diag", "upper")},
         fields=[Field(tolerance=ROUNDING)],
     ),
-    _entry(
+    closed_form(
         "stats::princomp",
         "compositions.princomp({x})",
         on="compositions::acomp",
-        args={"scores": IGNORED, **_CLASSICAL},
+        args={"scores": IGNORED, **ROBUST},
+        corrections=[
+            _NOT_POSITIVE,
+            Correction(
+                "R measures robust scores from the ordinary mean",
+                lambda call, ours: ours.robust,
+                ["scores"],
+            ),
+        ],
         fields=[
             Field("sdev", both=flat, tolerance=ROUNDING),
             Field("loadings", tolerance=ROUNDING, arbitrary=(None, "sign")),
@@ -177,39 +183,12 @@ ENTRIES = [
         ],
     ),
     # Coordinates are ordinary numbers.
-    _entry("base::mean", "np.mean({x}, axis=0)", on="rmult", corrections=[]),
-    _entry(
+    closed_form("base::mean", "np.mean({x}, axis=0)", on="rmult", corrections=[]),
+    closed_form(
         "compositions::var", "descriptive.var({x})", on="rmult", args={"y": "y"}, corrections=[]
     ),
-    _entry(
+    closed_form(
         "compositions::scalar", "np.sum(np.multiply({x}, {y}), axis=-1)", on="rmult", corrections=[]
     ),
     Entry(_GENERICS, "", on=_OTHER_GEOMETRIES, when=_outside),
-    _entry(
-        "zCompositions::multRepl",
-        "compositions.replace_zeros({X})",
-        args={**_ZEROS, "dl": _bare("dl"), **same("imp.missing")},
-        defaults={"z.delete": True},
-        corrections=[
-            Correction("R drops sparse parts and rows but not their limits", _limits_slip),
-            Correction(
-                "R's replacements exceed their row's total, which makes parts negative",
-                lambda call, _: (flat(call.result) < 0).any(),
-                refusal=True,
-            ),
-        ],
-    ),
-    _entry(
-        "zCompositions::cmultRepl",
-        "compositions.replace_zeros({X})",
-        args={
-            **_ZEROS,
-            **same("threshold", "adjust"),
-            "method": choice(None, ["GBM", "SQ", "BL", "CZM"]),
-            "output": choice(None, ["prop", "p-counts"]),
-            "suppress.print": IGNORED,
-        },
-        defaults={"method": "GBM", "z.delete": True},
-        corrections=[],
-    ),
 ]

@@ -1,5 +1,6 @@
 """Regression trees whose response is a composition."""
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from statmine._model.frame import model_frame
 from statmine._trees.control import Control
 from statmine._trees.methods.base import tint
 from statmine._trees.training import fit_tree, usable_rows
+from statmine.compositions._margins import make_room
 from statmine.compositions._parts import log_parts, of_parts
+from statmine.compositions._shown_parts import MOST_IN_A_NODE, most_changed
 from statmine.compositions._ternary import ternary
 from statmine.compositions._tree_method import DistanceMethod, SquaredMethod
 from statmine.rng import Seed
@@ -41,12 +44,37 @@ class AitchisonTree(Tree):
             numbers
         )
 
+    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":  # type: ignore[override]
+        """Draw the tree, as `Tree.plot` does. Of many parts, it shows those that change most."""
+        is_new, parts = ax is None, self.centres.columns
+        ax = super().plot(ax, **options)
+        if len(parts) > MOST_IN_A_NODE:
+            shares = self._fit.method.predict(self._fit.structure.values, "vector").to_numpy()
+            hidden = listing(parts.delete(most_changed(shares)), quote=False, most=12)
+            which = "that the splits change most" if len(shares) > 1 else "that are largest"
+            lines = [f"Shown: the {MOST_IN_A_NODE} of {len(parts):,} parts {which}."]
+            text = literal("\n".join(lines + textwrap.wrap(f"Left out: {hidden}.", 80)))
+            below: dict[str, Any] = {"xycoords": "axes fraction", "ha": "center", "va": "top"}
+            note = ax.annotate(text, (0.5, 0), size="small", **below)
+            make_room(ax, note if is_new else None)
+        return ax
+
     def plot_ternary(
         self, ax: Any = None, *, parts: list[str] | None = None, **style: Any
     ) -> "Axes":
-        """The training rows in a triangle, in their leaves' colours. `parts` picks three."""
+        """The training rows in a triangle, in their leaves' colours.
+
+        Parameters
+        ----------
+        ax, style
+            As in `ternary`, with its other options, such as `center`.
+        parts
+            Three of the parts. By default, those that the splits change most.
+        """
         rows, where = self._fit.method.predict(self._fit.training.y, "vector"), self.where
-        chosen = list(rows if parts is None else parts)
+        chosen = list(
+            rows.columns[most_changed(self.centres.to_numpy(), 3)] if parts is None else parts
+        )
         if len(set(chosen)) != 3 or not set(chosen) <= set(rows):
             raise InputError(
                 f"A triangle shows 3 parts. Pass 3 of {listing(list(rows))} as `parts`."
@@ -54,15 +82,27 @@ class AitchisonTree(Tree):
         # Rows that stay at an inner node follow the leaves.
         nodes = pd.unique(np.append(self.centres.index, where))
         groups = pd.Series(pd.Categorical(where.to_numpy(), nodes), name="node")
-        return ternary(rows[chosen], groups=groups, ax=ax, **style)
+        ax = ternary(rows[chosen], groups=groups, ax=ax, **style)
+        if parts is None and rows.shape[1] > 3:
+            ax.set_title(f"The 3 of {rows.shape[1]:,} parts that the splits change most", y=1.04)
+        return ax
 
     def plot_centres(self, ax: "Axes | None" = None) -> "Axes":
-        """Each leaf's composition as a stacked bar."""
+        """Each leaf's composition as a stacked bar. Of over 20 parts, the smallest share a band."""
+        from matplotlib import colormaps
+
         bars = self.centres.rename(columns=literal)
-        ax = bars.plot.bar(stacked=True, rot=0, ax=axes_or_new(ax), ylabel="Share", ylim=(0, 1))
-        ax.legend(
-            ax.containers, bars.columns, loc="upper left", bbox_to_anchor=(1, 1), reverse=True
-        )
+        colours = [colormaps["tab20"](at) for at in (*range(0, 20, 2), *range(1, 20, 2))]
+        if bars.shape[1] > len(colours):
+            kept = bars.columns.isin(bars.max().nlargest(len(colours) - 1).index)
+            rest = bars.loc[:, ~kept].sum(axis="columns").rename(f"{(~kept).sum():,} other parts")
+            bars = pd.concat([bars.loc[:, kept], rest], axis="columns")
+            colours.append(colours.pop(17))  # light grey
+        ax = axes_or_new(ax, (max(6.4, min(2 + 0.3 * len(bars), 16)), 4.8))
+        turn = 90 if len(bars) > 12 else 0
+        bars.plot.bar(stacked=True, rot=turn, ax=ax, ylabel="Share", ylim=(0, 1), color=colours)
+        look: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "reverse": True}
+        ax.legend(ax.containers, bars.columns, fontsize="small", **look)
         return ax
 
     def _fills(self) -> Floats:
@@ -97,8 +137,19 @@ def aitchison_tree(
     regressão). Time grows with the square of the rows. With "squared" the risk is the sum of
     squared distances to the centre, and time is linear. A leaf predicts its closed geometric mean.
 
-    Parts must be positive and present. Covariates, and all other arguments, are as in `rpart`.
+    Parameters
+    ----------
+    formula, data
+        The parts must be positive and present. Covariates are as in `rpart`.
+    impurity
+        "distance" or "squared".
+    weights, cost, cp, minsplit, minbucket, maxcompete, maxsurrogate, usesurrogate
+        As in `rpart`.
+    surrogatestyle, maxdepth, xval, seed
+        As in `rpart`.
 
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> tree = aitchison_tree("cbind(sand, silt, clay) ~ depth", load("ArcticLake"), seed=1)
     >>> tree.centres.round(2)

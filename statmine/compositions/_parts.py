@@ -1,8 +1,8 @@
 """Users' compositions as checked arrays, and results labelled as the input was."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,22 @@ import pandas as pd
 from statmine._core.columns import Flags, Floats, Table, as_frame, as_matrix, rows_where
 from statmine._core.errors import InputError, listing
 from statmine._core.labels import is_unlabelled
+from statmine._core.options import as_list, check_integer
 from statmine._model.log_ratios import function_of, is_log_ratio, unclosed
 from statmine._model.simplex import logarithms
 from statmine._model.syntax import Call, deparse, parse
 
+# Results follow their input: labelled or not, and a table, one row, or a number for each row.
+Parts: TypeAlias = pd.DataFrame | pd.Series | Floats
+Matrix: TypeAlias = pd.DataFrame | Floats
+Vector: TypeAlias = pd.Series | Floats
+PerRow: TypeAlias = pd.Series | Floats | float
+
 _MOST_PARTS_NAMED = 3
 _REMEDIES = {
-    "missing": "Fill or drop those rows.",
+    "missing": "Drop those rows, or fill them with `replace_zeros(x, imp_missing=True)`.",
     "infinite": "Correct or drop those rows.",
-    "negative": "If that codes a detection limit, set it to 0 and use `replace_zeros`.",
+    "negative": "If that codes a detection limit, use `censored(x, negative=True)`.",
     "0": "If these are below a detection limit or are counts, use `replace_zeros` first.",
 }
 
@@ -52,8 +59,43 @@ class Rows:
         )
         if single:
             frame = as_frame(frame.T.infer_objects(), label)
+        _refuse_limits(frame, label)
         values = as_matrix(frame, allow_missing=True, allow_infinite=True)
         return cls(values, frame.index, frame.columns, label, labelled, single)
+
+    @classmethod
+    def named(cls, parts: pd.Index) -> Self:
+        """Parts without any rows."""
+        return cls(np.empty((0, len(parts))), pd.RangeIndex(0), parts, "`x`", True, single=False)
+
+    def take(self, parts: Any) -> Self:
+        return replace(self, values=self.values[:, parts], columns=self.columns[parts])
+
+    def logs(self) -> Self:
+        """Of parts that must all be positive."""
+        self.check_positive(logs := logarithms(self.values))
+        return replace(self, values=logs)
+
+    @property
+    def rows(self) -> Any:
+        """What `check_same_rows` should see of these rows."""
+        return pd.Series(index=self.index, dtype=bool) if self.labelled else self.index
+
+    def positions(self, chosen: Any, name: str) -> list[int]:
+        """The places of some parts, each given by its name or else by its position."""
+        size, found = len(self.columns), []
+        for part in as_list(chosen):
+            if isinstance(part, int | np.integer) and part not in self.columns:
+                found.append(check_integer(part, name, -size, size - 1) % size)
+            elif isinstance(part, Hashable) and part in self.columns:
+                found.append(self.columns.get_loc(part))
+            else:
+                raise InputError(
+                    f"`{name}` has {part!r}, but the parts are {listing(self.columns)}."
+                )
+        if not found or len(set(found)) < len(found):
+            raise InputError(f"`{name}` must list at least one part, and none twice.")
+        return found
 
     def like(self, values: Floats, columns: Any = None) -> Any:
         """A result with a row for each of these rows, and these or the same columns."""
@@ -127,6 +169,15 @@ class Rows:
         return "; ".join(phrases)
 
 
+def _refuse_limits(frame: pd.DataFrame, label: str) -> None:
+    for j in np.flatnonzero([dtype.kind in "OU" for dtype in frame.dtypes.tolist()]):
+        if (limits := frame.iloc[:, j].astype(str).str.match(r"\s*<")).any():
+            raise InputError(
+                f"In {label}, part {listing([frame.columns[j]])} holds detection limits, such as "
+                f"{frame.iloc[limits.argmax(), j]!r}. Use `replace_zeros(censored(x))` first."
+            )
+
+
 def read_parts(x: Table, label: str, least_rows: int) -> Rows:
     parts = Rows.read(x, label)
     n_rows, n_parts = parts.values.shape
@@ -139,19 +190,33 @@ def read_parts(x: Table, label: str, least_rows: int) -> Rows:
 
 def log_parts(x: Table, label: str = "`x`", *, least_rows: int = 0) -> Rows:
     """The logs of compositions whose parts are all positive."""
-    parts = read_parts(x, label, least_rows)
-    logs = logarithms(parts.values)
-    parts.check_positive(logs)
-    return replace(parts, values=logs)
+    return read_parts(x, label, least_rows).logs()
 
 
-def parts_with_zeros(x: Table, label: str = "`x`") -> Rows:
+def one_composition(given: Table, label: str, owner: Rows | None = None) -> Rows:
+    """Its logs, in the order of the parts of `owner`."""
+    logs = log_parts(given, label)
+    if len(logs.index) != 1:
+        raise InputError(f"{label} must be one composition, not {len(logs.index):,}.")
+    return logs if owner is None else logs.aligned(owner.columns, owner.label)
+
+
+def refuse_no_spread(logs: Rows) -> None:
+    ratios = logs.values - logs.values[:, :1]
+    if np.ptp(ratios, axis=0).max() <= 4 * np.spacing(np.abs(logs.values).max()):
+        raise InputError("Every row of `x` is the same composition, so nothing varies.")
+
+
+def parts_with_zeros(x: Table, label: str = "`x`", *, allow_missing: bool = False) -> Rows:
     """Compositions in which some parts, but not all of a row's, may be 0."""
-    parts = read_parts(x, label, 0)
-    parts.refuse("missing", "infinite", "negative")
-    if (empty := parts.values.max(axis=1) == 0).any():
-        where = rows_where(empty, parts.index)
-        raise InputError(f"In {label}, every part is 0 in {where}. Drop those rows.")
+    return with_zeros(read_parts(x, label, 0), allow_missing=allow_missing)
+
+
+def with_zeros(parts: Rows, *, allow_missing: bool = False) -> Rows:
+    parts.refuse(*["missing"] * (not allow_missing), "infinite", "negative")
+    if (empty := ~(parts.values > 0).any(axis=1)).any():
+        where, fault = rows_where(empty, parts.index), "0 or missing" if allow_missing else "0"
+        raise InputError(f"In {parts.label}, every part is {fault} in {where}. Drop those rows.")
     return parts
 
 

@@ -1,21 +1,38 @@
 """Replace zeros, so that log-ratios exist. No row or part is dropped unless that is asked for."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from statmine._core.columns import Floats, Table, rows_where
+from statmine._core.columns import Flags, Table, rows_where
 from statmine._core.errors import InputError, listing, warn
-from statmine._core.options import check_choice, check_flags, check_number
-from statmine.compositions._parts import Rows, parts_with_zeros, read_parts
+from statmine._core.options import check_choice, check_flags, check_integer, check_number
+from statmine.compositions._censored import Censored
+from statmine.compositions._limits import (
+    given_limits,
+    limits_of_zeros,
+    sparse_text,
+    too_sparse,
+)
+from statmine.compositions._parts import Parts, Rows, parts_with_zeros
+from statmine.compositions._replacements import (
+    LogRatioEM,
+    filled_by_part,
+    filled_counts,
+    lognormal_means,
+)
 
-_METHODS = ("multiplicative", "GBM", "SQ", "BL", "CZM")
-_SAME_TOTAL = 1e-5
+_COUNT_OPTIONS = ("frac", "threshold", "adjust", "output")
+_OPTIONS = {
+    "multiplicative": ("dl", "frac", "imp_missing", "closure"),
+    "multLN": ("dl", "closure"),
+    "lrEM": ("dl", "frac", "imp_missing", "closure", "ini_cov", "center", "tolerance", "max_iter"),
+    **dict.fromkeys(["GBM", "SQ", "BL", "CZM"], _COUNT_OPTIONS),
+}
 
 
 def replace_zeros(
-    x: Table,
+    x: Table | Censored,
     *,
     method: str = "multiplicative",
     dl: Table | float = None,
@@ -24,158 +41,132 @@ def replace_zeros(
     adjust: bool = True,
     output: str = "prop",
     imp_missing: bool = False,
+    closure: float | None = None,
+    ini_cov: str | None = None,
+    center: bool = False,
+    tolerance: float = 1e-4,
+    max_iter: int = 50,
     z_delete: bool = False,
     z_warning: float | None = None,
-) -> Any:
+) -> Parts:
     """Replace each zero with a small share, keeping the ratios of the other parts.
 
-    "multiplicative" (``zCompositions::multRepl``) is for values below a detection limit `dl`: a
-    number, one per part, or one per value; by default each part's least positive value. A zero
-    becomes `frac` of its limit. Rows with a common total keep it; otherwise the observed values
-    stay as they are.
+    Below detection limits, rows with a common total keep it; otherwise the observed values stay as
+    they are. The methods are those of R's zCompositions.
 
-    The other methods (``zCompositions::cmultRepl``) are for counts. "GBM", "SQ" and "BL" use the
-    posterior mean under a Dirichlet prior, and "CZM" uses `frac` × `threshold` of one count. With
-    `adjust`, a replacement above the part's least observed share becomes `frac` of that share.
-    `output` is "prop" for shares or "p-counts" for pseudo-counts.
+    Parameters
+    ----------
+    x
+        A table with zeros, or what `censored` made of a laboratory's table.
+    method
+        For values below a limit: "multiplicative" (``multRepl``) takes `frac` of the limit;
+        "multLN" the geometric mean below it, from a lognormal fit to the part; and "lrEM" the
+        expected value below it, given the row's other parts.
+        For counts (``cmultRepl``): "GBM", "SQ" and "BL" take the posterior mean under a Dirichlet
+        prior, and "CZM" takes `frac` × `threshold` of one count.
+    dl
+        The detection limits: a number, one per part, or one per value. By name, only the parts that
+        have zeros need one. The default is each part's least positive value. Limits that `censored`
+        read come first.
+    frac, threshold
+        See `method`.
+    adjust
+        For counts, whether a replacement above its part's least share becomes `frac` of that.
+    output
+        For counts, "prop" for shares or "p-counts" for pseudo-counts.
+    imp_missing
+        Whether to fill missing values too: "multiplicative" with their part's geometric mean, and
+        "lrEM" with their expected value. With zeros and `dl`: ``multReplus``, ``lrEMplus``.
+    closure
+        The whole of which the parts are a little, such as 1e6 for ppm.
+    ini_cov
+        Whether lrEM starts from the "complete.obs", or from "multRepl". By default it takes the
+        complete rows if they outnumber the parts, and otherwise `frac` of the limits.
+    center
+        Whether lrEM regresses about the mean, so that the parts' units do not matter. R does not.
+    tolerance, max_iter
+        lrEM stops when no mean or covariance of the log-ratios changes by more than `tolerance`,
+        and warns if that takes more than `max_iter` steps.
+    z_delete, z_warning
+        A warning names the parts, and then the rows, of which more than the share `z_warning` (0.8)
+        is 0 or missing. `z_delete` drops them first, as R does by default.
 
-    With `imp_missing`, "multiplicative" replaces missing values instead of zeros, each by its
-    part's geometric mean.
-
-    `z_delete` first drops, with a warning, the parts and then the rows in which more than the
-    share `z_warning` (0.8) of the values are 0. zCompositions does that by default.
-
+    Examples
+    --------
     >>> replace_zeros([[60, 0, 40], [50, 10, 40]], dl=2)
     array([[59.22,  1.3 , 39.48],
            [50.  , 10.  , 40.  ]])
     """
-    check_flags(adjust=adjust, imp_missing=imp_missing, z_delete=z_delete)
-    check_choice(method, "method", _METHODS)
+    check_flags(adjust=adjust, imp_missing=imp_missing, center=center, z_delete=z_delete)
+    check_choice(method, "method", _OPTIONS)
     check_choice(output, "output", ("prop", "p-counts"))
-    frac = check_number(frac, "frac", 0, 1)
-    if frac == 0:
+    check_choice(ini_cov, "ini_cov", (None, "complete.obs", "multRepl"))
+    if (frac := check_number(frac, "frac", 0, 1)) == 0:
         raise InputError("`frac` is 0, which would leave the zeros as they are.")
-    if imp_missing and (method != "multiplicative" or dl is not None or frac != 0.65):
-        raise InputError("`imp_missing` uses geometric means. Leave out `method`, `dl` and `frac`.")
-    parts = _missing_as_zeros(x) if imp_missing else parts_with_zeros(x)
-    if method != "multiplicative" and dl is not None:
-        raise InputError(f'`dl` is for method="multiplicative"; {method} replaces counts.')
-    if z_warning is not None and not z_delete:
-        raise InputError("`z_warning` says what `z_delete=True` drops. Add that, or leave it out.")
-    limits = _given_limits(parts, dl)
-    if z_delete:
-        most = check_number(0.8 if z_warning is None else z_warning, "z_warning", 0, 1)
-        parts, limits = _without_sparse(parts, limits, most)
-    values, zero = parts.values, parts.values == 0
-    largest = values.max(axis=1, keepdims=True)
-    totals = (values / largest).sum(axis=1, keepdims=True)  # in units of the largest part
-    shares = values / largest / totals
-
-    if imp_missing:
-        small = _geometric_means(parts) / largest / totals
-    elif method == "multiplicative":
-        small = frac * _limits(parts, limits) / largest / totals
-    else:
-        small = _count_shares(
-            parts, method, frac * check_number(threshold, "threshold", 0, strict=True)
-        )
-        least = np.min(shares, axis=0, where=~zero, initial=np.inf)
-        small = np.where(small > least, frac * least, small) if adjust else small
-
-    remaining = 1 - np.sum(small, axis=1, where=zero, keepdims=True)
-    if (exhausted := remaining.ravel() <= 0).any():
+    threshold = check_number(threshold, "threshold", 0, strict=True)
+    tolerance = check_number(tolerance, "tolerance", 0, strict=True)
+    max_iter = check_integer(max_iter, "max_iter", 1)
+    most = check_number(0.8 if z_warning is None else z_warning, "z_warning", 0, 1)
+    _refuse_unused(
+        method,
+        dl=dl is not None or isinstance(x, Censored),
+        frac=frac != 0.65,
+        threshold=threshold != 0.5,
+        adjust=not adjust,
+        output=output != "prop",
+        imp_missing=imp_missing,
+        closure=closure is not None,
+        ini_cov=ini_cov is not None,
+        center=center,
+        tolerance=tolerance != 1e-4,
+        max_iter=max_iter != 50,
+    )
+    parts = parts_with_zeros(x.values if isinstance(x, Censored) else x, allow_missing=imp_missing)
+    if imp_missing and dl is None and not isinstance(x, Censored) and (parts.values == 0).any():
         raise InputError(
-            f"The replacements in {rows_where(exhausted, parts.index)} exceed the row's total. "
-            + ("Add" if imp_missing else "Lower `dl` or `frac`, or add")
-            + " a part that holds the rest of the whole."
+            f"In `x`, {parts.places(parts.values == 0, '0')}. If that is below a detection limit, "
+            "give `dl`; if it is missing, make it NaN."
         )
-    if method != "multiplicative" and output == "prop":
-        return parts.like(np.where(zero, small, shares * remaining))
-    replaced = np.where(zero, small * totals / remaining * largest, values)
-    log_totals = np.log(totals) + np.log(largest)
-    common_total = method == "multiplicative" and len(values) and np.ptp(log_totals) < _SAME_TOTAL
-    return parts.like(replaced * remaining if common_total else replaced)
+    closure = None if closure is None else _checked_closure(closure, parts)
+    stated = x.limits.to_numpy() if isinstance(x, Censored) else None
+    limits = [None if dl is None else given_limits(parts, dl), stated]
+    rows, columns = too_sparse(~(parts.values > 0), most)
+    sparse = sparse_text(rows, columns, parts, most)
+    if sparse and z_delete:
+        parts = _without(parts, rows, columns)
+        limits = [None if table is None else table[np.ix_(~rows, ~columns)] for table in limits]
+        warn(f"Dropped for having {sparse}.")
+
+    if _OPTIONS[method] is _COUNT_OPTIONS:
+        filled = filled_counts(parts, method, frac, threshold, adjust, output)
+    elif method == "lrEM":
+        em = LogRatioEM(frac, closure, ini_cov, center, tolerance, max_iter)
+        filled = em.fill(parts, limits_of_zeros(parts, *limits))
+    else:
+        below = limits_of_zeros(parts, *limits)
+        small = lognormal_means(parts, below) if method == "multLN" else frac * below
+        filled = filled_by_part(parts, small, closure)
+    if sparse and not z_delete and not parts.single:
+        warn(f"Kept despite {sparse}. `z_delete=True` drops these; `z_warning=1` is quiet.")
+    return parts.like(filled)
 
 
-def _missing_as_zeros(x: Table) -> Rows:
-    parts = read_parts(x, "`x`", 1)
-    parts.refuse("infinite", "negative", "0")
-    missing = np.isnan(parts.values)
-    if (empty := missing.all(axis=1)).any():
-        where = rows_where(np.asarray(empty), parts.index)
-        raise InputError(f"In `x`, every part is missing in {where}. Drop those rows.")
-    return replace(parts, values=np.where(missing, 0, parts.values))
+def _refuse_unused(method: str, **is_given: bool) -> None:
+    for name in (name for name, given in is_given.items() if given):
+        if name not in _OPTIONS[method]:
+            users = [other for other, options in _OPTIONS.items() if name in options]
+            raise InputError(f"`{name}` is for method {listing(users)}, not for {method!r}.")
 
 
-def _geometric_means(parts: Rows) -> Floats:
-    present = parts.values > 0
-    if (empty := ~present.any(axis=0)).any():
-        raise InputError(f"In `x`, {listing(parts.columns[empty])} has no value. Drop such parts.")
-    return np.exp(np.log(np.where(present, parts.values, 1)).sum(axis=0) / present.sum(axis=0))
+def _checked_closure(closure: float, parts: Rows) -> float:
+    closure = check_number(closure, "closure", 0, strict=True)
+    if (over := np.nansum(parts.values / closure, axis=1) > 1 + 1e-5).any():
+        where = rows_where(over, parts.index)
+        raise InputError(f"`closure` is {closure:g}, but the parts add up to more in {where}.")
+    return closure
 
 
-def _without_sparse(parts: Rows, limits: Floats | None, most: float) -> tuple[Rows, Floats | None]:
-    zero = parts.values == 0
-    columns = zero.sum(axis=0) / max(len(zero), 1) <= most
-    if columns.sum() < 2:
+def _without(parts: Rows, rows: Flags, columns: Flags) -> Rows:
+    if np.count_nonzero(~columns) < 2:
         raise InputError("`z_delete` would leave fewer than 2 parts. Raise `z_warning`.")
-    rows = zero[:, columns].mean(axis=1) <= most
-    dropped = [] if columns.all() else [f"part(s) {listing(parts.columns[~columns])}"]
-    dropped += [] if rows.all() else [rows_where(~rows, parts.index)]
-    if dropped:
-        warn(f"Dropped for having over {100 * most:g}% zeros: {'; '.join(dropped)}.")
-    kept = np.ix_(rows, columns)
-    return replace(
-        parts, values=parts.values[kept], index=parts.index[rows], columns=parts.columns[columns]
-    ), None if limits is None else limits[kept]
-
-
-def _given_limits(parts: Rows, dl: Any) -> Floats | None:
-    if dl is None:
-        return None
-    if np.isscalar(dl):
-        limits = np.array(check_number(dl, "dl", 0, strict=True))
-    else:
-        given = Rows.read(dl, "`dl`").aligned(parts.columns, "`x`")
-        if len(given.index) not in {1, len(parts.index)}:
-            raise InputError(
-                f"`dl` has {len(given.index):,} rows, but `x` has {len(parts.index):,}."
-            )
-        limits = given.values
-    return np.broadcast_to(limits, parts.values.shape)
-
-
-def _limits(parts: Rows, given: Floats | None) -> Floats:
-    """The detection limit of every zero."""
-    zero = parts.values == 0
-    limits = np.min(parts.values, axis=0, where=~zero, initial=np.inf) if given is None else given
-    if (unknown := zero & ~(np.isfinite(limits) & (limits > 0))).any():
-        raise InputError(
-            f"In `x`, {parts.places(unknown, '0')}, with no positive limit. Give `dl`."
-        )
-    return np.where(zero, limits, 0)
-
-
-def _count_shares(parts: Rows, method: str, fraction_of_one: float) -> Floats:
-    """The share that a zero count stands for (Martín-Fernández and others, 2015)."""
-    counts = parts.values
-    if (fractional := counts != np.rint(counts)).any():
-        raise InputError(
-            f"{method} needs counts, but {parts.places(fractional, 'not whole')}. "
-            'For other data, use method="multiplicative".'
-        )
-    trials = counts.sum(axis=1, keepdims=True)
-    if method == "CZM":
-        return np.broadcast_to(fraction_of_one / trials, counts.shape)
-    others = counts.sum(axis=0) - counts  # a row's prior comes from the other rows
-    if (unseen := ((others == 0) & ((counts == 0) | (method == "GBM"))).any(axis=0)).any():
-        raise InputError(
-            f"{method} takes each row's prior from the other rows, but they have no count of "
-            f'{listing(parts.columns[unseen])}. Drop such parts, or use method="CZM".'
-        )
-    prior = others / others.sum(axis=1, keepdims=True)
-    if method == "GBM":
-        strength = np.exp(-np.log(prior).mean(axis=1, keepdims=True))
-    else:
-        strength = np.sqrt(trials) if method == "SQ" else counts.shape[1]
-    return prior * strength / (trials + strength)
+    return replace(parts, values=parts.values[~rows], index=parts.index[~rows]).take(~columns)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from statmine._core.columns import Floats, Table, as_matrix, select_columns
+from statmine._core.columns import Column, Floats, Table, as_matrix, select_columns
 from statmine._core.errors import InputError
+from statmine._core.groups import Groups, point_size
 from statmine._core.labels import is_unlabelled
 from statmine._core.options import (
     as_list,
@@ -22,6 +23,7 @@ from statmine._core.result import Result, frozen
 from statmine._model.frame import evaluate, new_rows
 from statmine._model.functions import Scope
 from statmine._model.syntax import Expression
+from statmine.stats._arrows import draw_arrows
 from statmine.stats._htest import missing_note
 
 if TYPE_CHECKING:
@@ -146,11 +148,25 @@ class PrincipalComponents(Result):
         choices: tuple[int, int] = (0, 1),
         scale: float = 1,
         labels: bool | None = None,
+        groups: Column = None,
+        arrows: int = 30,
     ) -> "Axes":
         """Rows as points, and variables as arrows that are stretched alike to fill the plot.
 
-        `choices` are two components, counted from 0. With `scale=1` the arrows show covariances,
-        and with 0 the points show distances. By default, up to 100 rows get `labels`.
+        Parameters
+        ----------
+        ax
+            The axes to draw on.
+        choices
+            Two components, counted from 0.
+        scale
+            With 1 the arrows show covariances, and with 0 the points show distances.
+        labels
+            Whether to name the rows. By default, up to 100 are.
+        groups
+            Each row's group, for its colour.
+        arrows
+            The most to draw. They are the longest, and the title says how many there are.
         """
         check_optional_flags(labels=labels)
         last = self.loadings.shape[1] - 1
@@ -163,9 +179,10 @@ class PrincipalComponents(Result):
         tips = self.loadings.to_numpy()[:, shown] * stretch
         tips *= 0.8 * np.abs(points).max() / np.abs(tips).max()
 
-        ax = axes_or_new(ax, (6, 6))
-        draw_rows(ax, points, scores.index, labels)
-        _draw_arrows(ax, tips, self.loadings.index)
+        grouped, most = Groups.read(groups, scores, "the fit"), check_integer(arrows, "arrows", 0)
+        ax = axes_or_new(ax, (6 + grouped.legend_width(), 6))
+        draw_rows(ax, points, scores.index, labels, grouped)
+        draw_arrows(ax, tips, self.loadings.index, most, "0.1" if grouped.are_given else "C3")
         shares = self.to_frame().proportion.iloc[shown]
         first, second = (f"{name} ({share:.0%})" for name, share in shares.items())
         ax.set(xlabel=first, ylabel=second)
@@ -206,25 +223,16 @@ class Princomp(PrincipalComponents):
         return "\n".join(["Standard deviations:", sdev, "", self._size(), *self._notes()])
 
 
-def draw_rows(ax: "Axes", points: Floats, names: pd.Index, labels: bool | None) -> None:
-    ax.scatter(points[:, 0], points[:, 1], s=12 if len(points) < 5000 else 1, color="0.6")
+def draw_rows(
+    ax: "Axes", points: Floats, names: pd.Index, labels: bool | None, groups: Groups | None = None
+) -> None:
+    groups = groups or Groups.read(None, names)
+    look = {"alpha": 0.8} if groups.are_given else {"color": "0.6"}
+    groups.legend(ax, groups.scatter(ax, points, s=point_size(len(points), 20), **look))
     if len(points) <= _MOST_LABELS if labels is None else labels:
         for name, point in zip(names, points, strict=True):
             ax.annotate(literal(name), point, (2, 2), textcoords="offset points", size="x-small")
     ax.set(aspect="equal", adjustable="datalim")
-
-
-def _draw_arrows(ax: "Axes", tips: Floats, names: pd.Index) -> None:
-    """Of very many variables, only the longest arrows can be read."""
-    longest = np.sort(np.argsort(-np.hypot(*tips.T))[:_MOST_LABELS])
-    for name, (x, y) in zip(names[longest], tips[longest], strict=True):
-        ax.annotate("", (x, y), (0, 0), arrowprops={"arrowstyle": "->", "color": "C3"})
-        side = {"ha": "left" if x > 0 else "right", "va": "bottom" if y > 0 else "top"}
-        ax.annotate(literal(name), (x, y), color="C3", **side)  # type: ignore[arg-type]
-    if len(longest) < len(tips):
-        ax.set_title(f"The {len(longest)} longest of {len(tips):,} arrows", size="medium")
-    ax.update_datalim(1.2 * tips)
-    ax.autoscale_view()
 
 
 def _numbers_text(frame: pd.DataFrame, digits: int = 7) -> str:

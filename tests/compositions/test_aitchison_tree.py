@@ -244,5 +244,5 @@ def test_a_triangle_needs_three_parts():
     covariates, _, parts, _ = random_problem(0, parts=4)
     tree = fit(covariates, parts)
     with pytest.raises(InputError, match="Pass 3 of"):
-        tree.plot_ternary()
-    assert tree.plot_ternary(parts=["d", "a", "b"]).get_llabel() == "d"
+        tree.plot_ternary(parts=["d", "a"])
+    assert tree.plot_ternary(parts=["d", "a", "b"]).get_tlabel() == "d"

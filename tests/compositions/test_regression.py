@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from r_compat import Tolerance, assert_matches
-from statmine import InputError
+from statmine import EstimateWarning, InputError
 from statmine import compositions as co
 from statmine.datasets import load
 
@@ -72,7 +72,7 @@ def test_rows_are_dropped_only_when_asked():
     [
         ("Cd ~ X", JURA, "at least 2 parts"),
         ("cbind(Cd, Cu) ~ X", JURA.assign(Cd=0), "part 'Cd' is 0"),
-        ("cbind(Cd, Cu) ~ X + I(2 * X)", JURA, "cannot be told apart"),
+        ("alr(cbind(Cd, Cu, Pb)) ~ X", JURA, "Give the parts"),
         ("cbind(Cd, Cu) ~ X", JURA.head(2), "need more than 2 rows"),
         ("cbind(Cd, Cu) ~ X", JURA.assign(X=np.inf), "infinite"),
         ("cbind(Cd, Cu) ~ Land", JURA.assign(Land="a"), "1 level"),
@@ -87,3 +87,92 @@ def test_bad_input(formula, data, message):
 def test_an_unseen_level_is_named():
     with pytest.raises(InputError, match="'Moon', which the model has not seen, in row 0"):
         co.lm("cbind(Cd, Cu) ~ Land", JURA).predict({"Land": ["Moon"]})
+
+
+PARTS, BOUND = ["Cd", "Cu", "Pb", "Zn"], "cbind(Cd, Cu, Pb, Zn)"
+BALANCES = "(Cd/Pb)/(Zn/Cu)"
+
+
+@pytest.mark.parametrize("test", ["Pillai", "Wilks", "Hotelling-Lawley", "Roy"])
+def test_weighted_nested_and_aliased_in_the_users_balances(r, test):
+    basis = co.balance_basis(BALANCES, parts=PARTS)
+    theirs = r(
+        """d$z <- log(as.matrix(d[rownames(V)])) %*% as.matrix(V)
+        each <- lapply(1:3, function(j) lm(z[, j] ~ Rock / Land + X, d, weights = sqrt(Y)))
+        fit <- lm(z ~ Rock / Land + X, d); tests <- as.matrix(anova(fit, test = test))
+        lapply(list(sapply(each, coef), sapply(each, function(m) sqrt(diag(vcov(m)))),
+                    tests[-nrow(tests), ],
+                    unlist(anova(lm(z ~ Rock, d), fit, test = test)[2, 4:8])), unname)""",
+        d=JURA,
+        V=basis,
+        test=test,
+    )
+    formula = f"ilr({BOUND}) ~ Rock / Land + X"
+    fit, plain = co.lm(formula, JURA, weights="sqrt(Y)", basis=BALANCES), co.lm(formula, JURA)
+    assert fit.coefficients.isna().any(axis=None)
+    assert "singularities" in str(fit)
+    nested = co.lm(f"{BOUND} ~ Rock", JURA).anova(plain, test=test).iloc[0, 1:]
+    ours = fit.ilr_coefficients, fit.std_errors, plain.anova(test=test), nested
+    for mine, expected in zip(ours, theirs, strict=True):
+        assert_matches(mine.to_numpy(), expected, LEAST_SQUARES)
+    assert_matches(co.ilr_inv(fit.ilr_coefficients.dropna()), fit.coefficients.dropna())
+
+
+def test_a_whole_weight_counts_as_repeated_rows():
+    weights = np.arange(len(JURA)) % 3
+    fit = co.lm(f"{BOUND} ~ X + Land", JURA, weights=weights)
+    repeated = co.lm(f"{BOUND} ~ X + Land", JURA.loc[JURA.index.repeat(weights)])
+    assert_matches(fit.anova().pillai, repeated.anova().pillai, LEAST_SQUARES)
+    assert_matches(fit.r_squared, repeated.r_squared)
+    assert (fit.n_obs, "120 observations with zero weight" in str(fit)) == (239, True)
+
+
+def test_type_two_tests(r):
+    code = """z <- unclass(compositions::ilr(d[c("Cd", "Cu", "Pb", "Zn")]))[, ]
+              m <- car::Anova(lm(z ~ east * X + Land, d))
+              unname(sapply(m$SSP, function(h) sum(diag(solve(h + m$SSPE, h)))))"""
+    table = co.lm(f"{BOUND} ~ east * X + Land", JURA).anova(type=2)
+    assert_matches(table.pillai.to_numpy(), r(code, d=JURA), LEAST_SQUARES)
+
+
+def test_only_the_coordinates_depend_on_the_basis_or_the_order():
+    plain = co.lm(f"{BOUND} ~ X + Land", JURA)
+    other = co.lm("cbind(Zn, Cd, Pb, Cu) ~ X + Land", JURA, basis=co.pivot_basis(PARTS))
+    for read in (
+        lambda fit: fit.coefficients[PARTS],
+        lambda fit: fit.var.loc[PARTS, PARTS],
+        lambda fit: fit.anova(),
+        lambda fit: fit.adj_r_squared,
+        lambda fit: fit.regions().radii,
+    ):
+        assert_matches(read(other), read(plain), LEAST_SQUARES)
+
+
+def test_what_aliasing_leaves_open_is_not_predicted():
+    fit = co.lm(f"{BOUND} ~ X + twice", JURA.assign(twice=2 * JURA.X))
+    with pytest.warns(EstimateWarning, match="row 1 of `newdata` undetermined"):
+        predicted = fit.predict({"X": [1, 1], "twice": [2, 3]})
+    assert predicted.Cd.isna().tolist() == [False, True]
+
+
+def test_models_that_cannot_be_compared():
+    fit = co.lm(f"{BOUND} ~ X", JURA)
+    with pytest.raises(InputError, match="not nested"):
+        fit.anova(co.lm(f"{BOUND} ~ Land", JURA))
+    with pytest.raises(InputError, match="same parts, rows and weights"):
+        fit.anova(co.lm(f"{BOUND} ~ X + Y", JURA, subset="Y > 1"))
+
+
+def test_regions_have_rs_radius_and_for_two_parts_its_intervals(r):
+    radius, limits = r(
+        """z <- unclass(compositions::ilr(d[c("Cd", "Cu", "Pb", "Zn")]))[, ]
+        one <- lm(log(Cd / Cu) ~ X, d, weights = Y)
+        list(compositions::ConfRadius(lm(z ~ 1), 0.9),
+             c(predict(one, data.frame(X = 9), interval = "prediction", weights = 2)))""",
+        d=JURA,
+    )
+    whole = co.lm(f"{BOUND} ~ 1", JURA).regions(interval="confidence", level=0.9)
+    assert_matches(whole.radii.iloc[0] * len(JURA) ** 0.5, radius)
+    region = co.lm("cbind(Cd, Cu) ~ X", JURA, weights="Y").regions({"X": [9] * 4}, weights=2)
+    ratios = np.exp(np.repeat(limits[1:], 2) + np.array([-1, 1, -1, 1]) * 1e-8)
+    assert region.contains({"Cu": np.ones(4), "Cd": ratios}).tolist() == [False, True, True, False]

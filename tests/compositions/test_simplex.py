@@ -19,6 +19,9 @@ pairs = st.integers(2, 6).flatmap(lambda d: arrays(float, (2, 3, d), elements=st
 
 
 def real_data(r, name):
+    if name == "LPdata":
+        x = r("data(LPdata, package = 'zCompositions'); LPdata")
+        return x[(x > 0).all(axis="columns")].reset_index(drop=True)
     if name == "Hydrochem":
         return r("data(Hydrochem, package = 'compositions'); Hydrochem[6:19]").reset_index(
             drop=True
@@ -26,7 +29,7 @@ def real_data(r, name):
     return load(name).loc[:, "sand":"clay"] if name == "ArcticLake" else load(name).loc[:, "Cd":]
 
 
-@pytest.mark.parametrize("name", ["ArcticLake", "Hydrochem", "juraset"])
+@pytest.mark.parametrize("name", ["ArcticLake", "Hydrochem", "LPdata", "juraset"])
 def test_agrees_with_compositions(r, name):
     x = real_data(r, name)
     theirs = r(

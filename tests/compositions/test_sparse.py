@@ -6,7 +6,7 @@ import pytest
 
 from r_compat import assert_matches
 from statmine import EstimateWarning, InputError
-from statmine.compositions import replace_zeros
+from statmine.compositions import replace_zeros, zero_patterns
 
 COUNTS = pd.DataFrame(np.arange(1.0, 61).reshape(6, 10).T, list("abcdefghij"), list("uvwxyz"))
 COUNTS.iloc[:8, 0] = COUNTS.iloc[:9, 1] = COUNTS.iloc[0, 2:5] = COUNTS.iloc[1, 2:4] = 0
@@ -40,9 +40,11 @@ def test_limits_stay_with_their_parts(r):
 
 
 def test_nothing_is_dropped_unasked():
-    assert replace_zeros(COUNTS, dl=1).shape == COUNTS.shape
-    with pytest.raises(InputError, match="z_delete"):
-        replace_zeros(COUNTS, dl=1, z_warning=0.5)
+    with pytest.warns(EstimateWarning, match="Kept despite over 60% zeros: .*'u' and 'v'; row 'a'"):
+        assert replace_zeros(COUNTS, dl=1, z_warning=0.6).shape == COUNTS.shape
+    assert replace_zeros(COUNTS, dl=1, z_warning=1).shape == COUNTS.shape
+    found = zero_patterns(COUNTS, z_warning=0.6)
+    assert (list(found.sparse_parts), list(found.sparse_rows)) == (["u", "v"], ["a"])
     with pytest.raises(InputError, match="fewer than 2"):
         replace_zeros(COUNTS, dl=1, z_delete=True, z_warning=0)
 
@@ -55,5 +57,3 @@ def test_missing_parts_take_their_geometric_means(r, closed):
     assert_matches(replace_zeros(x, imp_missing=True).to_numpy(), theirs)
     with pytest.raises(InputError, match="is 0"):
         replace_zeros(x.fillna(0), imp_missing=True)
-    with pytest.raises(InputError, match="Leave out"):
-        replace_zeros(x, imp_missing=True, dl=1)

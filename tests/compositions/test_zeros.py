@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from r_compat import assert_matches
-from statmine import InputError
+from statmine import EstimateWarning, InputError
 from statmine import compositions as co
 from statmine.datasets import load
 
@@ -43,7 +43,8 @@ def test_no_row_is_dropped(r):
     counts = pd.concat([COUNTS, pd.DataFrame([[9, 0, 0, 0, 0, 0]], [25], COUNTS.columns)])
     code = "nrow(suppressWarnings(zCompositions::cmultRepl(x, suppress.print = TRUE)))"
     assert r(code, x=counts) == 25
-    replaced = co.replace_zeros(counts, method="GBM")
+    with pytest.warns(EstimateWarning, match="Kept despite over 80% zeros: row 25"):
+        replaced = co.replace_zeros(counts, method="GBM")
     assert (replaced > 0).sum().tolist() == [26] * 6
 
 
