@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _MARKERS = "os^Dvp"
 _IN_A_COLUMN = 20
+_NEED_NO_EDGE = {"s", "c", "color", "alpha", "clip_on", "zorder", "rasterized", "label"}
 
 
 def group_column(groups: Column, rows: Table, owner: str) -> pd.Series:
@@ -53,7 +54,9 @@ class Groups:
         """A collection for each group. Past ten colours, the markers change."""
         handles = []
         for number, rows in enumerate(self.rows.values()):
-            look = {"marker": _MARKERS[number // 10], "linewidths": 0}
+            look: dict[str, Any] = {"marker": _MARKERS[number // 10]}
+            if set(style) <= _NEED_NO_EDGE:  # an edge would swell the smallest points
+                look["linewidths"] = 0
             if self.are_given and not {"c", "color"} & set(style):
                 look["color"] = f"C{number % 10}"
             own = {
@@ -70,7 +73,8 @@ class Groups:
             columns = -(-len(handles) // _IN_A_COLUMN)
             legend = ax.legend(handles, list(self.rows), title=self.title, ncols=columns, **look)
             for handle in legend.legend_handles:
-                getattr(handle, "set_sizes", id)([30])
+                if handle is not None and hasattr(handle, "set_sizes"):
+                    handle.set_sizes([30])
 
     def legend_width(self) -> float:
         """About how many inches the legend takes."""

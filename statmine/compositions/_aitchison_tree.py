@@ -44,7 +44,7 @@ class AitchisonTree(Tree):
             numbers
         )
 
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":  # type: ignore[override]
+    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw the tree, as `Tree.plot` does. Of many parts, it shows those that change most."""
         is_new, parts = ax is None, self.centres.columns
         ax = super().plot(ax, **options)

@@ -166,8 +166,7 @@ def _read_var(var: Table) -> Rows:
 def read_covariance(given: Table, label: str, parts: Rows) -> Floats:
     """A covariance of centred log-ratios, in the order of `parts`."""
     matrix = read_square(given, label)
-    places = replace(matrix, values=np.arange(len(matrix.index))[None])
-    order = places.aligned(parts.columns, parts.label).values[0]
+    order = matrix.numbered().aligned(parts.columns, parts.label).values[0]
     covariance = centred(centred(matrix.values[np.ix_(order, order)]).T)
     variances = np.linalg.eigvalsh(covariance)
     if variances[0] < -_ROUNDING * np.abs(variances).max():

@@ -116,7 +116,7 @@ def _layout(
 
     `means` are the shares of their bars at which the vertical lines stand.
     """
-    balance_of = {tuple(np.flatnonzero(row)): number for number, row in enumerate(signs)}
+    balance_of = {tuple(np.flatnonzero(row).tolist()): number for number, row in enumerate(signs)}
     order: list[int] = []
     bars, lines = np.empty((len(signs), 3)), []
 

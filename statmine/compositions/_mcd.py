@@ -24,12 +24,12 @@ _KEPT = 0.975
 _SINGULAR = 1e-12
 # The small-sample factors of Pison, Van Aelst and Willems (2002) are 1 / (1 - exp(s)), where s is
 # linear in 1, log n, log p, log p · log n and log² p. These weights give covMcd's values.
-_RAW = {
+_RAW: dict[int, tuple[float, ...]] = {
     1: (0.26202421189713, -0.6047566806305, 0, 0, 0),
     2: (0.67329262352208, -0.6913658649619, 0, 0, 0),
     3: (0.86277277455563, -0.73107999723017, 0.24473729257438, -0.06522520570452, 0.13045041140904),
 }
-_REWEIGHTED = {
+_REWEIGHTED: dict[int, tuple[float, ...]] = {
     1: (1.1109814341266, -1.518289027041, 0, 0, 0),
     2: (3.1110171293197, -1.9140105672611, 0, 0, 0),
     3: (2.3269583003778, -3.3166535938864, 4.4149416599459, 0.7816041270786, -1.5632082541557),

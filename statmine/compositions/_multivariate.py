@@ -24,7 +24,8 @@ def manova(
     """From the two matrices of products: the statistic, F, its degrees of freedom, and p."""
     p, roots = len(residual), eigh(explained, residual, eigvals_only=True).clip(0)
     rank, spare = min(p, df), df_residual - p
-    numerator: float = p * df
+    numerator = p * df
+    denominator: float
     if test == "Pillai":
         value, denominator = (roots / (1 + roots)).sum(), rank * (spare + rank)
         ratio = value / (rank - value)

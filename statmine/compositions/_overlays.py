@@ -1,6 +1,5 @@
 """Ellipses and lines of Aitchison's geometry, drawn on a ternary diagram."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -109,7 +108,7 @@ def _shown(parts: Rows, ax: Any) -> tuple[Any, Any]:
     """The axes, and the positions of their three parts."""
     from statmine.compositions._triangle import triangle_for
 
-    ax, shown = triangle_for(replace(parts, values=np.arange(len(parts.columns))[None]), ax)
+    ax, shown = triangle_for(parts.numbered(), ax)
     return ax, shown.values[0]
 
 

@@ -71,6 +71,11 @@ class Rows:
     def take(self, parts: Any) -> Self:
         return replace(self, values=self.values[:, parts], columns=self.columns[parts])
 
+    def numbered(self) -> Self:
+        """One row that holds each part's position, to show where a selection takes it."""
+        positions: Any = np.arange(len(self.columns))[None]
+        return replace(self, values=positions)
+
     def logs(self) -> Self:
         """Of parts that must all be positive."""
         self.check_positive(logs := logarithms(self.values))
@@ -214,7 +219,7 @@ def parts_with_zeros(x: Table, label: str = "`x`", *, allow_missing: bool = Fals
 
 def with_zeros(parts: Rows, *, allow_missing: bool = False) -> Rows:
     parts.refuse(*["missing"] * (not allow_missing), "infinite", "negative")
-    if (empty := ~(parts.values > 0).any(axis=1)).any():
+    if (empty := np.count_nonzero(parts.values > 0, axis=1) == 0).any():
         where, fault = rows_where(empty, parts.index), "0 or missing" if allow_missing else "0"
         raise InputError(f"In {parts.label}, every part is {fault} in {where}. Drop those rows.")
     return parts

@@ -1,6 +1,6 @@
 """Which parts are zero or missing together."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -85,8 +85,10 @@ class ZeroPatterns(Result):
         ax = axes_or_new(ax, (3.5 + 0.25 * len(columns), 2.8 + 0.2 * len(rows)))
         colours = ListedColormap(list(_COLOURS.values()))
         x, y = np.arange(len(columns)), np.arange(len(rows))
-        look = {"cmap": colours, "vmin": 0, "vmax": 2, "edgecolors": "0.8", "linewidth": 0.5}
-        ax.pcolormesh(np.append(x, len(x)) - 0.5, np.append(y, len(y)) - 0.5, grid, **look)
+        look: dict[str, Any] = {"vmin": 0, "vmax": 2, "edgecolors": "0.8", "linewidth": 0.5}
+        ax.pcolormesh(
+            np.append(x, len(x)) - 0.5, np.append(y, len(y)) - 0.5, grid, cmap=colours, **look
+        )
         ax.set_xticks(x, [literal(name) for name in grid.columns], rotation=90)
         ax.set_yticks(y, grid.index)
         ax.set(ylim=(len(y) - 0.5, -0.5), xlim=(-0.5, len(x) - 0.5), ylabel="Pattern")

@@ -22,7 +22,7 @@ _GRID = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
 
 class _Perturbation(Transform):
-    input_dims = output_dims = 3  # type: ignore[assignment]
+    input_dims = output_dims = 3
     has_inverse = True
 
     def __init__(self, factors: Floats) -> None:
@@ -41,7 +41,8 @@ def triangle_for(parts: Rows, ax: Any) -> tuple[Any, Rows]:
     """The axes, new if need be, and the three of `parts` that they show, in their order."""
     if ax is not None and not isinstance(ax, TernaryAxes):
         raise InputError('`ax` must be made with projection="ternary", after `import mpltern`.')
-    if (shown := getattr(ax, "shown_parts", None)) is not None:
+    is_used = ax is not None and (ax.has_data() or ax.get_tlabel())  # and not cleared since
+    if is_used and (shown := getattr(ax, "shown_parts", None)) is not None:
         if len(parts.columns) > 3 and shown.isin(parts.columns).all():
             parts = parts.take(parts.columns.get_indexer(shown))
         return ax, parts.aligned(shown, "the diagram")
@@ -55,6 +56,7 @@ def triangle_for(parts: Rows, ax: Any) -> tuple[Any, Rows]:
         ax = figure.add_axes((0.11, 0.13, 0.78, 0.78), projection="ternary", corners=_CORNERS)
         ax.set_title("", y=1.04)  # mpltern's search for a place would take most of the drawing time
     ax.shown_parts = parts.columns
+    ax.transProjection = ax.plain_projection = getattr(ax, "plain_projection", ax.transProjection)
     for axis, name in zip((ax.taxis, ax.laxis, ax.raxis), parts.columns, strict=True):
         axis.set_label_text(literal(name))
         axis.set_label_rotation_mode("horizontal")
@@ -66,7 +68,7 @@ def center_on(ax: Any, center: Floats) -> None:
     """Move `center` to the middle, with all that is drawn from now on, and with the grid."""
     if ax.has_data():
         raise InputError("`ax` already shows data. Give `center` only when you first draw on it.")
-    ax.transProjection = _Perturbation(1 / center) + ax.transProjection
+    ax.transProjection = _Perturbation(1 / center) + ax.plain_projection
     ax.grid(False)
     corners = ax.corners_data
     for part, axis in enumerate((ax.taxis, ax.laxis, ax.raxis)):

@@ -25,7 +25,7 @@ def draw_arrows(ax: "Axes", tips: Floats, names: pd.Index, most: int, colour: st
     tips, labels = tips[longest], [_shortened(str(name)) for name in names[longest]]
     ax.update_datalim(tips)
     # Roughly, for the layout is not yet known: the data's units in a point of type.
-    points = 72 * ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi
+    points = 72 * np.array(ax.get_position().size) * np.array(ax.figure.bbox.size) / ax.figure.dpi
     unit = 1.25 * (ax.dataLim.size / points).max()
     sizes = unit * _FONT * np.array([(0.62 * len(label) + 0.3, 1.15) for label in labels])
     places = _clear_places(tips, sizes)

@@ -34,7 +34,8 @@ def part_weights(design: Design, null_space: Floats, term: str | None) -> tuple[
 
 def _slopes(design: Design) -> dict[str, tuple[LogRatios, Integers]]:
     """The columns of each composition: alone, and times each other column of an interaction."""
-    found, start = {}, 0
+    found: dict[str, tuple[LogRatios, Integers]] = {}
+    start = 0
     for term, size in zip(design.terms, design.sizes(), strict=True):
         suffixes = [design.variables[item].names(every) for item, every in term]
         columns = np.arange(start, start + size).reshape([*map(len, suffixes)], order="F")

@@ -47,6 +47,12 @@ def test_overlays_land_on_the_data(center, own_axes):
     assert np.allclose(middle, ax.corners_data.mean(axis=0)) == center
 
 
+def test_cleared_axes_forget_their_centre_and_parts():
+    (ax := co.ternary(THREE, center=True)).clear()
+    again, new = (co.ternary(METALS.iloc[:, 3:6], ax=axes).collections[0] for axes in (ax, None))
+    assert_matches(again.get_offsets().data, new.get_offsets().data)
+
+
 def test_a_centred_grid_shows_the_true_shares():
     ax = co.ternary(THREE, center=True)
     for line, label in zip(ax.lines, ax.texts, strict=True):
@@ -120,6 +126,11 @@ def test_the_labels_of_many_parts_do_not_overlap():
     boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts if text.get_text()]
     assert (len(boxes), ax.get_title()) == (12, "The 12 longest of 500 arrows")
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_groups_follow_rows_that_were_dropped():
+    ax = co.princomp(METALS[JURA.Land != "Forest"]).plot(groups=JURA.Land)
+    assert [text.get_text() for text in ax.get_legend().texts] == ["Pasture", "Meadow", "Tillage"]
 
 
 def test_a_tree_shows_the_parts_that_change_and_names_the_rest():
