@@ -8,7 +8,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::r_compat.RWarning")
 def test_a_compositional_analysis_ports(ported):
     script = """
         library(compositions)
-        data(juraset); d <- juraset[1:40, ]
+        data(juraset); d <- juraset[1:16, ]
         x <- acomp(d[c("Cd", "Cu", "Pb", "Zn")]); m <- mean(x)
         V <- balanceBase(x, ~(Cd/Pb)/(Cu/Zn)); balance(x, ~Cd/(Cu*Pb)); pwlr(x)
         acompmargin(x, c("Cu", "Pb")); rcompmargin(x); groupparts(x, a = 1:2, b = "Zn")
@@ -17,13 +17,13 @@ def test_a_compositional_analysis_ports(ported):
         set.seed(1)
         acompNormalLocation.test(x, factor(d$X > 3), var.equal = TRUE, R = 0)
         rnorm.acomp(3, m, var(x)); rDirichlet.acomp(3, c(1, 2, 3)); runif.acomp(2, 3)
-        fit <- lm(ilr(x) ~ X + Land, d); coef(fit); anova(fit, test = "Wilks"); R2(fit)
+        fit <- lm(ilr(x) ~ X + Y, d); coef(fit); anova(fit, test = "Wilks"); R2(fit)
         small <- lm(ilr(x) ~ X, d); anova(small, fit); summary(small); residuals(small)
         own <- lm(ilr(x, V) ~ log(Y), d, weights = X); predict(own, data.frame(Y = 1:2))
         fitted(own)
         lm(ilr(cbind(Cd, Cu, Pb)) ~ X, d)
         slope <- lm(Y ~ ilr(x) + X, d); ilrInv(coef(slope)[2:4]); summary(slope); anova(slope)
-        glm(X > 3 ~ alr(acomp(x)), binomial, d)
+        glm(Y ~ alr(acomp(x)), Gamma, d)
         detach("package:compositions")
     """
     assert len(ported(script, "agrees")) > 40

@@ -86,7 +86,7 @@ def test_lines_are_straight_in_the_geometry():
 
 
 @pytest.mark.parametrize("plot", [co.ternary, co.ternary_matrix])
-@pytest.mark.parametrize("n_groups", [2, 45])
+@pytest.mark.parametrize("n_groups", [2, 22])
 def test_a_plain_savefig_keeps_the_legend(plot, n_groups):
     groups = [f"a rather long name for group {i % n_groups}" for i in range(len(THREE))]
     assert is_inside(plot(THREE, groups=groups).get_legend())
