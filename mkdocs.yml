@@ -52,6 +52,9 @@ nav:
       - diversity.md
       - inext.md
       - accumulation.md
+      - dissimilarity.md
+      - permanova.md
+      - ordination.md
       - compositions.md
       - aitchison-tree.md
       - descriptive.md

@@ -127,6 +127,14 @@ def _sites(n, random):
     return {"d": _frame(random.poisson(rates))}
 
 
+def _surveyed_sites(n, random):
+    env = pd.DataFrame({"x": random.normal(size=n), "g": _factor(random.permutation(n) % 3)})
+    slopes = random.normal(0, 0.5, (2, 100))
+    d = _frame(random.poisson(np.exp(np.c_[env.x, random.normal(size=n)] @ slopes)))
+    pairs = {"bray": pdist(d, "braycurtis"), "apart": pdist(env[["x"]])}
+    return {"d": d, "env": env, "points": _frame(random.normal(size=(n, 2))), **pairs}
+
+
 def _baskets(n, random):
     return {"d": _latent(n, 50, random) > 1}
 
@@ -180,6 +188,8 @@ SHORT_COMPOSITIONS = replace(COMPOSITIONS, usual=500)
 PARTITION = Inputs(_partition, "{} parts", 3, 10, "library(compositions)")
 COMMUNITY = Inputs(_community, "{} species", 50, 300)
 SITES = Inputs(_sites, "{} sites × 200", 10, 100, "m <- as.matrix(d, rownames.force = TRUE)")
+_VEGAN = "library(vegan); bray <- vegdist(d); apart <- dist(env$x)"
+SURVEYED = Inputs(_surveyed_sites, "{} sites × 100", 20, 60, _VEGAN, ("bray", "apart"))
 BASKETS = Inputs(_baskets, "{} × 50 items", 1000, 10_000, f"library(arules); {_MATRIX}")
 SERIES = Inputs(_series, "{} points", 150, 1000)
 FILES = Inputs(_files, "{} × 11", 100, 10_000, _WRITE)

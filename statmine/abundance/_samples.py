@@ -22,6 +22,7 @@ from statmine._core.errors import InputError, listing, warn
 from statmine._core.printing import named_text
 from statmine._core.result import Result, frozen
 from statmine._core.shapes import is_table
+from statmine._core.sparse_frames import is_sparse_numbers, sparse_columns
 from statmine.abundance._tally import Tally, stacked, tally_rows
 
 Counts: TypeAlias = Any  # one sample, a `frequency_counts` table, or a sites × species table
@@ -161,22 +162,9 @@ def as_table(counts: Counts, label: str = "`counts`") -> tuple[Any, pd.Index | N
 
 
 def _numbers(frame: pd.DataFrame) -> Any:
-    if frame.empty or not all(map(_is_sparse_numbers, frame.dtypes.tolist())):
-        return as_matrix(frame, allow_missing=True, allow_infinite=True)
-    from scipy import sparse
-
-    # `frame.sparse.to_coo()` does the same, but takes 15 times as long as reading a dense table.
-    columns = list(frame._iter_column_arrays())
-    rows = [column.sp_index.to_int_index().indices for column in columns]
-    values = np.concatenate([column.sp_values for column in columns], dtype=np.float64)
-    starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csc_array((values, np.concatenate(rows), starts), frame.shape).tocsr()
-
-
-def _is_sparse_numbers(dtype: Any) -> bool:
-    if not (isinstance(dtype, pd.SparseDtype) and dtype.subtype.kind in "biuf"):
-        return False
-    return dtype.fill_value is not pd.NA and dtype.fill_value == 0
+    if is_sparse_numbers(frame):
+        return sparse_columns(frame).tocsr()
+    return as_matrix(frame, allow_missing=True, allow_infinite=True)
 
 
 def as_sparse_rows(

@@ -10,7 +10,7 @@ from importlib import import_module
 
 from matplotlib.figure import Figure
 
-from statmine import classify, cluster, stats
+from statmine import classify, cluster, community, stats
 from statmine.compositions import ilr_basis
 from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
 
@@ -109,6 +109,14 @@ def model(template):
     return lambda f, table: f(formula(template, table), table)
 
 
+def explaining_sites(f, table):
+    return f(community.vegdist(table), formula("~ {0}", table), table)
+
+
+def grouping_sites(f, table):
+    return f(community.vegdist(predictors(table), "euclidean"), column(table, -1))
+
+
 def fitted(method):
     return lambda f, table: getattr(supervised(f().fit, table), method)(predictors(table))
 
@@ -164,6 +172,18 @@ add("cluster.pam weighted", "numbers", weighted, 2)
 add("cluster.stability", "numbers", whole, "pam", 2, b=2, seed=1)
 add("cluster.stability k-means", "numbers", whole, "kmeans", 2, b=2, seed=1)
 add("cluster.validate", "classes", supervised)
+
+add("community.decostand", "sites", whole, "hellinger")
+add("community.vegdist,wisconsin", "sites", whole)
+add("community.rda", "numbers", whole)
+add("community.meta_mds", "numbers", whole, tries=0, seed=1)
+add("community.pcoa", "numbers", lambda f, t: f(community.vegdist(t)))
+add("community.adonis2", "numbers", explaining_sites, permutations=9, seed=1)
+add("community.anosim", "classes", grouping_sites, permutations=9, seed=1)
+add("community.betadisper", "classes", grouping_sites)
+add("community.mantel", "numbers", lambda f, t: f(*[community.vegdist(t)] * 2), seed=1)
+add("community.envfit", "numbers", lambda f, t: f(community.rda(t), t), permutations=9, seed=1)
+add("community.ordiellipse,ordihull", "classes", supervised)
 
 add("compositions.aitchison_tree", "numbers", model("cbind({0}, {1}, {2}) ~ {3}"), xval=2, seed=1)
 add("compositions.alr,alr_inv,clo,clr,clr_inv,dist,ilr,mean", "numbers", whole)
