@@ -47,6 +47,8 @@ nav:
   - Core methods:
       - correlation.md
       - tree.md
+      - tuning.md
+      - judging.md
       - ssa.md
       - abundance.md
       - diversity.md

@@ -58,7 +58,7 @@ _ADVICE = {
     "lightgbm": "lightgbm",
     "sklearn.svm": "kernlab e1071::svm",
     "sklearn.model_selection": "caret mlr3 tidymodels rsample e1071::tune",
-    "sklearn.metrics": "pROC ROCR yardstick caret::confusionMatrix",
+    "sklearn.metrics": "pROC ROCR yardstick",
     "sklearn.neighbors": "class FNN kknn",
     "sklearn.neural_network": "nnet neuralnet",
     "sklearn.mixture": "mclust flexmix mixtools",

@@ -160,13 +160,17 @@ write_value <- function(value, path) {
   file.rename(draft, path)
 }
 
+# caret's clock readings would make each record of one call differ.
+without_times <- function(value) if (inherits(value, "train")) `[[<-`(value, "times", NULL) else value
+
 save_record <- function(record, path) {
+  if (!is.null(record[["result"]])) record$result <- without_times(record$result)
   record$arguments <- lapply(record$arguments, function(argument) {
     code <- argument$code
     apart <- saved_apart(argument, dirname(path))
     list(
       text = if (is.language(code)) one_line(code) else "", seen = isTRUE(argument$seen),
-      value = if (is.null(apart)) argument$value else structure(apart, class = "saved_apart"),
+      value = if (is.null(apart)) without_times(argument$value) else structure(apart, class = "saved_apart"),
       origin = argument$origin, outside = argument$outside
     )
   })

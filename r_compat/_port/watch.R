@@ -114,6 +114,8 @@ intercept <- function(hook) {
   caller <- parent.frame(2)
   name <- hook$name
   if (watch$busy || is_by_name(call, name) && isNamespace(topenv(caller))) return(pass(hook, call, caller))
+  # caret's code for its models looks functions up as a script does.
+  if (!is.null(watch$trains_from) && !identical(caller, watch$trains_from)) return(pass(hook, call, caller))
   site <- find_site(name, call, caller, watch$statement)
   if (is.null(site) || isTRUE(site$in_formula)) return(pass(hook, call, caller))
   key <- paste(site$file, site$line, site$column, name)
@@ -127,6 +129,10 @@ intercept <- function(hook) {
   )
   watch$depth <- watch$depth + 1
   on.exit(watch$depth <- watch$depth - 1)
+  if (record$`function` == "caret::train") {
+    watch$trains_from <- caller
+    on.exit(watch$trains_from <- NULL, add = TRUE)
+  }
   if (!is_mapped(name)) {
     result <- withVisible(pass(hook, call, caller))
     keep(record, result$value, is_due)
@@ -162,6 +168,16 @@ note_call <- function(record, hook, run, caller, is_due) {
     keeping_random_state(filled(list(), str2lang(code), values, globalenv())$value)
   })
   keep(c(record, found), run$result$value, is_due)
+  if (record$`function` == "caret::train") keep_final_model(record, run$result$value)
+}
+
+# A script takes this fit out of another with `$`, which is not watched. It is saved if it is used.
+keep_final_model <- function(record, tuned) {
+  record[c("function", "site", "text", "target")] <- list(
+    "caret::finalModel", paste(record$site, "finalModel"), paste0(record$target, "$finalModel"), "final_model"
+  )
+  record$arguments <- list(object = with_origin(list(value = tuned, seen = TRUE)))
+  keep(c(record, list(classes = class(tuned), result = tuned$finalModel)), tuned$finalModel, FALSE)
 }
 
 is_fit <- function(value) isS4(value) || is.object(value) && is.recursive(value) && !is.data.frame(value)

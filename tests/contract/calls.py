@@ -10,7 +10,7 @@ from importlib import import_module
 
 from matplotlib.figure import Figure
 
-from statmine import classify, cluster, community, stats
+from statmine import classify, cluster, community, metrics, stats
 from statmine.compositions import ilr_basis
 from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
 
@@ -231,12 +231,22 @@ add(
     n_boot=2,
     seed=1,
 )
+add("metrics.confusion_matrix", "votes", two)
 add("metrics.cost_curve", "classes", lambda f, t: f(column(t, -1), column(t, 0)))
 add("metrics.cost_difference", "votes", three, LOSS, n_boot=20, seed=1)
 add("metrics.expected_cost", "votes", two, LOSS, n_boot=20, seed=1)
 add("metrics.linlin", "numbers", two)
+add("metrics.performance", "classes", lambda f, t: f(two(metrics.prediction, t)), "prec", "rec")
+add("metrics.post_resample", "numbers", two)
+add("metrics.prediction", "classes", two)
 add("metrics.precision_recall", "counts", two, tolerance=2)
 add("metrics.relevance", "counts", one)
+add("metrics.roc", "classes", lambda f, t: f(column(t, -1), column(t, 0)))
+add(
+    "metrics.roc_test",
+    "classes",
+    lambda f, t: f(*(metrics.roc(column(t, -1), column(t, j)) for j in (0, 1))),
+)
 
 add("missing.impute_em,impute_nipals,impute_regression,nipals,normal_em", "gaps", whole)
 
@@ -303,3 +313,9 @@ add("tree.RPartRegressor", "numbers", fitted("predict"))
 add("tree.rpart", "numbers", model("{0} ~ ."), xval=2, seed=1)
 add("tree.rpart classes", "mixed", model("{y} ~ ."), xval=2, seed=1)
 add("tree.rpart predict", "mixed", predicted(model("{0} ~ .")), xval=0)
+
+add("tuning.create_data_partition", "numbers", one, seed=1)
+add("tuning.create_folds,create_multi_folds", "numbers", lambda f, t: one(f, t)[0], seed=1)
+add("tuning.create_resample,sample_split", "votes", one, seed=1)
+add("tuning.train", "mixed", model("{y} ~ ."), number=2, seed=1)
+add("tuning.train lm", "numbers", predicted(model("{0} ~ .")), method="lm", number=2, seed=1)

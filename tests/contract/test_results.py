@@ -70,10 +70,14 @@ RESULTS = [
     "factor.fa",
     "factor.ordinal_alpha",
     "metrics.bootstrap_632",
+    "metrics.confusion_matrix",
     "metrics.cost_curve",
     "metrics.cost_difference",
+    "metrics.performance",
     "metrics.precision_recall",
+    "metrics.prediction",
     "metrics.relevance",
+    "metrics.roc",
     "missing.nipals",
     "missing.normal_em",
     "outliers.fences",
@@ -100,6 +104,7 @@ RESULTS = [
     "stats.polr",
     "stats.tukey_hsd",
     "tree.rpart classes",
+    "tuning.train",
 ]
 every_result = pytest.mark.parametrize("name", RESULTS)
 
