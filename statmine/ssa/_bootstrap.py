@@ -1,4 +1,4 @@
-"""Intervals for a forecast, by resampling the residuals."""
+"""Rssa's intervals for a forecast, by resampling the residuals."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,66 +6,44 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from statmine._core.columns import Floats, Integers
-from statmine._core.options import check_choice, check_integer, check_number
+from statmine._core.columns import Floats
+from statmine._core.options import check_integer
 from statmine._core.repeat import repeat
-from statmine.ssa._decompose import decompose
-from statmine.ssa._recurrence import Continuation
-from statmine.ssa._trajectory import Trajectory
+from statmine.ssa._recipe import Refit
 
 if TYPE_CHECKING:
     from statmine.rng import RRandom, Seed
 
-_MOST_REPLICATES = 10**6
-
-
-@dataclass(frozen=True)
-class Refit:
-    """Decompose a series and forecast it. This draws nothing, so it may run anywhere."""
-
-    window: int
-    kind: str
-    components: Integers
-    continuation: Continuation
-
-    def __call__(self, values: Floats) -> Floats:
-        vectors = decompose(values, self.window, self.components.max() + 1, self.kind).vectors
-        # A replicate of a noiseless series may have fewer components; the rest are zero.
-        chosen = vectors[self.components[self.components < len(vectors)]]
-        return self.continuation(Trajectory(values, self.window), chosen)
+_USUAL_REPLICATES, _MOST_REPLICATES = 100, 10**6
 
 
 @dataclass(frozen=True)
 class Bootstrap:
-    level: float
-    interval: str
     replicates: int
     random: "RRandom"
 
     @classmethod
-    def checked(cls, level: float, interval: str, replicates: int, seed: "Seed") -> Self:
-        from statmine.rng import as_random  # it loads numba, which short series do not need
+    def checked(cls, replicates: int | None, seed: "Seed") -> Self:
+        from statmine.rng import as_random  # it loads numba, which nothing else here needs
 
-        return cls(
-            check_number(level, "level", 0, 1, strict=True),
-            check_choice(interval, "interval", ("prediction", "confidence")),
-            check_integer(replicates, "replicates", 2, _MOST_REPLICATES),
-            as_random(seed),
-        )
+        count = _USUAL_REPLICATES if replicates is None else replicates
+        return cls(check_integer(count, "replicates", 2, _MOST_REPLICATES), as_random(seed))
 
-    def summarise(self, refit: Refit, values: Floats, signal: Floats) -> Floats:
-        """The replicates' mean, and the lower and the upper bounds, as (3, channel, step)."""
+    def summarise(
+        self, refit: Refit, values: Floats, signal: Floats, levels: list[float], interval: str
+    ) -> tuple[Floats, Floats]:
+        """The replicates' mean, and the bounds as (side, level, channel, step)."""
         residuals = values - signal
         forecasts = repeat(
             refit, zip(self._resampled(signal, residuals)), self.replicates, "bootstrap"
         )
-        tails = [(1 - self.level) / 2, (1 + self.level) / 2]
+        tails = (1 + np.outer([-1, 1], levels)) / 2
         with np.errstate(over="ignore", invalid="ignore"):
             bounds = np.quantile(forecasts, tails, axis=0)
             mean = np.mean(forecasts, axis=0)
-        if self.interval == "prediction":
-            bounds += np.quantile(residuals, tails, axis=1)[:, :, None]
-        return np.stack([mean, *bounds])
+        if interval == "prediction":
+            bounds += np.quantile(residuals, tails, axis=1)[..., None]
+        return mean, bounds
 
     def _resampled(self, signal: Floats, residuals: Floats) -> Iterator[Floats]:
         """Drawn in order from one stream, so the results do not depend on who refits them.

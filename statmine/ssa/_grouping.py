@@ -66,9 +66,14 @@ def weighted_cosines(
     rows = np.empty((count, values.size))
     factors = np.sqrt(weights) / unit_of(values)
     for row, part in zip(rows, series, strict=True):
-        row[:] = (part * factors).ravel()
+        row[:] = np.where(weights, part * factors, 0).ravel()
     products = rows @ rows.T
-    lengths = np.sqrt(products.diagonal())
+    return cosines_of(products)
+
+
+def cosines_of(products: Floats) -> Floats:
+    """Inner products as cosines. What has no length is at right angles to everything."""
+    lengths = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
     cosines = np.clip(products / np.outer(lengths, lengths), -1, 1)
     np.fill_diagonal(cosines, 1)
     return cosines
@@ -112,16 +117,20 @@ def _frequency(value: Real | float) -> float:
     return check_number(value, "freq_bins", 0, _HIGHEST_FREQUENCY)
 
 
-def band_shares(series: Floats, bands: Iterable[tuple[float, float]]) -> Floats:
+def band_shares(series: Floats, bands: Iterable[tuple[float, float]], method: str) -> Floats:
     """The share of the periodogram of (channel, time) in each band.
 
     A band holds its lower end. It holds its upper end only if that is 0.5, the highest frequency.
+    The "linear" method spreads each ordinate evenly over the frequencies nearest to it.
     """
-    length = series.shape[1]
+    length, series = series.shape[1], np.nan_to_num(series)
     power = (np.abs(np.fft.rfft(series / unit_of(series))) ** 2).sum(axis=0)
     power[1 : (length + 1) // 2] *= 2  # the negative frequencies
-    below = np.concatenate([[0], np.cumsum(power)]) / power.sum()
+    below = np.concatenate([[0], np.cumsum(power)]) / (power.sum() or 1)
     ends = np.array(list(bands), float)
+    if method == "linear":
+        edges = np.clip((np.arange(len(below)) - 0.5) / length, 0, _HIGHEST_FREQUENCY)
+        return np.diff(np.interp(ends, edges, below))[:, 0]
     ends[ends[:, 1] == _HIGHEST_FREQUENCY, 1] = np.inf
     positions = np.searchsorted(np.fft.rfftfreq(length), ends - _SAME_FREQUENCY)
     return below[positions[:, 1]] - below[positions[:, 0]]

@@ -8,20 +8,20 @@ probe from a new random vector, and by another run if the probe cannot rule out 
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from statmine._core.columns import Floats
 from statmine._core.errors import StatmineError
+from statmine._core.progress import progress
 from statmine.ssa._fourier import map_parts
-from statmine.ssa._narrow import quickest_form
-from statmine.ssa._orthogonal import orthogonalize, subtract_scaled
-from statmine.ssa._trajectory import EPSILON, Trajectory
+from statmine.ssa._trajectory import EPSILON, Trajectory, runs
 
 _TIE = 1e-9  # singular values this close, relatively, are interchangeable
 _MISS_CHANCE = 1e-3  # at most, that a probe overlooks a repeated value
 _EXTRA_ROWS = 42
-_STEPS_PER_DIGIT = 2.5  # when the last vectors to converge are noise
+_COLUMNS_PER_TASK = 2**15
 _MOST_RESTARTS = 500
 
 
@@ -30,24 +30,26 @@ def leading_vectors(matrix: Trajectory, count: int, tolerance: float) -> tuple[F
 
     Each residual is at most `tolerance` times its singular value, or at the level of rounding.
     """
-    matrix = quickest_form(matrix)
     rows = np.empty((2 * count + _EXTRA_ROWS, matrix.window))
     random = np.random.default_rng(0)
-    sigma, runs, complete = np.empty(0), 0, False
-    while not complete:
-        found, spare = _Run(matrix, rows, len(sigma), random).converge(sigma, count, tolerance)
-        if not len(found):
-            break
-        sigma, runs = np.append(sigma, found), runs + 1
-        bar = _entry_bar(sigma, count, matrix.negligible)
-        seen = len(sigma) + spare
-        complete = seen == matrix.window or _Run(matrix, rows, seen, random).stays_below(bar)
-        if runs > 1:
-            order = np.argsort(-sigma, kind="stable")[:count]
-            sigma, rows[: len(order)] = sigma[order], rows[order]
+    sigma, attempts, complete = np.empty(0), 0, False
+    with progress(count, "SSA") as advance:
+        while not complete:
+            run = _Run(matrix, rows, len(sigma), random)
+            found, spare = run.converge(sigma, count, tolerance, advance)
+            if not len(found):
+                break
+            sigma, attempts = np.append(sigma, found), attempts + 1
+            least = _least_to_enter(sigma, count, matrix.negligible)
+            seen = len(sigma) + spare
+            complete = seen == matrix.window or _Run(matrix, rows, seen, random).stays_below(least)
+            if attempts > 1:
+                order = np.argsort(-sigma, kind="stable")[:count]
+                sigma, rows[: len(order)] = sigma[order], rows[order]
+    del run
     # Shrinking in place spares a copy at the peak of memory. The runs and their views are gone.
     rows.resize((len(sigma), matrix.window), refcheck=False)
-    return _refined(matrix, rows) if runs > 1 else (sigma, rows)
+    return _refined(matrix, rows) if attempts > 1 else (sigma, rows)
 
 
 def _refined(matrix: Trajectory, vectors: Floats) -> tuple[Floats, Floats]:
@@ -58,7 +60,7 @@ def _refined(matrix: Trajectory, vectors: Floats) -> tuple[Floats, Floats]:
     return sigma[real], rotation[real] @ vectors
 
 
-def _entry_bar(sigma: Floats, count: int, negligible: float) -> float:
+def _least_to_enter(sigma: Floats, count: int, negligible: float) -> float:
     """What a new singular value must exceed to be among the `count` largest."""
     return np.sort(sigma)[-count] * (1 + _TIE) if len(sigma) >= count else negligible
 
@@ -83,19 +85,21 @@ class _Run:
         self.exhausted = False
         random.random(out=self.lead)
         self.lead -= 0.5
-        self.lead /= orthogonalize(rows, locked)
+        self.lead /= _orthogonalize(rows, locked)
 
-    def converge(self, known: Floats, count: int, tolerance: float) -> tuple[Floats, int]:
+    def converge(
+        self, known: Floats, count: int, tolerance: float, advance: Callable[[float], None]
+    ) -> tuple[Floats, int]:
         """The singular values that enter the `count` largest beside the `known` ones.
 
         Their vectors follow the locked rows. Also says how many unconverged vectors follow those.
         """
         negligible = self.matrix.negligible
-        due = fewest = max(count - len(known), 1)
+        next_check, settled = max(count - len(known), 1), 0
         for steps in range(1, _MOST_RESTARTS * self.capacity):
             self._step()
             full = self.size == self.capacity
-            if steps < due and not full and self.beta > negligible:
+            if steps < next_check and not full and self.beta > negligible:
                 continue
             left, values, rotation = np.linalg.svd(self.projected[: self.size, : self.size])
             coupling = self.beta * left[-1]
@@ -103,12 +107,15 @@ class _Run:
             # The first value to stay out must settle too, or it might yet rise and enter.
             wanted = min(entering + 1, count)
             allowed = np.maximum(tolerance * values + self.rounding, negligible - values)
-            excess = float(np.max(np.abs(coupling / allowed)[:wanted]))
+            converged = (np.abs(coupling) <= allowed)[:wanted]
+            advance(max(converged.sum() - settled, 0))
+            settled = max(converged.sum(), settled)
             keep = min(wanted + (self.capacity - wanted) // 3, self.size)
-            if excess <= 1:
+            if converged.all():
                 self._rotate(rotation[:keep])
                 return values[:entering], keep - entering
-            due = steps + self._steps_to_next_check(steps - fewest, excess)
+            # A check takes the SVD of B, so it waits until the steps have done as much work.
+            next_check = steps + 1 + 4 * self.size**2 // self.matrix.values.size + self.size // 32
             if full:
                 self._restart(values[:keep], rotation[:keep], coupling[:keep])
         raise StatmineError(
@@ -116,8 +123,8 @@ class _Run:
             "Ask for a different `n_components`, or use a shorter window."
         )
 
-    def stays_below(self, bar: float) -> bool:
-        """Whether no singular value outside the locked rows exceeds `bar`, beyond doubt.
+    def stays_below(self, limit: float) -> bool:
+        """Whether no singular value outside the locked rows exceeds `limit`, beyond doubt.
 
         The start vector's share in such a value is at most 1 over the Lanczos polynomial there.
         """
@@ -128,31 +135,26 @@ class _Run:
                 return False
             beta = self.beta
             self._step()
-            growth = (bar**2 - self.alpha**2 - beta**2) * value - link * before
+            growth = (limit**2 - self.alpha**2 - beta**2) * value - link * before
             if growth <= 0:
                 return False
             link = self.alpha * self.beta
             before, value = value, growth / link if link else math.inf
         return True
 
-    def _steps_to_next_check(self, steps_over: int, excess: float) -> int:
-        """Check seldom while progress is slow and the goal far, or if steps are cheap."""
-        cheap = self.size**2 // self.matrix.values.size
-        to_go = int(_STEPS_PER_DIGIT * math.log10(excess))
-        return 1 + cheap + min(steps_over * (1 + cheap), to_go)
-
     def _step(self) -> None:
         """Add a row and a column to B, and the next left vector to the rows."""
         size, position = self.size, self.locked + self.size
-        image = self.matrix.transposed_times(self.lead)
-        self.alpha = subtract_scaled(image, self.beta, self.right, self.right)
+        self.right *= -self.beta
+        self.right += self.matrix.transposed_times(self.lead)
+        self.alpha = float(np.linalg.norm(self.right))
         self.projected[size, size] = self.alpha
         self.size, self.beta = size + 1, 0.0
         if self.alpha > self.rounding and position + 1 < self.matrix.window:
             self.right *= 1 / self.alpha
-            image, rows = self.matrix.times(self.right)[None], self.rows
-            subtract_scaled(image, self.alpha, rows[None, position], rows[None, position + 1])
-            self.beta = orthogonalize(self.rows, position + 1)
+            following = np.multiply(self.rows[position], -self.alpha, out=self.rows[position + 1])
+            following += self.matrix.times(self.right)
+            self.beta = _orthogonalize(self.rows, position + 1)
         self.exhausted = self.beta <= self.rounding
         if not self.exhausted:
             self.projected[size, size + 1] = self.beta
@@ -179,6 +181,30 @@ class _Run:
             own[: len(rotation), part] = rotation @ own[:, part]
 
         map_parts(rotate, self.matrix.window, 2048)
+
+
+def _orthogonalize(rows: Floats, position: int) -> float:
+    """Make row `position` orthogonal to those before it, and give its length."""
+    length = float(np.linalg.norm(rows[position]))
+    for _ in range(3):
+        _remove_overlaps(rows[position], rows[:position], length)
+        before, length = length, float(np.linalg.norm(rows[position]))
+        if length >= before / math.sqrt(2):  # otherwise cancellation has spoilt the result
+            break
+    return length
+
+
+def _remove_overlaps(row: Floats, earlier: Floats, length: float) -> None:
+    shares = map_parts(lambda part: earlier[:, part] @ row[part], len(row), _COLUMNS_PER_TASK)
+    overlaps = sum(shares[1:], shares[0])
+    # Most are within the rounding error of their own sums, and are not worth reading a row again.
+    real = runs(np.abs(overlaps) > EPSILON * math.sqrt(len(row)) * length / 2).tolist()
+
+    def remove(part: slice) -> None:
+        for start, stop in real:
+            row[part] -= overlaps[start:stop] @ earlier[start:stop, part]
+
+    map_parts(remove, len(row), _COLUMNS_PER_TASK)
 
 
 def _count_entering(values: Floats, known: Floats, count: int, negligible: float) -> int:

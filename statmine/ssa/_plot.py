@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from statmine._core.columns import Floats, Integers
 from statmine._core.heat_map import heat_map
 from statmine._core.plotting import axes_or_new, literal
+from statmine.ssa._dates import as_dates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _PANELS_ACROSS = 5
 _LEAST_HISTORY = 200
 _MOST_IN_LEGEND = 10
+_MOST_CHANNELS = 12
 
 
 def singular_values(sigma: pd.Series, ax: "Axes | None") -> "Axes":
@@ -52,34 +54,51 @@ def correlations(table: pd.DataFrame, ax: "Axes | None") -> "Axes":
 
 def components(parts: Sequence[tuple[Hashable, Any]], ax: "Axes | None") -> "Axes":
     ax = axes_or_new(ax, (8, 1 + 0.9 * len(parts)))
-    ax.set_axis_off()
-    height = 1 / len(parts)
-    for row, (name, part) in enumerate(parts, 1):
-        panel = ax.inset_axes((0, 1 - row * height, 1, 0.88 * height))
+    panels = _stacked([name for name, _ in parts], ax)
+    for panel, (_, part) in zip(panels, parts, strict=True):
         lines = panel.plot(_times(part.index), part.to_numpy(), linewidth=1)
-        panel.set_ylabel(literal(name))
-        panel.tick_params(labelbottom=row == len(parts), labelsize="small")
-        if row == 1:
+        if panel is panels[0]:
             _name_channels(panel, lines, part)
     return ax
 
 
 def forecast(
-    observed: Any, mean: Any, lower: Any, upper: Any, title: str, ax: "Axes | None"
+    observed: Any, mean: Any, bands: list[tuple[Any, Any]], title: str, ax: "Axes | None"
 ) -> "Axes":
-    ax = axes_or_new(ax, (8, 4))
+    ax, panels = _channel_panels(observed, title, ax)
     first = max(len(observed) - max(_LEAST_HISTORY, 5 * len(mean)), 0)
     past, future = _times(observed.index)[first:], _times(mean.index)
-    lines = ax.plot(past, observed.to_numpy()[first:], linewidth=1)
-    for channel, line in enumerate(lines):
-        colour = line.get_color() if len(lines) > 1 else "C1"
+    for channel, panel in enumerate(panels):
+        panel.plot(past, _column(observed, channel)[first:], linewidth=1)
         marker = "o" if len(mean) == 1 else ""
-        ax.plot(future, _column(mean, channel), color=colour, linestyle="--", marker=marker)
-        if lower is not None:
-            band = _column(lower, channel), _column(upper, channel)
-            ax.fill_between(future, *band, color=colour, alpha=0.25)
-    ax.set_title(title)
-    _name_channels(ax, lines, observed)
+        panel.plot(future, _column(mean, channel), color="C1", linestyle="--", marker=marker)
+        for band in bands:
+            lower, upper = (_column(side, channel) for side in band)
+            panel.fill_between(future, lower, upper, color="C1", alpha=0.25)
+    return ax
+
+
+def backtest(observed: Any, cuts: Integers, paths: Floats, title: str, ax: "Axes | None") -> "Axes":
+    """`paths` is (origin, mean and then each level's two bounds, channel, step)."""
+    ax, panels = _channel_panels(observed, title, ax)
+    times, steps = _times(observed.index), paths.shape[-1]
+    first = max(cuts[0] - 2 * steps, 0)
+    for channel, panel in enumerate(panels):
+        panel.plot(times[first:], _column(observed, channel)[first:], linewidth=1, zorder=3)
+        for cut, (mean, *bounds) in zip(cuts, paths[:, :, channel], strict=True):
+            ahead = times[cut : cut + steps]
+            panel.plot(ahead, mean, color="C1", linewidth=1, marker="o", markevery=[0], ms=3)
+            for lower, upper in zip(bounds[::2], bounds[1::2], strict=True):
+                panel.fill_between(ahead, lower, upper, color="C1", alpha=0.1)
+    return ax
+
+
+def spectrum(table: pd.DataFrame, label: str, ax: "Axes | None") -> "Axes":
+    ax = axes_or_new(ax, (8, 4))
+    lines = ax.plot(table.index, table.to_numpy(), linewidth=1)
+    scale = "log" if (table.to_numpy() > 0).any() else "linear"
+    ax.set(xlabel=label, ylabel="spectral density", yscale=scale)
+    _name_channels(ax, lines, table.squeeze(axis="columns"))
     return ax
 
 
@@ -125,6 +144,28 @@ def errors(table: pd.DataFrame, rank: int, rmse: float, ax: "Axes | None") -> "A
     return ax
 
 
+def _channel_panels(observed: Any, title: str, ax: "Axes | None") -> tuple["Axes", list["Axes"]]:
+    """The axes themselves for one series, and otherwise a panel for each of the first channels."""
+    names = list(observed.columns) if isinstance(observed, pd.DataFrame) else []
+    if len(names) > _MOST_CHANNELS:
+        title += f" (the first {_MOST_CHANNELS} of {len(names):,} series)"
+    names = names[:_MOST_CHANNELS]
+    ax = axes_or_new(ax, (8, max(4, 0.6 + 1.5 * len(names))))
+    ax.set_title(title)
+    return ax, _stacked(names, ax) if len(names) > 1 else [ax]
+
+
+def _stacked(names: Sequence[Hashable], ax: "Axes") -> list["Axes"]:
+    ax.set_axis_off()
+    panels: list[Axes] = []
+    for row, name in enumerate(names, 1):
+        bounds = 0, 1 - row / len(names), 1, 0.88 / len(names)
+        panels.append(ax.inset_axes(bounds, sharex=panels[0] if panels else None))
+        panels[-1].set_ylabel(literal(name))
+        panels[-1].tick_params(labelbottom=row == len(names), labelsize="small")
+    return panels
+
+
 def _grid(count: int, ax: "Axes | None") -> tuple["Axes", list["Axes"]]:
     across = min(count, _PANELS_ACROSS)
     down = math.ceil(count / across)
@@ -143,6 +184,7 @@ def _grid(count: int, ax: "Axes | None") -> tuple["Axes", list["Axes"]]:
 
 def _times(index: pd.Index) -> Any:
     """The labels as something that matplotlib can place, or else positions."""
+    index = as_dates(index)
     if isinstance(index, pd.PeriodIndex):
         return index.to_timestamp()
     if index.dtype.kind == "m":

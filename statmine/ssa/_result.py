@@ -1,189 +1,84 @@
 """A decomposed series, and all that follows from it."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from statmine._core.blas import serial_blas
-from statmine._core.columns import Floats, Integers
-from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_integer, check_number, check_optional_flags
+from statmine._core.errors import InputError, warn
+from statmine._core.options import (
+    check_choice,
+    check_flags,
+    check_number,
+    check_optional_flags,
+)
 from statmine._core.printing import format_numbers, matrix_text
-from statmine._core.result import Result, frozen
-from statmine.ssa import _grouping, _plot
-from statmine.ssa._bootstrap import Bootstrap, Refit
-from statmine.ssa._forecast import Forecast
-from statmine.ssa._grouping import Bins, Components, Groups
-from statmine.ssa._recurrence import Continuation, Subspace
-from statmine.ssa._roots import Roots
-from statmine.ssa._series import TimeSeries
-from statmine.ssa._trajectory import Trajectory
+from statmine._core.result import Convergence, frozen
+from statmine.ssa import _continue, _grouping, _subspace_fill
+from statmine.ssa._components import Decomposed
+from statmine.ssa._forecast import Forecast, Level
+from statmine.ssa._gapfill import GapFill
+from statmine.ssa._grouping import Components, Groups
+from statmine.ssa._oblique import Separation, oblique_products
+from statmine.ssa._recipe import Refit
+from statmine.ssa._recurrence import Continuation
+from statmine.ssa._roots import Roots, pair_root, shift_roots
+from statmine.ssa._signal import orthonormal
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from statmine.rng import Seed
 
-_LINKAGES = ("complete", "single", "average")
 _LONGEST_POLYNOMIAL = 2000
 _MOST_PRINTED = 10
-_USUAL_PANELS = 10
 
 
 @frozen
-class SSA(Result):
+class SSA(Decomposed):
     """The components of a series, numbered from 0 by decreasing singular value.
 
     `sigma` holds the singular values, and `contributions` their squares as shares of the whole
     trajectory matrix's sum of squares. Wherever a method takes `components`, that is a number, a
-    slice or several numbers: ``range(13)`` is Rssa's ``list(1:13)``.
+    slice or several numbers: ``range(13)`` is Rssa's ``list(1:13)``. The `n_special` components of
+    projectors come before the others. After `iossa`, `groups` and `convergence` give its outcome.
     """
 
-    window: int
-    kind: str
-    sigma: pd.Series
-    contributions: pd.Series
-    _series: TimeSeries
-    _vectors: Floats
-    _at_rank: bool  # whether the series has no further components
+    _asked: int
+    groups: dict[Hashable, list[int]] | None = None
+    convergence: Convergence | None = None
 
-    @property
-    def n_components(self) -> int:
-        return len(self.sigma)
+    def lrr(self, components: Components, *, reverse: bool = False) -> pd.Series:
+        """The linear recurrence that `components` obey, by lag: 1 multiplies the latest value.
 
-    @property
-    def n_obs(self) -> int:
-        return len(self._series.index)
-
-    @property
-    def basis(self) -> pd.DataFrame:
-        """The Karhunen-Loève basis: orthonormal left vectors, by position in the window."""
-        positions = pd.RangeIndex(self.window, name="position")
-        return pd.DataFrame(self._vectors.T, positions, self.sigma.index, copy=True)
-
-    def principal_components(self, components: Components | None = None) -> pd.DataFrame:
-        """Each window's coordinates in the `basis`, labelled by the time at which it starts.
-
-        A column's length is its singular value; divide by `sigma` for the factor vectors.
+        Parameters
+        ----------
+        components
+            One group of components.
+        reverse
+            Whether to predict a value from those after it.
         """
-        chosen, matrix = self._positions(components), self._matrix()
-        rows = self._series.index[: matrix.width]
-        if self._series.channels is not None:
-            levels = [self._series.channels.to_flat_index(), rows.to_flat_index()]
-            rows = pd.MultiIndex.from_product(levels, names=["channel", rows.name])
-        projections = matrix.project(self._vectors[chosen]).reshape(len(chosen), -1)
-        return pd.DataFrame(projections.T, rows, self.sigma.index[chosen], copy=False)
-
-    def reconstruct(self, components: Components | Groups | None = None) -> Any:
-        """The part of the series that `components` span, labelled like the input.
-
-        A dict or a list of groups gives a column for each group, or for each group and channel.
-
-        >>> from statmine.datasets import load
-        >>> from statmine.ssa import ssa
-        >>> ssa(load("co2"), 120).reconstruct({"trend": [0, 3], "year": [1, 2]}).head(2).round(3)
-                   trend   year
-        time
-        1959-01  315.716 -0.323
-        1959-02  315.722  1.019
-        """
-        matrix, groups = self._matrix(), _grouping.named_groups(components)
-
-        def part(group: Any) -> Any:
-            return self._series.labelled(matrix.reconstruct(self._chosen(group)))
-
-        if groups is None:
-            return part(components)
-        return pd.concat({name: part(group) for name, group in groups.items()}, axis=1)
-
-    def residuals(self, components: Components | Groups | None = None) -> Any:
-        """The series less its reconstruction from `components`, or from all the groups together."""
-        if groups := _grouping.named_groups(components):
-            components = np.concatenate([self._positions(group) for group in groups.values()])
-        signal = self._matrix().reconstruct(self._chosen(components))
-        return self._series.labelled(self._series.values - signal)
-
-    def wcor(self, components: Components | Groups | None = None) -> pd.DataFrame:
-        """The w-correlations between single `components`, or between groups.
-
-        Each is the cosine between two reconstructions, with each time weighted by how often it
-        appears in the trajectory matrix. Values near 0 mean that the two are well separated.
-        """
-        matrix = self._matrix()
-        if groups := _grouping.named_groups(components):
-            labels = pd.Index(list(groups))
-            parts: Any = (matrix.reconstruct(self._chosen(group)) for group in groups.values())
-        else:
-            chosen = self._positions(components)
-            labels, parts = self.sigma.index[chosen], matrix.elementary(self._vectors[chosen])
-        cosines = _grouping.weighted_cosines(parts, len(labels), matrix.values, matrix.weights)
-        return pd.DataFrame(cosines, labels, labels)
-
-    def group_by_wcor(
-        self,
-        components: Components | None = None,
-        *,
-        nclust: int | None = None,
-        method: str = "complete",
-    ) -> dict[Hashable, list[int]]:
-        """Cluster the components by w-correlation into `nclust` groups, by default half as many.
-
-        `method` is the linkage. The result suits `reconstruct` and `wcor`.
-        """
-        chosen = self._positions(components)
-        count = max(len(chosen) // 2, 1) if nclust is None else nclust
-        count = check_integer(count, "nclust", 1, len(chosen))
-        check_choice(method, "method", _LINKAGES)
-        clusters = _grouping.cluster(self.wcor(chosen).to_numpy(), count, method)
-        return {f"F{number + 1}": chosen[clusters == number].tolist() for number in range(count)}
-
-    def frequency_shares(
-        self, components: Components | None = None, *, freq_bins: Bins = 2
-    ) -> pd.DataFrame:
-        """The share of each component's periodogram that lies in each band of frequencies.
-
-        `freq_bins` is a number of equal bands from 0 to 0.5 cycles a step, a list of the bands'
-        upper ends, or a dict of named (low, high) pairs.
-        """
-        chosen, bands = self._positions(components), _grouping.as_bands(freq_bins)
-        parts = self._matrix().elementary(self._vectors[chosen])
-        shares = [_grouping.band_shares(part, bands.values()) for part in parts]
-        return pd.DataFrame(shares, self.sigma.index[chosen], list(bands))
-
-    def group_by_frequency(
-        self, components: Components | None = None, *, freq_bins: Bins = 2, threshold: float = 0.0
-    ) -> dict[Hashable, list[int]]:
-        """Put each component in the band that holds most of it (see `frequency_shares`).
-
-        With a `threshold`, each band takes the components that have at least that share in it.
-        Empty groups are left out.
-        """
-        threshold = check_number(threshold, "threshold", 0, 1)
-        shares = self.frequency_shares(components, freq_bins=freq_bins)
-        values = shares.to_numpy()
-        best = values.argmax(axis=1)[:, None] == np.arange(values.shape[1])
-        members = values >= threshold if threshold else best
-        return {
-            band: shares.index[inside].tolist()
-            for band, inside in zip(shares.columns, members.T, strict=True)
-            if inside.any()
-        }
-
-    def lrr(self, components: Components) -> pd.Series:
-        """The linear recurrence that `components` obey, by lag: 1 multiplies the latest value."""
-        coefficients = self._subspace(components).coefficients()[::-1]
-        return pd.Series(
-            coefficients, pd.RangeIndex(1, self.window, name="lag"), name="coefficient"
-        )
+        check_flags(reverse=reverse)
+        return _continue.by_lag(self._signal(components).basis()[:, :: -1 if reverse else 1])
 
     def verticality(self, components: Components) -> float:
-        """The sum of squares of the vectors' last entries. At 1 there is no recurrence."""
-        return float(np.sum(self._vectors[self._positions(components), -1] ** 2))
+        """The sum of squares of the vectors' last entries. At 1 there is no recurrence.
+
+        Parameters
+        ----------
+        components
+            One group of components.
+        """
+        return float(np.sum(self._signal(components).basis()[:, -1] ** 2))
 
     def roots(self, components: Components) -> Roots:
-        """All ``window - 1`` roots of the recurrence; `esprit` gives the signal's alone."""
+        """All ``window - 1`` roots of the recurrence; `esprit` gives the signal's alone.
+
+        Parameters
+        ----------
+        components
+            One group of components.
+        """
         if self.window > _LONGEST_POLYNOMIAL:
             raise InputError(
                 f"All roots are found only for windows up to {_LONGEST_POLYNOMIAL:,}, and this one "
@@ -197,12 +92,23 @@ class SSA(Result):
         *,
         solve_method: str = "ls",
         normalize_roots: bool | None = None,
+        subspace: str = "column",
     ) -> Roots:
         """The periods and growth rates in `components`, from the eigenvalues of their shift matrix.
 
-        `solve_method` is least squares ("ls") or total least squares ("tls"). `normalize_roots`
-        puts the roots on the unit circle, which is the default for Toeplitz SSA.
+        Parameters
+        ----------
+        components
+            One group of components.
+        solve_method
+            Least squares ("ls") or total least squares ("tls").
+        normalize_roots
+            Whether to put the roots on the unit circle; by default, for Toeplitz SSA.
+        subspace
+            "column" uses the left vectors, and "row" the right ones.
 
+        Examples
+        --------
         >>> from statmine.datasets import load
         >>> from statmine.ssa import ssa
         >>> ssa(load("co2"), 120).esprit(range(6)).periods.round(3)
@@ -211,8 +117,31 @@ class SSA(Result):
         check_optional_flags(normalize_roots=normalize_roots)
         check_choice(solve_method, "solve_method", ("ls", "tls"))
         normalize = self.kind == "toeplitz" if normalize_roots is None else normalize_roots
-        shift = self._subspace(components).shift(solve_method)
-        return Roots.of(np.linalg.eigvals(shift), normalize=normalize)
+        vectors, present = self._signal(components).lagged(subspace)
+        basis = orthonormal(vectors.reshape(len(vectors), -1)).reshape(-1, *present.shape)
+        return Roots.of(shift_roots(basis, present, solve_method), normalize=normalize)
+
+    def pair_period(self, components: Components, *, subspace: str = "column") -> Roots:
+        """A cycle's period from the polygon that its two vectors draw: Rssa's "pairs" method.
+
+        Parameters
+        ----------
+        components
+            The two components of the cycle.
+        subspace
+            As in `esprit`.
+
+        Examples
+        --------
+        >>> from statmine.datasets import load
+        >>> from statmine.ssa import ssa
+        >>> ssa(load("co2"), 120).pair_period([1, 2]).periods.round(3)
+        array([11.994])
+        """
+        vectors, present = self._signal(components).lagged(subspace)
+        if len(vectors) != 2:
+            raise InputError(f"`components` must be a pair, not {len(vectors)}. Use `esprit`.")
+        return Roots.of(pair_root(vectors, present))
 
     def forecast(
         self,
@@ -220,23 +149,42 @@ class SSA(Result):
         components: Components,
         *,
         method: str = "recurrent",
-        level: float | None = None,
-        interval: str = "prediction",
-        replicates: int = 100,
+        level: Level = None,
+        interval: str = "backtest",
+        replicates: int | None = None,
         seed: "Seed" = None,
         base: str = "reconstructed",
         direction: str | None = None,
+        reverse: bool = False,
     ) -> Forecast:
-        """Continue the signal in `components` for `steps`, as Rssa's rforecast and vforecast do.
+        """Continue the signal in `components`, as Rssa's rforecast, vforecast and bforecast do.
 
-        `method` is "recurrent", which applies `lrr` to the `base` series ("reconstructed" or
-        "original"), or "vector", which continues whole windows. For several channels, `direction`
-        is "row" (the default), which uses the right vectors, or "column", the left ones.
+        Parameters
+        ----------
+        steps
+            How far to go beyond each channel's last value.
+        components
+            One group of components.
+        method
+            "recurrent" applies `lrr` to the `base` series; "vector" continues whole windows.
+        level
+            Adds bounds with this coverage, such as 0.95, or with each of several.
+        interval
+            "backtest" bounds future values by the errors that the same forecast made from origins
+            in the last half of the series. Rssa's bootstrap bounds are "prediction", for future
+            values, and "confidence", for the signal; they trust the residuals to be the only error.
+        replicates, seed
+            The bootstrap's refits, 100 by default, and its draws. Giving `replicates` runs it for
+            `bootstrap_mean`, whatever the `interval`.
+        base
+            "reconstructed" or "original".
+        direction
+            For several channels, "row" (the default) uses the right vectors, and "column" the left.
+        reverse
+            Whether to go back from the first value instead.
 
-        A `level` such as 0.95 adds bounds from `replicates` refits to the signal plus resampled
-        residuals, as in Rssa's bforecast. `interval` is "prediction", for future values, or
-        "confidence", for the signal. Both take the residuals to be independent noise.
-
+        Examples
+        --------
         >>> from statmine.datasets import load
         >>> from statmine.ssa import ssa
         >>> ssa(load("AirPassengers"), 36).forecast(2, range(13)).mean.round(4)
@@ -245,68 +193,149 @@ class SSA(Result):
         1961-02    416.8169
         Freq: M, Name: AirPassengers, dtype: float64
         """
+        check_flags(reverse=reverse)
         series, chosen = self._series, self._positions(components)
         continuation = Continuation.checked(steps, method, direction, base, len(series.values))
-        future = series.future(continuation.steps)
-        bootstrap = None if level is None else Bootstrap.checked(level, interval, replicates, seed)
-        matrix, vectors = self._matrix(), self._vectors[chosen]
-
-        def labelled(path: Floats) -> Any:
-            return series.labelled(_finite(path), future)
-
-        with serial_blas():
-            mean = labelled(continuation(matrix, vectors))
-            average = lower = upper = None
-            if bootstrap is not None:
-                refit = Refit(self.window, self.kind, chosen, continuation)
-                paths = bootstrap.summarise(refit, series.values, matrix.reconstruct(vectors))
-                average, lower, upper = map(labelled, paths)
-        coefficients = self.lrr(chosen) if continuation.direction == "column" else None
-        observed = series.labelled(series.values.copy())
-        return Forecast(
-            mean, lower, upper, level, interval, method, coefficients, observed, average
+        refit = Refit(self._recipe, chosen, continuation)
+        return _continue.forecast(
+            series, self._parts, refit, level, interval, replicates, seed, reverse
         )
 
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each component."""
-        shares = self.contributions
-        return pd.DataFrame(
-            {"sigma": self.sigma, "contribution": shares, "cumulative": shares.cumsum()}
+    def gapfill(
+        self,
+        components: Components,
+        *,
+        method: str = "sequential",
+        base: str = "original",
+        alpha: float | None = None,
+    ) -> GapFill:
+        """Fill the gaps from the subspace of `components`, as Rssa's ``gapfill`` does.
+
+        The result's `estimates` are Rssa's answer, which also replaces observed values near gaps.
+
+        Parameters
+        ----------
+        components
+            One group of components.
+        method
+            "sequential" forecasts across each gap from both sides. "simultaneous" fits each window
+            to the subspace by the values that it has, which suits scattered gaps.
+        base
+            The series that is filled: "original" or "reconstructed".
+        alpha
+            The weight of the forecast from the right; by default it rises from 0 to 1.
+
+        Examples
+        --------
+        >>> from statmine.datasets import load
+        >>> from statmine.ssa import ssa
+        >>> co2 = load("co2")
+        >>> co2.iloc[99:200] = None
+        >>> ssa(co2, 72).gapfill(range(6)).to_frame().head(2).round(2)
+                 estimate
+        time
+        1967-04    323.98
+        1967-05    324.62
+        """
+        check_choice(method, "method", ("sequential", "simultaneous"))
+        check_choice(base, "base", ("original", "reconstructed"))
+        if alpha is not None and method != "sequential":
+            raise InputError("`alpha` applies only to `method='sequential'`.")
+        alpha = None if alpha is None else check_number(alpha, "alpha", 0, 1)
+        series, signal = self._series, self._signal(components)
+        values = series.values if base == "original" else signal.reconstruct()
+        estimates = _subspace_fill.estimate(values, signal.basis(), method, alpha)
+        filled = np.where(np.isnan(values), estimates, values)
+        if left := int((~np.isfinite(filled)).sum()):
+            warn(f"{left:,} values could not be filled. Try the other `method` or `components`.")
+        whole, gaps, own = map(series.labelled, (filled, signal.matrix.gaps, estimates))
+        return GapFill(whole, gaps, self.window, len(signal.vectors), None, own, method)
+
+    def iossa(
+        self,
+        groups: Groups,
+        *,
+        kappa: float | None = 2.0,
+        kappa_balance: float = 0.5,
+        tol: float = 1e-5,
+        maxiter: int = 100,
+    ) -> "SSA":
+        """Separate groups that are mixed because they are not orthogonal, as Rssa's ``iossa`` does.
+
+        The new fit shares the groups' sum out anew. Its `groups` say which components hold each.
+
+        Parameters
+        ----------
+        groups
+            A list or a dict of two or more groups, as a first guess.
+        kappa
+            Keeps each group's singular values this many times above the next one's; None does not.
+        kappa_balance
+            The columns' share of that correction, beside the rows'.
+        tol, maxiter
+            Stop when no group's root mean square change reaches `tol`, or warn after `maxiter`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from statmine.ssa import ssa
+        >>> slow, quick = (np.sin(2 * np.pi * f * np.arange(150)) for f in (0.06, 0.065))
+        >>> fit = ssa(4 * slow + quick, 70).iossa({"slow": [0, 1], "quick": [2, 3]}, maxiter=500)
+        >>> bool(abs(fit.reconstruct(fit.groups)["quick"] - quick).max() < 0.001)
+        True
+        """
+        named = _grouping.named_groups(groups) or {}
+        separation = Separation.checked(
+            [self._positions(group) for group in named.values()], kappa, kappa_balance, tol, maxiter
         )
+        if separation.members[0] < self._parts.n_drifts:
+            raise InputError("The components of a `row_projector` cannot be mixed with others.")
+        parts, record = separation(self._series.values, self._parts)
+        if not record.converged:
+            warn(
+                f"The groups still moved by {record.gradient_norm:.2g} after {maxiter:,} "
+                "iterations. Raise `maxiter` or `tol`."
+            )
+        recipe = replace(self._recipe, separations=(*self._recipe.separations, separation))
+        found = {name: new.tolist() for name, new in zip(named, separation.new_groups, strict=True)}
+        return replace(self, _recipe=recipe, _parts=parts, groups=found, convergence=record)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The singular values on a log scale. A cycle shows as two that are nearly equal."""
-        return _plot.singular_values(self.sigma, ax)
+    def owcor(self, components: Components | Groups | None = None) -> pd.DataFrame:
+        """The w-correlations in the inner product that `iossa` found; near 0 means separated.
 
-    def plot_vectors(
-        self, components: Components | None = None, ax: "Axes | None" = None
-    ) -> "Axes":
-        """A panel for each vector of the `basis`, by default the first ten."""
-        chosen = self._positions(self._or_first(components))
-        return _plot.vectors(self._vectors[chosen], self.contributions.iloc[chosen], ax)
+        Parameters
+        ----------
+        components
+            Components that `iossa` separated, or groups of them; by default, its `groups`.
+        """
+        if not self._recipe.separations:
+            raise InputError("`owcor` needs the result of `iossa`. Use `wcor`.")
+        groups = self._grouped(self.groups if components is None else components)
+        members = self._recipe.separations[-1].members
+        if not all(np.isin(self._positions(group), members).all() for group in groups.values()):
+            raise InputError(f"`iossa` separated only the components {members.tolist()}.")
+        series = [self._signal(group).reconstruct() for group in groups.values()]
+        cosines = _grouping.cosines_of(oblique_products(self._signal(members), series))
+        return pd.DataFrame(cosines, pd.Index(list(groups)), pd.Index(list(groups)))
 
-    def plot_paired(self, components: Components | None = None, ax: "Axes | None" = None) -> "Axes":
-        """Each vector against the next. A cycle of period p draws a polygon with p corners."""
-        chosen = self._positions(self._or_first(components))
-        if len(chosen) < 2:
-            raise InputError("A paired plot needs at least two `components`.")
-        return _plot.paired(self._vectors[chosen], chosen, ax)
-
-    def plot_wcor(
-        self, components: Components | Groups | None = None, ax: "Axes | None" = None
-    ) -> "Axes":
-        """The absolute w-correlations, from white for 0 to black for 1."""
-        return _plot.correlations(self.wcor(components), ax)
-
-    def plot_components(
-        self, components: Components | Groups | None = None, ax: "Axes | None" = None
-    ) -> "Axes":
-        """A panel for the reconstruction of each component or group, and one for the residuals."""
-        groups = _grouping.named_groups(components) or {
-            position: position for position in self._positions(self._or_first(components))
-        }
-        parts = [(name, self.reconstruct(group)) for name, group in groups.items()]
-        return _plot.components([*parts, ("residuals", self.residuals(groups))], ax)
+    def _notes(self) -> list[str]:
+        matrix, notes = self._signal(0).matrix, []
+        if matrix.has_gaps:
+            unused = int((~matrix.gaps & (matrix.weights == 0)).sum())
+            notes.append(
+                f"{matrix.gaps.sum():,} missing values; left out {(~matrix.complete).sum():,} of "
+                f"{matrix.complete.size:,} windows, and {unused:,} values that only those hold"
+            )
+        if self.n_special:
+            notes.append(f"The first {self.n_special} components are the projections")
+        if self.n_components - self.n_special < self._asked:
+            notes.append("Any further components are rounding error")
+        if (record := self.convergence) is not None:
+            state = "converged" if record.converged else "NOT converged"
+            notes.append(
+                f"Oblique groups {self.groups}: {state} after {record.iterations} iterations"
+            )
+        return notes
 
     def _text(self) -> str:
         channels = len(self._series.values)
@@ -321,28 +350,4 @@ class SSA(Result):
         ]
         if self.n_components > len(table):
             lines.append(f"... and {self.n_components - len(table)} more")
-        return "\n".join(lines)
-
-    def _matrix(self) -> Trajectory:
-        return Trajectory(self._series.values, self.window)
-
-    def _positions(self, components: Any) -> Integers:
-        return _grouping.as_positions(components, self.n_components, self._at_rank)
-
-    def _chosen(self, components: Any) -> Floats:
-        return self._vectors[self._positions(components)]
-
-    def _subspace(self, components: Components) -> Subspace:
-        return Subspace(self._chosen(components)[:, None])
-
-    def _or_first(self, components: Any) -> Any:
-        return range(min(self.n_components, _USUAL_PANELS)) if components is None else components
-
-
-def _finite(forecast: Floats) -> Floats:
-    if not np.isfinite(forecast).all():
-        raise InputError(
-            "The forecast grows past the largest number. Ask for fewer `steps`, or leave out the "
-            "components whose roots lie outside the unit circle (see `esprit`)."
-        )
-    return forecast
+        return "\n".join(lines + self._notes())

@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from statmine._core.columns import Floats
+from statmine._core.columns import Flags, Floats
+from statmine._core.errors import InputError, warn
 from statmine._core.result import Result, frozen
 from statmine.ssa import _plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_SCATTER = 0.25  # of a pair's angles, beside their median
 
 
 @frozen
@@ -51,7 +54,13 @@ class Roots(Result):
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The roots in the complex plane, with the unit circle."""
+        """The roots in the complex plane, with the unit circle.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on; by default, a new figure's.
+        """
         return _plot.roots(self.roots, ax)
 
     def _text(self) -> str:
@@ -65,3 +74,32 @@ class Roots(Result):
 
     def _display(self) -> list[str | pd.DataFrame]:
         return [self.to_frame()]
+
+
+def shift_roots(basis: Floats, present: Flags, solve_method: str) -> NDArray[np.inexact]:
+    """ESPRIT on (vector, block, lag), using the neighbouring lags that are both `present`."""
+    pairs, rank = present[:, :-1] & present[:, 1:], len(basis)
+    both = np.vstack([basis[:, :, :-1][:, pairs], basis[:, :, 1:][:, pairs]])
+    gram = both @ both.T
+    if np.linalg.eigvalsh(gram[:rank, :rank])[0] < np.sqrt(np.finfo(float).eps):
+        raise InputError(
+            f"These {rank} components define no recurrence, and so have no roots. "
+            "Use fewer components, or change `window`."
+        )
+    if solve_method == "ls":
+        return np.linalg.eigvals(np.linalg.solve(gram[:rank, :rank], gram[:rank, rank:]))
+    least = np.linalg.eigh(gram)[1][:, :rank]
+    return np.linalg.eigvals(-least[:rank] @ np.linalg.pinv(least[rank:]))
+
+
+def pair_root(pair: Floats, present: Flags) -> NDArray[np.inexact]:
+    """The median angle by which the polygon of two vectors, (2, block, lag), turns at a corner."""
+    sides = np.diff(pair[0] + 1j * pair[1]) * (present[:, 1:] & present[:, :-1])
+    turns = (sides[:, 1:] * sides[:, :-1].conj()).ravel()
+    sizes = np.abs(turns)
+    if not len(cosines := turns.real[sizes > 0] / sizes[sizes > 0]):
+        raise InputError("The pair's polygon has no corners. Use a `window` of at least 3.")
+    angle, angles = np.arccos(np.median(cosines)), np.arccos(cosines)
+    if 1.4826 * np.median(np.abs(angles - angle)) > _MOST_SCATTER * angle:
+        warn("The pair draws no regular polygon, so its period is unreliable. See `plot_paired`.")
+    return np.exp([1j * angle])

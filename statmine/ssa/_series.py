@@ -1,8 +1,8 @@
 """Check a series and the options that shape its decomposition, and label what comes back."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from statmine._core.columns import (
     Column,
     Flags,
     Floats,
+    Integers,
     Table,
     as_floats,
     as_series,
@@ -19,10 +20,14 @@ from statmine._core.columns import (
     rows_where,
 )
 from statmine._core.errors import InputError
-from statmine._core.options import check_choice, check_integer
+from statmine._core.options import as_list, check_choice, check_integer
 from statmine._core.shapes import as_variables, is_table, listed_columns
-from statmine.ssa._dates import following, time_step
+from statmine.ssa._dates import as_dates, calendar_periods, following, time_step
 from statmine.ssa._decompose import KINDS
+from statmine.ssa._seasons import dominant_period
+
+Labelled: TypeAlias = pd.Series | pd.DataFrame
+Period: TypeAlias = int | Sequence[int] | None
 
 _SHORTEST = 3
 _LARGEST_VALUE = 1e250
@@ -41,9 +46,7 @@ class TimeSeries:
 
     @classmethod
     def checked(cls, x: Column | Table, *, allow_gaps: bool = False) -> Self:
-        data = (
-            _dated(as_variables(listed_columns(x), "`x`")) if is_table(x) else as_series(x, "`x`")
-        )
+        data = _dated(_as_channels(x)) if is_table(x) else as_series(x, "`x`")
         if len(data) < _SHORTEST or not data.size:
             raise InputError(
                 f"`x` has shape {data.shape}; it needs at least {_SHORTEST} times and one channel."
@@ -58,22 +61,52 @@ class TimeSeries:
         values.flags.writeable = False
         return cls(values, data.index, step, channels, name)
 
-    def labelled(self, values: Floats | Flags, index: pd.Index | None = None) -> Any:
+    def labelled(self, values: Floats | Flags, index: pd.Index | None = None) -> Labelled:
         """(channel, time) as a Series or a DataFrame, whichever the user gave."""
         index = self.index if index is None else index
         if self.channels is None:
             return pd.Series(values[0], index, name=self.name, copy=False)
         return pd.DataFrame(values.T, index, self.channels, copy=False)
 
-    def future(self, steps: int) -> pd.Index:
-        return following(self.index, self.step, steps)
+    def future(
+        self, steps: int, *, reverse: bool = False, early: Integers | None = None
+    ) -> pd.Index:
+        """The labels of `steps` after each channel's end, which may be `early` by some times."""
+        fewest, most = (0, 0) if early is None else (int(early.min()), int(early.max()))
+        beyond = following(self.index, self.step, steps, reverse=reverse)
+        if not most:
+            return beyond
+        known = pd.RangeIndex(len(self.index)) if self.step is None else as_dates(self.index)
+        count = most - fewest + steps
+        if reverse:
+            return beyond.append(known[:most])[-count:]
+        return known[-most:].append(beyond)[:count]
+
+    def calendar(self) -> tuple[int, ...]:
+        """The lengths of the seasons that the index implies, shortest first; 1 if it has none."""
+        return calendar_periods(self.index, self.step) or (1,)
+
+    def periods(self, period: Period) -> list[tuple[tuple[int, ...], str]]:
+        """For each channel, the lengths of its seasons and where they came from."""
+        if period is not None:
+            given = sorted({check_integer(each, "period", 1, 10**7) for each in as_list(period)})
+            if not given:
+                raise InputError("`period` is empty. Use 1 for a series with no season.")
+            found = tuple(each for each in given if each > 1) or (1,), "as given"
+        elif calendar := calendar_periods(self.index, self.step):
+            longer = [each for each in calendar[1:] if 2 * each <= len(self.index)]
+            found = (calendar[0], *longer), "from the index"
+        else:
+            return [((dominant_period(row),), "from the autocorrelations") for row in self.values]
+        return [found] * len(self.values)
 
     def check_window(self, window: int | None) -> int:
-        """The window, by default half the length."""
-        length = len(self.index)
-        return (
-            (length + 1) // 2 if window is None else check_integer(window, "window", 2, length - 1)
-        )
+        """The window, by default half the length of the shortest channel."""
+        if window is not None:
+            return check_integer(window, "window", 2, len(self.index) - 1)
+        gaps = np.isnan(self.values)
+        ends = gaps.argmin(axis=1) + gaps[:, ::-1].argmin(axis=1) if len(gaps) > 1 else 0
+        return max((len(self.index) - int(np.max(ends)) + 1) // 2, 2)
 
     def check_kind(self, kind: str) -> str:
         if check_choice(kind, "kind", KINDS) == "toeplitz" and len(self.values) > 1:
@@ -97,9 +130,20 @@ class TimeSeries:
         return count
 
 
+def _as_channels(x: Any) -> pd.DataFrame:
+    """Series of unequal lengths start together, as those of Rssa's list do."""
+    if isinstance(x, Mapping) and len({np.size(each) for each in x.values()} - {1}) > 1:
+        x = {name: as_series(each, column_label(name)) for name, each in x.items()}
+    return as_variables(listed_columns(x), "`x`")
+
+
 def _dated(frame: pd.DataFrame) -> pd.DataFrame:
     """polars and Arrow tables have no index, so a lone column of dates serves as one."""
     dates = [name for name, column in frame.items() if kind_of(column) == "date"]
+    for name, column in frame.items():
+        if column.dtype.kind in "OU" and name not in dates and len(column):
+            spelt = as_dates(pd.Index(column))
+            dates += [name] if isinstance(spelt, pd.DatetimeIndex | pd.PeriodIndex) else []
     if len(dates) == 1 and isinstance(frame.index, pd.RangeIndex):
         return frame.set_index(dates)
     return frame

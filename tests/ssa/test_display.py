@@ -9,7 +9,7 @@ from matplotlib import pyplot
 
 from statmine import InputError
 from statmine.datasets import load
-from statmine.ssa import gapfill, ssa, tune
+from statmine.ssa import auto_forecast, backtest, gapfill, periodogram, ssa, tune
 from tests.ssa.cases import assert_close
 
 AIR = load("AirPassengers")
@@ -26,6 +26,9 @@ def test_every_result_prints_pickles_and_draws(x):
         fit.esprit(range(3)),
         fit.forecast(6, range(5), level=0.8, replicates=5, seed=1),
         gapfill(gappy, 24, n_components=3),
+        auto_forecast(gappy[:60], 6, level=[0.8, 0.95]),
+        backtest(x[:40], 3, origins=2),
+        periodogram(x),
         tune(x, 6, windows=[12, 24], ranks=range(1, 4), origins=2),
     ):
         copy = pickle.loads(pickle.dumps(result))
@@ -35,7 +38,7 @@ def test_every_result_prints_pickles_and_draws(x):
         assert "<b>" not in result._repr_html_()
         ax = pyplot.subplots()[1]
         assert result.plot(ax) is ax
-        assert ax.lines
+        assert all(panel.lines for panel in ax.child_axes or [ax])
         ax.figure.canvas.draw()
 
 

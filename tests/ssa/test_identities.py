@@ -53,7 +53,7 @@ def test_noiseless_series_continue_exactly(method, direction, length):
 def test_constant_series(kind, length):
     fit = ssa(np.full(length, 7.0), kind=kind)
     assert fit.n_components == 1
-    table = fit.forecast(3, 0, level=0.9, replicates=3, seed=1).to_frame()
+    table = fit.forecast(3, 0, level=0.9, interval="prediction", replicates=3, seed=1).to_frame()
     assert_close(table, np.full((3, 3), 7), 1e-10)
 
 
@@ -100,7 +100,9 @@ def test_gapfill_without_gaps_changes_nothing():
 def test_bootstrap_takes_a_seed_or_a_stream():
     fit, stream = ssa(np.column_stack([noisy_series(60), noisy_series(60, 1)])), RRandom(3)
     by_seed, first, second = (
-        fit.forecast(4, range(6), level=0.9, replicates=10, seed=seed).to_frame()
+        fit.forecast(
+            4, range(6), level=0.9, interval="prediction", replicates=10, seed=seed
+        ).to_frame()
         for seed in (3, stream, stream)
     )
     assert by_seed.equals(first)
@@ -113,7 +115,8 @@ def test_prediction_intervals_cover_future_values():
     covered = []
     for seed in range(40):
         whole = 10 + 3 * wave(110, 12) + noise(110, seed)
-        band = ssa(whole[:100], 24).forecast(10, range(3), level=0.95, replicates=40, seed=seed)
+        options = {"level": 0.95, "interval": "prediction", "replicates": 40, "seed": seed}
+        band = ssa(whole[:100], 24).forecast(10, range(3), **options)
         covered.append((band.lower <= whole[100:]) & (whole[100:] <= band.upper))
     assert 0.93 < np.mean(covered) < 1
 

@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from r_compat import assert_matches
-from statmine import InputError
+from statmine import EstimateWarning, InputError
 from statmine.ssa import gapfill, ssa, tune
 from tests.ssa.cases import assert_close, noisy_series, wave
 
@@ -24,6 +24,7 @@ INDEXES = {
     "month starts": MONTHS,
     "month ends": pd.date_range("2020-01", periods=45, freq="ME"),
     "mid-month": MONTHS + pd.Timedelta(days=14),
+    "the 30th": pd.DatetimeIndex([month + pd.DateOffset(day=30) for month in MONTHS]),
     "business days": pd.bdate_range("2020-01-01", periods=45),
     "days over a clock change": pd.date_range("2021-02-15", periods=45, tz="Europe/Lisbon"),
     "hours over a clock change": pd.date_range("2021-10-30", periods=45, freq="h", tz="CET"),
@@ -132,8 +133,9 @@ FIT = ssa(X, 10)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: ssa(GAPPY), r"missing in row 7.*gapfill"),
-        (lambda: ssa({"a": X, "b": GAPPY}), r"column 'b' is missing in row 7.*gapfill"),
+        (lambda: ssa(GAPPY, kind="toeplitz"), r"missing in row 7.*gapfill"),
+        (lambda: ssa(GAPPY, 35), r"no window of 35.*has 32"),
+        (lambda: tune({"a": X, "b": GAPPY}, 2), r"column 'b' is missing in row 7.*gapfill"),
         (lambda: ssa([]), "at least 3 times"),
         (lambda: ssa([1.0]), "at least 3 times"),
         (lambda: ssa(pd.DataFrame(index=range(9))), "one channel"),
@@ -200,5 +202,42 @@ def test_a_list_of_series_is_channels_as_in_rssa(holder):
     assert_matches(ssa(table.tolist(), 10).reconstruct(range(2)), expected)
     with pytest.raises(InputError, match="rows or its columns"):
         ssa([holder(np.arange(30.0))] * 20)
-    with pytest.raises(InputError, match="missing in row 39"):
-        ssa([holder(table[:, 0]), holder(table[:-1, 1])])
+    assert ssa([holder(table[:, 0]), holder(table[:-1, 1])]).reconstruct(0).count().sum() == 79
+
+
+@pytest.mark.parametrize(
+    ("labels", "following"),
+    [
+        (DAYS.strftime("%Y-%m-%d"), pd.Timestamp("2020-02-10")),
+        (DAYS.strftime("%Y-%m-%dT%H:%M:%SZ"), pd.Timestamp("2020-02-10", tz="UTC")),
+        (pd.CategoricalIndex(DAYS.strftime("%Y-%m-%d")), pd.Timestamp("2020-02-10")),
+        (MONTHS.strftime("%Y-%m"), pd.Period("2023-05")),
+        (INDEXES["quarters"].strftime("%Y Q%q"), pd.Period("2010Q1")),
+        (INDEXES["years"].astype(str), 2000),
+        (DAYS.strftime("%d/%m/%Y"), 40),
+        (MONTHS.strftime("%b %Y"), 40),
+    ],
+)
+def test_dates_as_text_are_continued_and_never_backwards(labels, following):
+    assert indexed(labels[:40]).forecast(1, 0).mean.index[0] == following
+    with pytest.raises(InputError, match="sort_index"):
+        indexed(labels[:40][::-1])
+
+
+def test_the_middle_of_each_month_is_monthly():
+    middles = MONTHS[:40] + (MONTHS[1:41] - MONTHS[:40]) / 2
+    ahead = indexed(middles).forecast(3, 0).mean.index
+    assert ahead.strftime("%Y-%m-%d").tolist() == ["2023-05-16", "2023-06-16", "2023-07-16"]
+
+
+@pytest.mark.parametrize("name", ["month ends", "the 30th", "quarters", "years", "decimal"])
+def test_a_reverse_forecast_is_labelled_with_the_times_before(name):
+    fit = ssa(pd.Series(X, INDEXES[name][5:]))
+    assert fit.forecast(5, range(3), reverse=True).mean.index.tolist() == INDEXES[name][:5].tolist()
+
+
+def test_components_lost_beside_a_huge_mean_are_reported():
+    with pytest.warns(EstimateWarning, match="of 6 components.*Subtract the mean"):
+        fit = ssa(1e13 + noisy_series(2000), n_components=6)
+    assert "rounding error" in repr(fit)
+    assert ssa(1e6 + wave(2000, 12), n_components=6).n_components == 3

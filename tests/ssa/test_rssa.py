@@ -12,7 +12,7 @@ from tests.ssa.cases import assert_close, assert_same_roots, from_zero, rssa_cas
 
 @pytest.fixture(params=["dense", "iterative"], autouse=True)
 def _solver(request, monkeypatch):
-    monkeypatch.setattr(_decompose, "_dense_is_quicker", lambda *_: request.param == "dense")
+    monkeypatch.setattr(_decompose, "_is_narrow", lambda *_: request.param == "dense")
 
 
 def test_article_to_the_last_printed_digit():

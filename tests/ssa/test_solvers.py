@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from statmine._core.blas import serial_blas
-from statmine.ssa import _narrow, ssa
+from statmine.ssa import ssa
 from statmine.ssa._decompose import dense_vectors
 from statmine.ssa._lanczos import leading_vectors
 from statmine.ssa._trajectory import Trajectory
@@ -69,12 +69,6 @@ def test_hard_series(name, window, count):
     check_solvers(HARD[name][None], window, count)
 
 
-@pytest.mark.parametrize("name", HARD)
-def test_hard_series_by_fft(name, monkeypatch):
-    monkeypatch.setattr(_narrow, "_MOST_CELLS_PER_VALUE", 0)
-    check_solvers(HARD[name][None], 300, 15)
-
-
 def test_identical_and_empty_channels():
     check_solvers(np.array([HARD["noise"], HARD["noise"], 0 * TIME]), 450, 30)
 
@@ -126,7 +120,6 @@ def test_long_noiseless_series_with_repeated_values():
 
 def test_long_series_needs_little_memory_and_ignores_the_thread_count(monkeypatch):
     series, fits = noisy_series(100_003), []
-    ssa(series[:2000], n_components=2)  # compile before measuring
     for threads in "12":
         monkeypatch.setenv("STATMINE_THREADS", threads)
         tracemalloc.start()
