@@ -1,8 +1,12 @@
-"""Singular spectrum analysis beside Rssa, or beside SciPy's PROPACK where Rssa is not installed."""
+"""Singular spectrum analysis beside Rssa, or beside SciPy's PROPACK where Rssa is not installed.
+
+Rssa is not on conda-forge. Set R_LIBS to an R library that holds it.
+"""
+
+import os
 
 import numpy as np
 from scipy import fft
-from scipy.signal import lfilter
 from scipy.sparse.linalg import LinearOperator, svds
 
 from benchmarks._harness import (
@@ -11,8 +15,8 @@ from benchmarks._harness import (
     report_limit,
     report_ratio,
     time_new_process,
-    time_python,
     time_r,
+    time_warm_python,
 )
 from statmine.datasets import load
 from statmine.ssa import gapfill, ssa
@@ -23,16 +27,10 @@ WAVES = {"A": 4, "B": 9}  # with the trend, 10 or 20 of the 20 components are si
 LONG_JOBS = [
     ("B", 100_000, "auto", 2.5),
     ("A", 100_000, "propack", 2.5),
-    ("A", 100_003, "propack", 30),
+    ("A", 30_011, "propack", 10),  # a prime length
     ("B", 1_000_000, "auto", 2.5),
-    ("A", 1_000_000, "propack", 2.5),
 ]
-NOISES = {
-    "normal": lambda random, size: random.standard_normal(size),
-    "AR(1), 0.7": lambda random, size: lfilter(
-        [0.51**0.5], [1, -0.7], random.standard_normal(size)
-    ),
-}
+BUDGET = 0.4  # seconds for which each side repeats a job
 
 
 def series(name, length):
@@ -43,15 +41,19 @@ def series(name, length):
 
 
 def run(r):
+    r(".libPaths(c(strsplit(paths, ':')[[1]], .libPaths()))", paths=os.environ.get("R_LIBS", ""))
     rssa = r if installed(r, "Rssa") else None
-    compare_reconstruction(rssa, "A", 1000, "propack", 1)
     for job in LONG_JOBS:
         compare_reconstruction(rssa, *job)
     if rssa:
+        r("suppressMessages(library(Rssa)); NULL")
         compare_everyday_jobs(rssa)
+        compare_variants(rssa)
     report_footprint()
-    for noise in NOISES:
-        report_coverage(noise)
+
+
+def time_python(job):
+    return time_warm_python(job, BUDGET)
 
 
 def compare_reconstruction(rssa, name, length, solver, target, window=None):
@@ -59,7 +61,7 @@ def compare_reconstruction(rssa, name, length, solver, target, window=None):
     ours, signal = time_python(lambda: ssa(x, window, n_components=20).reconstruct())
     if rssa:
         code = "Rssa::reconstruct(Rssa::ssa(x, L, neig = 20, svd.method = solver), list(1:20))[[1]]"
-        peer, theirs = f"Rssa {solver}", time_r(rssa, code, x=x, L=window, solver=solver)
+        peer, theirs = f"Rssa {solver}", time_r(rssa, code, BUDGET, x=x, L=window, solver=solver)
         expected = rssa("as.vector(answer)")
     else:
         peer, target = "SciPy PROPACK", 1
@@ -72,7 +74,7 @@ def compare_everyday_jobs(r):
     air, co2, gappy = load("AirPassengers"), load("co2"), load("presidents")
     channels = np.column_stack([series("A", 5000), series("B", 5000), series("A", 5000)[::-1]])
     long = series("B", 20_000)
-    r("suppressMessages(library(Rssa)); NULL", channels=channels, long=long)
+    r("NULL", channels=channels, long=long)
 
     def forecast_air():
         fit = ssa(air, 36)
@@ -85,7 +87,11 @@ def compare_everyday_jobs(r):
             "s <- ssa(AirPassengers, 36); reconstruct(s, list(1:13)); rforecast(s, list(1:13), 12)",
         ),
         "AirPassengers, 100 bootstrap forecasts": (
-            lambda: ssa(air, 36).forecast(12, range(13), level=0.95, seed=1).upper,
+            lambda: (
+                ssa(air, 36)
+                .forecast(12, range(13), level=0.95, interval="prediction", seed=1)
+                .upper
+            ),
             "set.seed(1); bforecast(ssa(AirPassengers, 36), list(1:13), 12, interval = 'p')[, 3]",
         ),
         "co2, defaults and w-correlations": (
@@ -106,12 +112,68 @@ def compare_everyday_jobs(r):
             "vforecast(ssa(long, neig = 20), list(1:20), 50)",
         ),
     }
+    compare_jobs(r, jobs, 1)
+    compare_reconstruction(r, "A", 100_000, "auto", 1, window=100)
+
+
+def compare_variants(r):
+    """On 100,000 points of series B, whose 20 components Rssa's default solver converges."""
+    x, signal = series("B", 100_000), range(20)
+    gappy, channels = x.copy(), [x[:60_000], x[60_000:]]
+    gappy[40_000:40_500] = gappy[70_000:70_010] = np.nan
+    short_gaps = np.where(np.arange(len(x)) % 1000 == 500, np.nan, x)
+    fit = ssa(x, n_components=20)
+    r("fit <- ssa(x, neig = 20); NULL", x=x, gappy=gappy, short_gaps=short_gaps, channels=channels)
+    cubic = {"column_projector": 2, "row_projector": 2}
+
+    def separate():
+        oblique = ssa(x, n_components=20).iossa([[0, 1, 2], [3, 4]], tol=1e-9)
+        return oblique.reconstruct(oblique.groups)
+
+    def of_channels():
+        mean = ssa(channels, n_components=20).forecast(50, signal).mean
+        return np.concatenate([mean[name].dropna() for name in mean])
+
+    jobs = {
+        "gaps, sequential filling": (
+            lambda: ssa(gappy, 10_000, n_components=20).gapfill(signal).estimates,
+            "gapfill(ssa(gappy, 10000, neig = 20), list(1:20))",
+        ),
+        "gaps, simultaneous filling": (
+            lambda: (
+                ssa(short_gaps, 100, n_components=5)
+                .gapfill(range(5), method="simultaneous")
+                .estimates
+            ),
+            "gapfill(ssa(short_gaps, 100, neig = 5), list(1:5), method = 'simultaneous')",
+        ),
+        "projection": (
+            lambda: ssa(x, n_components=18, **cubic).reconstruct(),
+            "reconstruct(ssa(x, neig = 18, column.projector = 2, row.projector = 2), list(1:22))",
+        ),
+        "iterative oblique SSA": (
+            separate,
+            "s <- iossa(ssa(x, neig = 20), list(1:3, 4:5), tol = 1e-9);"
+            "reconstruct(s, s$iossa.groups)",
+        ),
+        "channels of unequal length, row forecast": (
+            of_channels,
+            "rforecast(ssa(channels, kind = 'mssa', neig = 20), list(1:20), 50)",
+        ),
+        "period by pairs, from a fit": (
+            lambda: fit.pair_period([1, 2]).periods,
+            "parestimate(fit, list(2:3), method = 'pairs')$periods",
+        ),
+    }
+    compare_jobs(r, {f"100,000 points, {job}": sides for job, sides in jobs.items()}, 2, 1e-8)
+
+
+def compare_jobs(r, jobs, target, tolerance=1e-7):
     for job, (function, code) in jobs.items():
         ours, answer = time_python(function)
-        theirs = time_r(r, code)
-        check_same(np.ravel(answer, order="F"), r("as.vector(unlist(answer))"))
-        report_ratio(job, ours, "Rssa", theirs)
-    compare_reconstruction(r, "A", 100_000, "auto", 1, window=100)
+        theirs = time_r(r, code, BUDGET)
+        check_same(np.ravel(answer, order="F"), r("as.vector(unlist(answer))"), tolerance)
+        report_ratio(job, ours, "Rssa", theirs, target)
 
 
 def report_footprint():
@@ -119,29 +181,11 @@ def report_footprint():
     job = "ssa(x, n_components=20).reconstruct()"
     report_limit("series A, 1,000,000 points, memory", extra_megabytes(setup, job), 1000, "MB")
     first = "import numpy; from statmine.ssa import ssa; ssa(numpy.sin(numpy.arange(2000) ** 2))"
-    for compiled, state, limit in ((True, "cached", 2), (False, "compiling", 5)):
-        seconds = time_new_process(first, compiled=compiled)
-        report_limit(f"new process, 2,000 points, {state}", seconds, limit, "s")
+    report_limit("new process, 2,000 points", time_new_process(first, compiled=False), 2, "s")
 
 
-def report_coverage(noise, count=300):
-    """How often 95% intervals hold the next 12 values, or the signal, over `count` series."""
-    time = np.arange(156)
-    signal = 10 * 1.005**time + 3 * np.sin(2 * np.pi * time / 12)
-    random, hits = np.random.default_rng(2027), {"prediction": [], "confidence": []}
-    for seed in range(count):
-        values = signal + NOISES[noise](random, len(time))
-        fit = ssa(values[:144], 36, n_components=3)
-        for interval, truth in (("prediction", values[144:]), ("confidence", signal[144:])):
-            band = fit.forecast(12, range(3), level=0.95, interval=interval, seed=seed)
-            hits[interval].append(np.mean((band.lower <= truth) & (truth <= band.upper)))
-    for interval, shares in hits.items():
-        error = np.std(shares, ddof=1) / count**0.5
-        print(f"{noise} noise, {interval} interval: covers {np.mean(shares):.1%} ± {error:.1%}")
-
-
-def check_same(ours, theirs):
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-7 * np.abs(theirs).max())
+def check_same(ours, theirs, tolerance=1e-7):
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * np.abs(theirs).max())
 
 
 def propack_reconstruction(x, window):

@@ -1,4 +1,4 @@
-"""Rssa, by its documented arguments. It is not on conda-forge, so `parity` does not run it."""
+"""Rssa. It is not on conda-forge, so `parity` does not run it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from r_compat._compare import Tolerance
 from r_compat._map import Call, Correction, Entry, Field, NotCovered
 from r_compat._map._entry import Earlier
 from r_compat._map._outside import OUT_OF_SCOPE
-from r_compat._map._rules import FIT, IGNORED, choice, ignored, only, same, unsupported
+from r_compat._map._rules import FIT, IGNORED, choice, flag, ignored, only, same, unsupported
 from r_compat._map._tables import flat
 
 SOLVER = Tolerance(rtol=1e-6, atol=1e-7, why="where R's truncated decomposition stops")
@@ -27,7 +27,7 @@ def _kind(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 
 def _series(name: str, value: Any, call: Call) -> dict[str, Any]:
-    is_plain_matrix = np.ndim(value) > 1 and not {"ts", "data.frame"} & set(call.classes)
+    is_plain_matrix = getattr(value, "ndim", 1) > 1 and not {"ts", "data.frame"} & set(call.classes)
     _kind("kind", call.args.get("kind", "2d-ssa" if is_plain_matrix else "1d-ssa"), call)
     return {name: value}
 
@@ -72,11 +72,25 @@ def _recurrence(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 
 def _gapped(name: str, value: Any, call: Call) -> dict[str, Any]:
-    """statmine refuses to decompose a series with gaps, and fills them in one call."""
+    """statmine iterates from the series, not from its decomposition."""
     if (origin := call.origin(name)) is None:
         raise unsupported(name, call)
     options = _kind("kind", origin.args["kind"], origin) if "kind" in origin.args else {}
     return {"x": origin.args["x"], "L": origin.args.get("L"), **options}
+
+
+def _projector(name: str, value: Any, call: Call) -> dict[str, Any]:
+    if np.size(value) != 1:
+        raise NotCovered(f"statmine's `{name}` is a number of polynomials, not a matrix.")
+    sizes = {"none": 0, "constant": 1, "centering": 1, "linear": 2, "quadratic": 3, "qubic": 4}
+    keyword = name.replace(".", "_")
+    return choice(keyword, sizes)(name, value, call) if isinstance(value, str) else {keyword: value}
+
+
+def _nested(name: str, value: Any, call: Call) -> dict[str, Any]:
+    """``kappa = NULL`` turns the correction off, where other NULLs mean the default."""
+    is_off = "kappa" in call.texts and call.args.get("kappa") is None
+    return _groups(name, value, call) | ({"kappa": None} if is_off else {})
 
 
 def _leading(name: str, value: Any, call: Call) -> dict[str, Any]:
@@ -93,11 +107,19 @@ def _bands(name: str, value: Any, call: Call) -> dict[str, Any]:
 
 
 def _reconstructions(call: Call) -> Any:
-    return np.concatenate([flat(series) for series in _listed(call.result)])
+    return _present(call.result)
 
 
 def _by_group(ours: pd.DataFrame) -> Any:
-    return np.concatenate([flat(ours[name]) for name in ours.columns.unique(0)])
+    return _present([ours[name] for name in ours.columns.unique(0)])
+
+
+def _present(series: Any) -> Any:
+    """The values, channel by channel. Tables pad short channels with gaps, and lists do not."""
+    if isinstance(series, Mapping | list):
+        return np.concatenate([_present(each) for each in _listed(series)])
+    values = flat(np.transpose(series))
+    return values[~np.isnan(values)]
 
 
 def _members(groups: Any, first: int) -> Any:
@@ -111,7 +133,21 @@ def _in_order(roots: Any) -> Any:
 
 
 def _ends(call: Call) -> Any:
-    return np.asarray(call.result)[-int(call.args.get("len", 1)) :]
+    steps, table = int(call.args.get("len", 1)), np.asarray(call.result)
+    return table[:steps] if call.args.get("reverse") else table[-steps:]
+
+
+def _new_values(call: Call) -> Any:
+    is_padded = isinstance(call.result, Mapping | list) or np.isnan(flat(call.result)).any()
+    return _present(call.result if is_padded else _ends(call))
+
+
+def _is_by_pairs(call: Call) -> bool:
+    return str(call.args.get("method", "esprit")).startswith("p")
+
+
+def _lacks_windows(call: Call, error: Any) -> bool:
+    return "is missing in" in str(error)
 
 
 def _column(position: int, name: str, **options: Any) -> Field:
@@ -131,13 +167,24 @@ _FORECAST: dict[str, Any] = {
     "only.new": IGNORED,
     "direction": choice(None, ["row", "column"]),
 }
-_FORECASTS = [Field(_ends, ".mean", SOLVER, both=flat)]
+_FORECASTS = [Field(_new_values, ".mean", SOLVER, both=_present)]
+_PARAMETERS: dict[str, Any] = {
+    **_FIT,
+    "groups": _one_group,
+    "subspace": choice(None, ["column", "row"]),
+}
+_PREDICTION: dict[str, Any] = {
+    **_FORECAST,
+    "object": FIT,
+    "method": choice(None, ["recurrent", "vector"]),
+    "interval": only("none"),
+}
 
 _BY_FREQUENCY: dict[str, Any] = {
     "freq.bins": _bands,
     "threshold": "threshold",
-    "base": only("series"),
-    "method": only("constant"),
+    "base": choice(None, ["series", "eigen", "factor"]),
+    "method": choice(None, ["constant", "linear"]),
 }
 
 
@@ -149,7 +196,8 @@ def _grouping(method: str, python: str, /, **args: Any) -> Entry:
     return Entry(
         [f"Rssa::grouping.auto.{method}", "Rssa::grouping.auto"],
         f"{{x}}.{python}()",
-        args={"x": FIT, "groups": _components, "grouping.method": IGNORED, **args},
+        args={"x": FIT, "groups": _components, "..1": _components, "grouping.method": IGNORED}
+        | args,
         when=is_chosen,
         fields=_GROUPS,
     )
@@ -165,8 +213,8 @@ ENTRIES = [
             "neig": "n_components",
             "kind": _kind,
             "circular": only(False),
-            "column.projector": only("none"),
-            "row.projector": only("none"),
+            "column.projector": _projector,
+            "row.projector": _projector,
             **ignored("svd.method", "force.decompose"),
         },
         fields=[
@@ -175,7 +223,7 @@ ENTRIES = [
         corrections=[
             Correction(
                 "Rssa waits for `igapfill` to fill the gaps, and statmine's `gapfill` does both",
-                lambda call, _: np.isnan(flat(call.args["x"])).any(),
+                _lacks_windows,
                 refusal=True,
                 status="not_covered",
             )
@@ -189,6 +237,46 @@ ENTRIES = [
         fields=[Field(_reconstructions, _by_group, SOLVER)],
     ),
     Entry("Rssa::wcor", "{x}.wcor({groups})", args={**_FIT, "groups": _groups}, fields=_SERIES),
+    Entry("Rssa::nspecial", "{x}.n_special", args={"x": FIT}),
+    Entry(
+        "Rssa::contributions",
+        "{x}.contributions",
+        args={"x": FIT},
+        fields=[Field(both=lambda shares: flat(shares)[:5], tolerance=SOLVER)],
+        note="The first five are compared.",
+    ),
+    Entry(
+        "Rssa::iossa",
+        "{x}.iossa({groups})",
+        args={
+            "x": FIT,
+            "nested.groups": _nested,
+            **same("tol", "kappa", "maxiter", "kappa.balance"),
+            "trace": IGNORED,
+        },
+        fields=[Field("sigma", ".sigma[:4]", SOLVER, both=flat, ask="result$sigma[1:4]")],
+        note="The first four singular values are compared.",
+    ),
+    Entry("Rssa::owcor", "{x}.owcor({groups})", args={**_FIT, "groups": _groups}, fields=_SERIES),
+    Entry(
+        "Rssa::gapfill",
+        "{x}.gapfill({groups})",
+        args={
+            **_FIT,
+            "groups": _one_group,
+            "base": choice(None, ["original", "reconstructed"]),
+            "method": choice(None, ["sequential", "simultaneous"]),
+            "alpha": "alpha",
+        },
+        fields=[Field("", ".estimates", SOLVER, both=_present)],
+    ),
+    Entry(
+        "Rssa::lrr",
+        "{x}.lrr({groups})",
+        args={**_FIT, "groups": _one_group, "reverse": flag()},
+        when=lambda call: call.args.get("reverse"),
+        fields=_SERIES,
+    ),
     Entry(
         "Rssa::lrr",
         "{x}.lrr({groups})[::-1]",
@@ -203,12 +291,17 @@ ENTRIES = [
     ),
     Entry(
         "Rssa::parestimate",
+        "{x}.pair_period({groups})",
+        args={**_PARAMETERS, "method": IGNORED},
+        when=_is_by_pairs,
+        fields=[Field("periods", tolerance=SOLVER, both=flat)],
+    ),
+    Entry(
+        "Rssa::parestimate",
         "{x}.esprit({groups})",
         args={
-            **_FIT,
-            "groups": _one_group,
+            **_PARAMETERS,
             "method": only("esprit"),
-            "subspace": only("column"),
             **same("solve.method", "normalize.roots"),
         },
         fields=[Field("roots", tolerance=SOLVER, both=_in_order)],
@@ -220,7 +313,7 @@ ENTRIES = [
         args={
             **_FORECAST,
             "base": choice(None, ["reconstructed", "original"]),
-            "reverse": only(False),
+            "reverse": flag(),
         },
         defaults={"len": 1},
         fields=_FORECASTS,
@@ -231,6 +324,22 @@ ENTRIES = [
         args=_FORECAST,
         defaults={"len": 1},
         fields=_FORECASTS,
+    ),
+    Entry(
+        "stats::predict",
+        "{object}.forecast({len}, {groups})",
+        on=["Rssa::1d.ssa", "Rssa::toeplitz.ssa", "Rssa::mssa"],
+        args=_PREDICTION,
+        defaults={"len": 1, "direction": "column"},
+        fields=_FORECASTS,
+    ),
+    Entry(
+        ["forecast::forecast", "generics::forecast"],
+        "{object}.forecast({h}, {groups})",
+        on=["1d.ssa", "toeplitz.ssa"],
+        args=_PREDICTION,
+        defaults={"h": 1},
+        fields=[Field("mean", ".mean", SOLVER, both=flat, ask="result$mean")],
     ),
     Entry(
         "Rssa::bforecast",
@@ -256,7 +365,13 @@ ENTRIES = [
     Entry(
         "Rssa::igapfill",
         "ssa.gapfill({x}, {L}, **).filled",
-        args={**_FIT, "x": _gapped, "groups": _leading, **same("tol", "maxiter"), "trace": IGNORED},
+        args={
+            **_FIT,
+            "x": _gapped,
+            "groups": _leading,
+            **same("tol", "maxiter", "fill"),
+            "trace": IGNORED,
+        },
         fields=_SERIES,
         corrections=[
             Correction(

@@ -1,5 +1,7 @@
 """The map's entries for Rssa, on calls that are put together from Rssa's stored answers."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from r_compat._port.script import Run, linked
 from statmine._rformat.encode import encode
 from statmine.datasets import load
 from statmine.rng import RRandom
-from tests.ssa.cases import rssa_case
+from tests.ssa.cases import FOLDER, rssa_case
 
 
 class Script:
@@ -115,6 +117,27 @@ def test_gap_filling(script):
     filled = np.array(rssa_case("presidents_gapfill")[1]["filled_default"])
     script("igapfill", filled, x=s, groups=groups([1, 2, 3]))
     script.assert_agrees(skip=1)
+
+
+def test_variants(script):
+    stored = json.loads((FOLDER / "variants.json").read_text())["expected"]
+    x = pd.Series(load("co2").to_numpy()[:120])
+    s = script.ssa(
+        stored["projected(2, 1)$sigma[1:8]"], x=x, L=18, column_projector="lin", row_projector=1
+    )
+    script("nspecial", 3, x=s)
+    script.assert_agrees()
+    s, five = script("ssa", 0, x=x, L=18), groups(range(1, 6))
+    for name, code, options in [
+        ("lrr", "lrr(plain(x, 18), list(1:5), reverse = TRUE)", {}),
+        ("rforecast", "rforecast(plain(x, 18), list(1:5), 9, reverse = TRUE)", {"len": 9}),
+    ]:
+        script(name, np.array(stored[code]), x=s, groups=five, reverse=True, **options)
+    periods = np.array(stored["parestimate(plain(x, 18), list(2:3), method = 'pairs')$periods"])
+    script("parestimate", {"periods": periods}, x=s, groups=groups([2, 3]), method="pairs")
+    answers = {"answers": {"result$sigma[1:4]": np.array(stored["oblique$sigma[1:8]"][:4])}}
+    script("iossa", 0, answers, x=s, nested_groups=groups([1, 6], [2, 3], [4, 5]))
+    script.assert_agrees(skip=3)
 
 
 def test_images_are_out_of_scope(script):
