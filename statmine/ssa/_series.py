@@ -134,7 +134,17 @@ def _as_channels(x: Any) -> pd.DataFrame:
     """Series of unequal lengths start together, as those of Rssa's list do."""
     if isinstance(x, Mapping) and len({np.size(each) for each in x.values()} - {1}) > 1:
         x = {name: as_series(each, column_label(name)) for name, each in x.items()}
-    return as_variables(listed_columns(x), "`x`")
+    frame = as_variables(listed_columns(x), "`x`")
+    if isinstance(x, list | tuple) and all(map(_is_dated_in_order, x)):
+        return frame.sort_index()  # joining puts the times that the first series lacks last
+    return frame
+
+
+def _is_dated_in_order(x: object) -> bool:
+    dates = pd.DatetimeIndex | pd.PeriodIndex
+    return (
+        isinstance(x, pd.Series) and isinstance(x.index, dates) and x.index.is_monotonic_increasing
+    )
 
 
 def _dated(frame: pd.DataFrame) -> pd.DataFrame:

@@ -240,7 +240,7 @@ def test_each_channel_is_continued_from_its_own_end():
     months = pd.period_range("2000-01", periods=80, freq="M")
     whole = pd.DataFrame({"a": wave(80, 12), "b": 2 * wave(80, 12, 1)}, months)
     whole += 1e-3 * noise((80, 2))
-    fit = ssa([whole["a"][:74], whole["b"][10:70]])
+    fit = ssa([whole["b"][10:70], whole["a"][:74]])
     for reverse, times in ((False, months[70:76]), (True, months[8:10])):
         table = fit.forecast(6 - 4 * reverse, [0, 1], level=0.9, reverse=reverse).to_frame()
         assert table.loc["b"].index.equals(times)
