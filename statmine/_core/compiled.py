@@ -35,6 +35,11 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     return compiled
 
 
+def can_cache() -> bool:
+    """Whether some folder for compiled code can be written to."""
+    return isinstance(kernel(can_cache)._cache, KernelCache)  # type: ignore[attr-defined]
+
+
 # Counting references to arrays takes a third of the compile time. A kernel that does without it can
 # neither allocate an array nor return one.
 NO_ALLOCATION: dict[str, Any] = {"_nrt": False}

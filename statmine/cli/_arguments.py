@@ -104,4 +104,6 @@ def parser() -> argparse.ArgumentParser:
 
     describe = commands.add_parser("describe", parents=shared, help="descriptive statistics")
     describe.add_argument("--by", metavar="COLUMN", help="describe each group")
+
+    commands.add_parser("compile", help="compile every method now, on all cores")
     return main

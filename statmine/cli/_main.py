@@ -43,6 +43,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    if arguments.command == "compile":
+        from statmine.cli._warm_up import compile_all
+
+        compile_all()
+        return
     from statmine.cli import _commands, _data, _output
 
     _output.check_targets(arguments)
