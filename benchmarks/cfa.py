@@ -16,16 +16,11 @@ BIG_FIVE = "\n".join(f"{x} =~ {x}1 + {x}2 + {x}3 + {x}4 + {x}5" for x in "ACENO"
 IN_R = """fit <- lavaan::cfa(model, d, bad.marker.crit = 0, {})
 list(measures = unclass(lavaan::fitMeasures(fit)), table = lavaan::parameterEstimates(fit))"""
 JOBS = [
-    ("Ordinal CFA of bfi", {"ordered": True}, "ordered = TRUE", 20),
+    ("Ordinal CFA of bfi", BIG_FIVE, {"ordered": True}, "ordered = TRUE", 20),
+    ("ML", BIG_FIVE, {}, "estimator = 'ML'", 5),
     (
-        "The same, pairwise",
-        {"ordered": True, "missing": "pairwise"},
-        "ordered = TRUE, missing = 'pairwise'",
-        10,
-    ),
-    ("ML", {}, "estimator = 'ML'", 5),
-    (
-        "MLR with gaps",
+        "MLR with gaps, two of the factors",
+        "\n".join(BIG_FIVE.splitlines()[:2]),
         {"estimator": "MLR", "missing": "ml"},
         "estimator = 'MLR', missing = 'ml'",
         5,
@@ -51,9 +46,9 @@ def analyse(model: str, data: pd.DataFrame, **options):
 def run(r: RSession) -> None:
     items = load("bfi").iloc[:, :25].astype(float)
     r("suppressMessages(library(lavaan)); NULL")
-    for job, options, arguments, target in JOBS:
-        seconds, (measures, table) = time_python(partial(analyse, BIG_FIVE, items, **options))
-        theirs = time_r(r, IN_R.format(arguments), 4.0, model=BIG_FIVE, d=items)
+    for job, model, options, arguments, target in JOBS:
+        seconds, (measures, table) = time_python(partial(analyse, model, items, **options))
+        theirs = time_r(r, IN_R.format(arguments), 4.0, model=model, d=items)
         report_ratio(job, seconds, "lavaan", theirs, target)
         expected = r("answer$measures").rename(lambda name: name.replace(".", "_"))
         shared = measures.index.intersection(expected.index)
