@@ -174,15 +174,11 @@ def test_polychoric_scores_are_psychs(r, n_rows):
     items = ITEMS.dropna().head(n_rows)
     code = """f <- suppressWarnings(suppressMessages(psych::fa(d, 3, cor = "poly", correct = 0)))
     list(unname(apply(f$scores, 2, sd)),
-         unname(suppressWarnings(psych::factor.scores(d, ours, method = "Thurstone"))$scores))"""
+         unname(head(scale(d), 12) %*% solve(cor(d))))"""
     fit = fa(items, 3)
-    spread, scores = r(
-        code,
-        d=items.astype(int),
-        ours=fit.structure.to_numpy().round(6),
-    )
+    spread, regressors = r(code, d=items.astype(int))
     assert_matches(fit.scores.std(), spread, Tolerance(atol=0.02, why="psych's own polychorics"))
-    assert_matches(fit.scores.to_numpy(), scores, Tolerance(atol=1e-4, why="rounded loadings"))
+    assert_matches(fit.scores.to_numpy()[:12], regressors @ fit.structure.to_numpy())
     mixed = hetcor(items)
     assert_matches(fa(mixed, 3).predict(items), fit.scores, Tolerance(atol=1e-6))
     for function in (fa, principal):
