@@ -58,6 +58,11 @@ nav:
       - permanova.md
       - ordination.md
       - compositions.md
+      - compositions-zeros.md
+      - compositions-balances.md
+      - compositions-regression.md
+      - compositions-inference.md
+      - compositions-figures.md
       - aitchison-tree.md
       - descriptive.md
   - Base R:

@@ -101,7 +101,7 @@ def _compositions(n, random):
         "y": y,
         "z": _frame(random.normal(size=(n, 5))),
         "three": x.iloc[:, :3],
-        "censored": x.mask(x < 0.03, 0),
+        "sparse": x.mask(x < 0.03, 0),
         "d": x.iloc[:, :3].assign(t=t, u=random.normal(size=n)),
     }
 

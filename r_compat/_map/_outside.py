@@ -30,6 +30,8 @@ PLUMBING = [
     *("arules::inspect", "arules::quality", "arules::size", "arules::itemLabels"),
     *("psych::headTail", "psych::cs", "psych::lowerMat", "permute::how"),
     "MASS::negative.binomial",
+    *("compositions::CoDaDendrogram", "compositions::ellipses", "compositions::straight"),
+    "compositions::coloredBiplot",
 ]
 # Their methods only show a result.
 DISPLAYS = {

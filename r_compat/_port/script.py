@@ -22,7 +22,8 @@ from statmine._rformat.encode import encode_inputs
 from statmine._rformat.form import Form, attribute
 
 SOURCES = [
-    str(Path(__file__).with_name(f"{name}.R")) for name in ("spy", "sites", "record", "watch")
+    str(Path(__file__).with_name(f"{name}.R"))
+    for name in ("spy", "sites", "record", "operators", "watch")
 ]
 # The watcher stands on base R alone, and leaves nothing in the global environment.
 RUN = """

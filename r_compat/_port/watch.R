@@ -44,6 +44,7 @@ shelve <- function() {
     }
   }
   for (name in c("::", ":::")) shelf[[name]] <- from_package(baseenv()[[name]])
+  watch_operators(TRUE)
   watch$search <- search()
 }
 
@@ -279,7 +280,7 @@ run_script <- function(lines, path, settings) {
   if (length(watch$knitr)) attach(watch$knitr, name = "r_compat:knitr", warn.conflicts = FALSE)
   options(device = function(...) grDevices::pdf(NULL))
   setwd(settings$folder)
-  on.exit(unshelve())
+  on.exit({ unshelve(); watch_operators(FALSE) })
   error <- tryCatch(error = conditionMessage, withRestarts(
     end_script = function(status) if (status != 0) paste("The script quit with status", status),
     {

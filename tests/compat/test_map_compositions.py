@@ -48,3 +48,13 @@ def test_rs_faults_are_named(ported):
         zCompositions::multRepl(cbind(1:3, c(2, NA, 8), 9), NA, imp.missing = TRUE, closure = 100)
     """
     assert [row.status for row in ported(script)] == ["agrees", *["corrected"] * 3]
+
+
+def test_operators_port(ported):
+    script = """
+        library(compositions)
+        x <- acomp(rbind(c(1, 2, 4), c(3, 1, 6))); y <- mean(x)
+        x - y; 2 * x + y / 3; -y; x * c(2, 5)
+        detach("package:compositions")
+    """
+    assert len(ported(script, "agrees")) == 8

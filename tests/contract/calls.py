@@ -11,6 +11,7 @@ from importlib import import_module
 from matplotlib.figure import Figure
 
 from statmine import classify, cluster, community, metrics, stats
+from statmine import compositions as co
 from statmine.compositions import ilr_basis
 from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
 
@@ -20,6 +21,7 @@ TAKES_NO_DATA = {
     "abundance.rpoilog",
     "cli.main",
     "compositions.ilr_basis",
+    "compositions.pivot_basis",
     "datasets.catalogue",
     "datasets.load",
     "io.read_rds",
@@ -197,6 +199,33 @@ add("compositions.mean weighted", "numbers", weighted)
 add("compositions.power", "numbers", whole, 2)
 add("compositions.princomp predict", "numbers", predicted(whole))
 add("compositions.replace_zeros", "numbers", whole, dl=0.1)
+add("compositions.alr_denominators,censored,clr2ilr,mahalanobis,pwlr", "numbers", whole)
+add("compositions.pivot_coordinates,principal_balances,zero_patterns", "numbers", whole)
+add("compositions.ilr2clr", "numbers", lambda f, t: f(t, basis=ilr_basis(t.shape[1] + 1)))
+add("compositions.amalgamate", "numbers", whole, {"pair": [-1, -2]})
+add("compositions.balance", "numbers", whole, [-1, -2], [-3])
+add("compositions.subcomposition", "numbers", whole, [-1, -2], rest="sum")
+add("compositions.clrvar2ilr,clrvar2variation", "numbers", lambda f, t: f(co.var(t)))
+add("compositions.ilrvar2clr", "numbers", lambda f, t: f(co.clrvar2ilr(co.var(t))))
+add("compositions.variation2clrvar", "numbers", lambda f, t: f(co.variation(t)))
+add("compositions.outliers", "numbers", whole, replicates=0)
+add(
+    "compositions.location_test,spread_test",
+    "numbers",
+    lambda f, t: f(t, ([0, 1] * ROWS)[: len(t)]),
+)
+add(
+    "compositions.lm regions",
+    "numbers",
+    lambda f, t: model("cbind({0}, {1}, {2}) ~ {3}")(f, t).regions(t),
+)
+add("compositions.rdirichlet", "numbers", lambda f, t: f(3, co.mean(t), seed=1))
+add("compositions.rnorm", "numbers", lambda f, t: f(3, co.mean(t), co.var(t), seed=1))
+add("compositions.replace_zeros lrEM", "numbers", whole, method="lrEM", dl=0.1, imp_missing=True)
+add("compositions.balance_dendrogram,ternary_matrix", "numbers", drawn(whole))
+add("compositions.ellipses", "numbers", lambda f, t: f(co.mean(x := predictors(t)), co.var(x)))
+add("compositions.lines", "numbers", lambda f, table: f(predictors(table)))
+add("compositions.straight", "numbers", lambda f, table: f(predictors(table), [1, 2, 4]))
 add("compositions.ternary", "numbers", lambda f, table: f(predictors(table)))
 
 add("correlation.hetcor", "survey", whole)

@@ -30,6 +30,8 @@ OUT_OF_TIME_ORDER = {"duplicate index", "reversed numbers", "reversed dates"}
 NEEDS_NO_VALUES = re.compile(
     r"abundance\.(dbipoilog|dpoilog|ppoilog|frequency_counts)|correlation\.hetcor items"
     r"|compositions\.(.lr(_inv)?|clo|dist|inner|norm|perturb|power|replace_zeros|ternary)"
+    r"|compositions\.(.lr2.lr|amalgamate|balance|censored|pivot_coordinates|pwlr|subcomposition)"
+    r"|compositions\.(zero_patterns|replace_zeros lrEM|ternary_matrix)"
     r"|prepare\.(BinSmoother|DecimalScaler)|stats\.(p_adjust|table)|(descriptive|rules)\..*"
 )
 

@@ -37,7 +37,8 @@ FLAGS = {
 @pytest.mark.parametrize("case", FLAGS)
 def test_text_is_not_taken_for_a_flag(case):
     function, flag = FLAGS[case]
-    required = [p for p in inspect.signature(function).parameters.values() if p.default is p.empty]
+    parameters = inspect.signature(function).parameters.values()
+    required = [p for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
     with pytest.raises(InputError, match=f"`{flag}` is 'FALSE'; it must be True or False"):
         function(*[None] * len(required), **{flag: "FALSE"})
 

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from decimal import Decimal
 
+import mpltern  # noqa: F401 (it adds the ternary projection)
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,8 +55,12 @@ RESULTS = [
     "community.pcoa",
     "community.rda",
     "compositions.aitchison_tree",
+    "compositions.censored",
     "compositions.lm",
+    "compositions.lm regions",
+    "compositions.outliers",
     "compositions.princomp",
+    "compositions.zero_patterns",
     "correlation.hetcor",
     "correlation.hetcor_bootstrap",
     "correlation.polychor",
