@@ -202,9 +202,7 @@ class _Job:
         grove = self._new_grove(generator, stop - first)
         work, sorting = self._new_workspace(), SortingSpace.empty(len(self.y))
         criterion = self.method.forest_criterion(self.y, read_only(work.weights))
-        response, factor = criterion.for_tree(
-            np.ones(len(self.y), bool), self.data.levels, self.stop
-        )
+        response, factor = criterion.for_thread(len(self.y), self.data.levels, self.stop)
         counters, done = grove.counters[0], 0.0
         while not grow_grove(response, factor, self.data, self.limits, work, sorting, grove):
             if self.stop[0]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import kernel
 from statmine._trees.engine.anova import between_squares, gather, weight_mean_squares
 from statmine._trees.engine.criterion import (
@@ -65,8 +65,8 @@ class Squares(Criterion):
             _squares, _squares_cut, _squares_levels, search, between_squares, _squared_distance
         )
 
-    def arrays(self, training: Flags, variables: int) -> Arrays:
-        return Arrays(np.empty((2, len(training))), self.weights, self.y)
+    def arrays(self, rows: int, variables: int) -> Arrays:
+        return Arrays(np.empty((2, rows)), self.weights, self.y)
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,9 @@ class Distances(Criterion):
             _score_all_cuts,
         )
 
-    def arrays(self, training: Flags, variables: int) -> Arrays:
+    def arrays(self, rows: int, variables: int) -> Arrays:
         """Scratch: some rows' coordinates, their weights, each variable's gains, and two more."""
-        scratch = np.empty((len(self.y) + 1 + variables + 2, len(training) + 1))
+        scratch = np.empty((len(self.y) + 1 + variables + 2, rows + 1))
         return Arrays(scratch, self.weights, self.y)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from statmine._core.columns import Flags, Floats
+from statmine._core.columns import Floats
 from statmine._trees.engine.criterion import (
     MARGIN,
     TOTAL,
@@ -35,7 +35,7 @@ class Anova(Criterion):
     def kernels(self, most_levels: int) -> Kernels:
         return Kernels(_evaluate, _best_cut, _best_levels, best_prefix, between_squares, _error)
 
-    def arrays(self, training: Flags, variables: int) -> Arrays:
+    def arrays(self, rows: int, variables: int) -> Arrays:
         """The scratch space holds the responses in the order of a list."""
         return Arrays(np.empty((1, len(self.y))), self.weights, self.y[None])
 

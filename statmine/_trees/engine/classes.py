@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.columns import Floats, Integers
 from statmine._core.compiled import read_only
 from statmine._trees.engine.criterion import (
     MARGIN,
@@ -57,7 +57,7 @@ class Classes(Criterion):
         search = exact_search(most_levels)
         return Kernels(_evaluate, _best_cut, _best_levels, search, _score, _error)
 
-    def arrays(self, training: Flags, variables: int) -> Arrays:
+    def arrays(self, rows: int, variables: int) -> Arrays:
         scratch = np.empty((4, self.group_width))
         return Arrays(scratch, self.weights, labels=self.labels, parameters=self._parameters)
 

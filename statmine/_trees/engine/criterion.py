@@ -109,13 +109,17 @@ class Criterion(ABC):
         """The kernels for data whose largest unordered factor has so many levels."""
 
     @abstractmethod
-    def arrays(self, training: Flags, variables: int) -> Arrays:
-        """The arrays for a tree on some rows, with scratch space of its own."""
+    def arrays(self, rows: int, variables: int) -> Arrays:
+        """The arrays for one thread, with scratch space of its own."""
 
-    def for_tree(self, training: Flags, levels: Integers, stop: Flags) -> tuple[Response, Levels]:
+    def for_rows(self, response: Response, training: Flags) -> Response:
+        """The response for a tree on some of the rows."""
+        return response
+
+    def for_thread(self, rows: int, levels: Integers, stop: Flags) -> tuple[Response, Levels]:
         """Compiles the kernels that predictors with these numbers of `levels` need."""
         most_levels = int(levels.max())
-        own = self.arrays(training, len(levels))
+        own = self.arrays(rows, len(levels))
         *addresses, scorer = _addresses(self.kernels(most_levels), has_factors=most_levels > 0)
         scoring = Scoring(own.parameters, scorer)
         response = Response(own.y, own.labels, own.weights, own.scratch, stop, scoring, *addresses)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.columns import Floats, Integers
 from statmine._trees.engine.anova import between_squares
 from statmine._trees.engine.criterion import (
     TOTAL,
@@ -50,7 +50,7 @@ class Gini(Criterion):
     def kernels(self, most_levels: int) -> Kernels:
         return Kernels(_evaluate, _best_cut, _best_levels, best_on_main_axis, between_squares)
 
-    def arrays(self, training: Flags, variables: int) -> Arrays:
+    def arrays(self, rows: int, variables: int) -> Arrays:
         return Arrays(np.empty((2, self.classes + 2)), self.weights, labels=self.labels)
 
 

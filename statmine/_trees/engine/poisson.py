@@ -54,12 +54,15 @@ class Poisson(Criterion):
         error = _root_error if self.root_errors else _deviance
         return Kernels(_evaluate, _best_cut, _best_levels, best_prefix, _pair_score, error)
 
-    def arrays(self, training: Flags, variables: int) -> Arrays:
+    def arrays(self, rows: int, variables: int) -> Arrays:
+        return Arrays(np.empty((0, 0)), self.weights, self.y)
+
+    def for_rows(self, response: Response, training: Flags) -> Response:
         """Rates shrink towards that of the tree's own rows."""
         events, exposure = _totals(self.y, self.weights, entries_of(np.flatnonzero(training)))
         prior_exposure = self.prior_events / (events / exposure) if events else np.inf
         prior = read_only([[prior_exposure, self.prior_events]])
-        return Arrays(np.empty((0, 0)), self.weights, self.y, parameters=prior)
+        return response._replace(scoring=response.scoring._replace(parameters=prior))
 
 
 @by_address

@@ -11,7 +11,7 @@ from statmine._core.columns import Flags, Floats, Integers
 from statmine._core.errors import InputError
 from statmine._core.progress import progress
 from statmine._core.threads import Outcome, map_threads, thread_count
-from statmine._trees.engine.criterion import Criterion
+from statmine._trees.engine.criterion import Criterion, Levels, Response
 from statmine._trees.engine.grow import grow, root_risk
 from statmine._trees.engine.layout import (
     RIGHT,
@@ -107,25 +107,31 @@ class _Job:
         )
         variables, rows = self.data.x.shape
         sizes = len(presorted.entries), variables, rows, self.data.levels.max()
-        works = [Workspace.empty(*sizes, surrogate_search(self.limits)) for _ in range(threads)]
-        least = self.cp * self._root_risk(presorted)
+        works = [
+            (
+                Workspace.empty(*sizes, surrogate_search(self.limits)),
+                *self.criterion.for_thread(rows, self.data.levels, self.stop),
+            )
+            for _ in range(threads)
+        ]
+        least = self.cp * self._root_risk(presorted, works[0][1])
         alphas = np.append(self.folds.rescaled(np.array([least])), least).tolist()
         grown = {}
 
-        def grow_waiting(work: Workspace) -> None:
+        def grow_waiting(own: tuple[Workspace, Response, Levels]) -> None:
             while not self.stop[0]:
                 try:
                     fold = self.waiting.popleft()
                 except IndexError:
                     return
-                grown[fold] = self._grow(presorted, work, fold, alphas[fold], advance)
+                grown[fold] = self._grow(presorted, *own, fold, alphas[fold], advance)
 
         map_threads(grow_waiting, works)
         return grown
 
-    def _root_risk(self, presorted: SortedLists) -> float:
+    def _root_risk(self, presorted: SortedLists, response: Response) -> float:
         rows = presorted.entries[slice(*presorted.spans[-1])]
-        response, _ = self.criterion.for_tree(np.ones(len(rows), bool), self.data.levels, self.stop)
+        response = self.criterion.for_rows(response, np.ones(len(rows), bool))
         risk = root_risk(response, rows, np.empty(self.criterion.width))
         if not np.isfinite(risk) and not self.stop[0]:
             raise InputError("The response or the weights are too large to sum. Rescale them.")
@@ -135,6 +141,8 @@ class _Job:
         self,
         presorted: SortedLists,
         work: Workspace,
+        response: Response,
+        factor: Levels,
         fold: int,
         alpha: float,
         advance: Callable[[float], None],
@@ -143,7 +151,7 @@ class _Job:
         competitors = self.limits.maxcompete if is_full else 0
         limits = self.limits._replace(alpha=alpha, maxcompete=competitors, reported=is_full)
         np.subtract(RIGHT, training, out=work.sides, dtype=np.uint8)  # LEFT is one less
-        response, factor = self.criterion.for_tree(training, self.data.levels, self.stop)
+        response = self.criterion.for_rows(response, training)
         tree, done = GrowingTree.empty(self.criterion.width), 0.0
         while not grow(response, factor, self.data, presorted, limits, work, tree):
             tree = _with_room(tree, self.data, limits)
