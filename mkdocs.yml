@@ -72,7 +72,9 @@ nav:
   - More methods:
       - tests.md
       - components.md
+      - number-of-factors.md
       - factor.md
+      - reliability.md
       - missing.md
       - cluster.md
       - kmeans.md

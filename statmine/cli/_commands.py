@@ -12,6 +12,7 @@ from statmine._core.errors import InputError, listing
 from statmine._core.printing import frame_text
 from statmine._model.syntax import Name, deparse, names_in, parse
 from statmine.cli._data import chosen, column, find
+from statmine.cli._fa import factor_analysis
 from statmine.cli._output import Report
 
 
@@ -148,6 +149,7 @@ def _describe(data: pd.DataFrame, options: Namespace) -> Report:
 
 COMMANDS: dict[str, Callable[[pd.DataFrame, Namespace], Report]] = {
     "hetcor": _hetcor,
+    "fa": factor_analysis,
     "tree": _tree,
     "ssa": _ssa,
     "abundance": _abundance,

@@ -104,8 +104,9 @@ def test_what_statmine_lacks_is_named(ported):
         mean(compositions::rcomp(c(1, 2, 3)))
         psych::fa(ability.cov$cov, fm = "wls")
         pretty(1:9, high.u.bias = 2)
-        """,
-        "not_covered",
+        """
     )
-    for row, cause in zip(rows[-3:], ["Aitchison", "wls", "high.u.bias"], strict=True):
+    assert rows.pop(-2).status == "corrected"
+    assert {row.status for row in rows} == {"not_covered"}
+    for row, cause in zip(rows[-2:], ["Aitchison", "high.u.bias"], strict=True):
         assert cause in row.note

@@ -12,7 +12,9 @@ from matplotlib.figure import Figure
 
 from statmine import classify, cluster, community, metrics, stats
 from statmine import compositions as co
+from statmine._core.columns import as_frame
 from statmine.compositions import ilr_basis
+from statmine.rng import RRandom
 from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
 
 # These take no table or column; their own packages' tests give them bad input.
@@ -121,6 +123,10 @@ def grouping_sites(f, table):
 
 def fitted(method):
     return lambda f, table: getattr(supervised(f().fit, table), method)(predictors(table))
+
+
+def names_of(table):
+    return as_frame(table).columns
 
 
 def predicted(use):
@@ -232,6 +238,7 @@ add("correlation.hetcor", "survey", whole)
 add("correlation.hetcor items", "grades", whole, ordinal="all", use="pairwise")
 add("correlation.hetcor weighted", "counts", weighted)
 add("correlation.hetcor_bootstrap", "survey", whole, replicates=2, seed=1)
+add("correlation.resampler", "survey", lambda f, table: f(table)(RRandom(1).generator()))
 add("correlation.polychor", "grades", two)
 add("correlation.polyserial", "classes", two)
 
@@ -251,7 +258,14 @@ add("descriptive.weighted_mean", "numbers", two)
 add("factor.fa,principal", "numbers", whole)
 add("factor.factanal", "numbers", whole, 1)
 add("factor.fa predict", "numbers", predicted(whole))
-add("factor.ordinal_alpha", "grades", whole)
+add("factor.alpha,ordinal_alpha", "grades", whole)
+add("factor.fa items", "grades", whole, cor="poly")
+add("factor.fa table", "numbers", lambda f, table: f(table).table())
+add("factor.cortest_bartlett,kmo,mardia,scree,smc,vss", "numbers", whole)
+add("factor.fa_parallel", "numbers", whole, n_iter=3, seed=1)
+add("factor.factor_congruence", "few", twice)
+add("factor.omega", "numbers", whole, 1)
+add("factor.score_items", "grades", lambda f, table: f({"all": names_of(table)}, table))
 
 add(
     "metrics.bootstrap_632",
