@@ -2,7 +2,7 @@
 
 import pytest
 
-from r_compat._port.report import port
+from r_compat.porting import port
 
 pytestmark = pytest.mark.live_r
 
