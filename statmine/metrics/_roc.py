@@ -351,9 +351,9 @@ def roc_test(
 
     from statmine.stats import HTest
 
+    check_optional_flags(paired=paired)
     if not (isinstance(roc1, Roc) and isinstance(roc2, Roc)):
         raise InputError("`roc1` and `roc2` must be results of `roc(response, predictor)`.")
-    check_optional_flags(paired=paired)
     check_choice(alternative, "alternative", ("two.sided", "less", "greater"))
     conf_level = check_number(conf_level, "conf_level", 0, 1, strict=True)
     same_rows = np.array_equal(roc1._roles, roc2._roles)

@@ -45,9 +45,10 @@ def python_names(chosen):
 
 def translations():
     """The rows of the methods' own pages that pair a mapped R call with a mapped Python call."""
-    in_r = {name.partition("::")[2] for entry in entries() for name in entry.names}
+    in_r = {name for entry in entries() for name in entry.names}
+    in_r |= {name.partition("::")[2] for name in in_r}
     in_python = python_names(entries())
-    row = re.compile(r"(?m)^\| (`(?:[\w.]+::)?([\w.]+)\(.*?) \| `(?:co\.|stats\.)?(\w+)\(")
+    row = re.compile(r"(?m)^\| (`((?:[\w.]+::)?[\w.]+)\(.*?) \| `(?:co\.|stats\.)?(\w+)\(")
     for page in sorted(PAGE.parent.glob("*.md")):
         for section in re.findall(r"(?ms)^## From R\w*$(.*?)(?=^## |\Z)", page.read_text()):
             for cell, r, python in row.findall(section):
