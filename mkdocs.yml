@@ -75,6 +75,7 @@ nav:
       - number-of-factors.md
       - factor.md
       - reliability.md
+      - cfa.md
       - missing.md
       - cluster.md
       - kmeans.md

@@ -211,6 +211,9 @@ CASES = {
              "replicate(20, lavaan::lavCor(d[sample(n, replace = TRUE), 1:3]))", None),
         Case(on.SURVEY, "resampler(d)(np.random.default_rng(1))",
              "lavaan::lavCor(d[sample(n, replace = TRUE), ])", None),
+        Case(on.SURVEY, "asymptotic_covariance(d, mimic='lavaan').matrix(margins=True) * n",
+             "unname(unclass(lavaan::lavInspect(lavaan::lavCor(d, se = 'robust.sem', "
+             "estimator = 'DWLS', output = 'fit'), 'gamma')))", tolerance=ITERATED),
         Case(on.SURVEY, "polychor(a, b)", "polycor::polychor(a, b, std.err = TRUE)",
              "answer.rho", "answer$rho", OPTIMISER),
         Case(on.SURVEY, "polyserial(x, a, std_err=False)", "polycor::polyserial(x, a)",
@@ -259,6 +262,14 @@ CASES = {
     "factor": [
         Case(on.SHORT_TABLE, "fa(d, 3)", "psych::fa(d, 3)",
              "answer.communalities", "answer$communality", OPTIMISER),
+        Case(on.SURVEY, "cfa('f =~ v0 + v1 + v2 + v3 + v4', d)",
+             "lavaan::cfa('f =~ v0 + v1 + v2 + v3 + v4', d)",
+             "answer.statistic", "answer@test[[2]]$stat", OPTIMISER),
+        Case(on.SURVEY, "lav_test_lrt(*(cfa('f =~ v0 + v1 + v2 + v3' + x, d) "
+             "for x in ('', '; v0 ~~ v1')))",
+             "lavaan::lavTestLRT(lavaan::cfa('f =~ v0 + v1 + v2 + v3', d), "
+             "lavaan::cfa('f =~ v0 + v1 + v2 + v3; v0 ~~ v1', d))",
+             "answer.chisq_diff.iloc[1]", "answer[2, 'Chisq diff']", OPTIMISER),
         Case(on.SHORT_TABLE, "factanal(d, 3)", "factanal(d, 3)",
              "answer.uniquenesses", "answer$uniquenesses", OPTIMISER),
         Case(on.SHORT_TABLE, "principal(d, 3)", "psych::principal(d, 3)",

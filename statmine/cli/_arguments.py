@@ -71,6 +71,7 @@ def parser() -> argparse.ArgumentParser:
     hetcor.add_argument("--ml", action="store_true", help="full maximum likelihood")
     hetcor.add_argument("--correct", type=float, default=0.0, help="the count for empty cells")
     hetcor.add_argument("--weights", metavar="COLUMN")
+    hetcor.add_argument("--sampling-weights", metavar="COLUMN")
 
     fa = commands.add_parser("fa", parents=shared, help="exploratory factor analysis")
     fa.add_argument("-n", "--nfactors", type=int, help="default: by parallel analysis")

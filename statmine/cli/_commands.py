@@ -34,9 +34,10 @@ def _numeric(data: pd.DataFrame) -> pd.DataFrame:
 def _hetcor(data: pd.DataFrame, options: Namespace) -> Report:
     from statmine.correlation import hetcor
 
-    data = chosen(data, options.columns, options.weights)
+    data = chosen(data, options.columns, options.weights, options.sampling_weights)
     ordinal = "all" if options.ordinal == ["all"] else [column(data, x) for x in options.ordinal]
     settings = {name: getattr(options, name) for name in ("use", "ml", "correct")}
+    settings["sampling_weights"] = _optional(data, options.sampling_weights)
     return _report(
         hetcor(data, ordinal=ordinal, weights=_optional(data, options.weights), **settings)
     )

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from statmine import classify, cluster, community, metrics, stats
 from statmine import compositions as co
 from statmine._core.columns import as_frame
+from statmine._core.shapes import as_variables
 from statmine.compositions import ilr_basis
 from statmine.rng import RRandom
 from tests.contract.inputs import ROWS, SAMPLES, column, formula, last_columns, predictors
@@ -103,6 +104,17 @@ def supervised(f, table):
 
 def weighted(f, table):
     return f(predictors(table), weights=column(table, -1))
+
+
+def confirmed(f, table, modifier=""):
+    """One factor of the first four columns."""
+    names = as_variables(table).columns[:4]
+    return f("f =~ " + " + ".join(f"{modifier}`{name}`" for name in names), table)
+
+
+def nested(f, table):
+    cfa = import_module("statmine.factor").cfa
+    return f(confirmed(cfa, table), confirmed(cfa, table, "1*"))
 
 
 def drawn(use):
@@ -234,6 +246,7 @@ add("compositions.lines", "numbers", lambda f, table: f(predictors(table)))
 add("compositions.straight", "numbers", lambda f, table: f(predictors(table), [1, 2, 4]))
 add("compositions.ternary", "numbers", lambda f, table: f(predictors(table)))
 
+add("correlation.asymptotic_covariance", "survey", whole)
 add("correlation.hetcor", "survey", whole)
 add("correlation.hetcor items", "grades", whole, ordinal="all", use="pairwise")
 add("correlation.hetcor weighted", "counts", weighted)
@@ -256,6 +269,9 @@ add("descriptive.pareto", "mixed", drawn(second))
 add("descriptive.weighted_mean", "numbers", two)
 
 add("factor.fa,principal", "numbers", whole)
+add("factor.cfa", "numbers", confirmed)
+add("factor.cfa items", "grades", confirmed, ordered=True, missing="pairwise")
+add("factor.lav_test_lrt", "numbers", nested)
 add("factor.factanal", "numbers", whole, 1)
 add("factor.fa predict", "numbers", predicted(whole))
 add("factor.alpha,ordinal_alpha", "grades", whole)
