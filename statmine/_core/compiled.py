@@ -55,7 +55,7 @@ def inner(function: Function) -> Function:
 
     The wrapper through which Python would call it takes longer to compile than most kernels do.
     """
-    options = NO_ALLOCATION | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = NO_ALLOCATION | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 

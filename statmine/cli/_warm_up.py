@@ -102,6 +102,7 @@ def data_mining() -> None:
         prepare.cut_points(people["age"], survived if method == "entropy" else None, method=method)
     prepare.information_gain(known, survived)
     found = rules.apriori(people[["pclass", "sex", "survived"]], support=0.01)
+    assert isinstance(found, rules.Rules)
     found.is_significant()
     found.is_redundant()
 

@@ -35,7 +35,7 @@ class Cells:
 
     def __init__(self, counts: Floats, rows: Floats, columns: Floats) -> None:
         self.counts, self.rows, self.columns = (
-            np.require(x, np.float64, "CW") for x in (counts, rows, columns)
+            np.require(x, np.float64, ["C", "W"]) for x in (counts, rows, columns)
         )
         self.rho = np.zeros(len(counts))
         self.probabilities = np.empty(counts.shape)
@@ -49,8 +49,8 @@ class Cells:
         _integrate(pairs, self.rho[pairs], rho, self.rows, self.columns, self._excess, *work)
         self.rho[pairs] = rho
         if _differences(pairs, self._excess, *self._masses, self.counts, self.probabilities):
-            at, i, j = np.nonzero((self.probabilities[pairs] <= RARE) & (self.counts[pairs] > 0))
-            at, logs = pairs[at], np.empty(len(at))
+            among, i, j = np.nonzero((self.probabilities[pairs] <= RARE) & (self.counts[pairs] > 0))
+            at, logs = pairs[among], np.empty(len(among))
             sides = [self.rows[at, i + n] for n in (0, 1)]
             sides += [self.columns[at, j + n] for n in (0, 1)]
             log_rare_cells(np.column_stack([*sides, self.rho[at]]), logs)

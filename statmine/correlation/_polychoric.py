@@ -5,6 +5,7 @@ Tables come in stacks, (pairs, rows, columns), and may have empty rows and colum
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
@@ -92,7 +93,7 @@ def _boundary_signs(occupied: Flags) -> Floats:
     That correlation then reproduces the table exactly, so nothing else can be more likely.
     """
 
-    def has_concordant(cells: Flags) -> Flags:
+    def has_concordant(cells: Flags) -> Any:
         before = np.logical_or.accumulate(np.logical_or.accumulate(cells, axis=1), axis=2)
         return (cells[:, 1:, 1:] & before[:, :-1, :-1]).any(axis=(1, 2))
 

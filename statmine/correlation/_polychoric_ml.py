@@ -45,7 +45,7 @@ def with_thresholds(counts: Floats, start: Summary, *, ml: bool, correct: float)
         gradient, hessian = _derivatives(table, logs, rows, columns, rho)
         hessian[0, 0] -= 2 * rho * gradient[0] / (1 - rho**2)  # from rho to z = atanh(rho)
         scale = _rho_per_z(point)
-        return np.vdot(table, logs), gradient * scale, hessian * scale * scale[:, None]
+        return float(np.vdot(table, logs)), gradient * scale, hessian * scale * scale[:, None]
 
     resolution = 1e-15 / (1 - start.rho**2)  # near ±1, neighbouring doubles are this far apart in z
     point = np.append(math.atanh(start.rho), cuts)

@@ -5,7 +5,6 @@ With rho = tanh(z), its slope is sinh(z) and its edges are the thresholds times 
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -47,7 +46,9 @@ def probit_derivatives(
     return loglik, gradient, hessian
 
 
-def fit_slopes(pairs: Sequence[tuple[Any, ...]], starts: Floats) -> tuple[Floats, ...]:
+def fit_slopes(
+    pairs: Sequence[tuple[Floats, Integers, Floats, Floats]], starts: Floats
+) -> tuple[Floats, ...]:
     """Maximise over rho alone, for each (x, y, weights, edges): see `search_correlations`."""
 
     def derivatives(going: Integers, z: Floats) -> Floats:

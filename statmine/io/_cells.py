@@ -149,7 +149,8 @@ def _values(
             raise InputError(
                 f"{label} holds {kind}, and {listing(slips)}. Mend that, list it in `na_values` "
                 "or its row in `drop_rows`, or name the column in `text`."
-                + " Then `compositions.censored` reads such limits." * slips[0].startswith("<")
+                + " Then `compositions.censored` reads such limits."
+                * slips[0].startswith("<")
             )
     return None
 
