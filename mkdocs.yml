@@ -50,6 +50,7 @@ nav:
       - tuning.md
       - judging.md
       - ssa.md
+      - forecasting.md
       - abundance.md
       - diversity.md
       - inext.md

@@ -378,6 +378,12 @@ CASES = {
         Case(on.SERIES, "gapfill(gappy, 48, n_components=3)", "plain_gapfill(gappy, 48, 3)",
              "answer.filled", tolerance=ITERATED),
         Case(on.SERIES, "tune(x, 12, windows=[24, 48])"),
+        Case(on.SERIES, "auto_forecast(x, 12, period=12)"),
+        Case(on.SERIES, "backtest(x, 12, origins=3)"),
+        Case(on.SERIES, "accuracy(x * 0.9, x)", "forecast::accuracy(x * 0.9, x)",
+             "answer.to_numpy()[:5]", "as.vector(answer)"),
+        Case(on.SERIES, "periodogram(x, spans=[3, 5])", "spec.pgram(x, c(3, 5), plot = FALSE)",
+             "answer.spec.to_numpy()", "answer$spec"),
     ],
     "stats": [
         *(Case(on.VECTORS, f"{name}_test({given})", f"{name}.test({given})",

@@ -52,7 +52,7 @@ _ADVICE = {
     "lifelines or scikit-survival": "survival survminer flexsurv cmprsk",
     "statsforecast or statsmodels.tsa": """forecast tseries fable urca vars stats::arima stats::ar
         stats::acf stats::pacf stats::stl stats::decompose stats::HoltWinters stats::Box.test
-        stats::ccf stats::spectrum stats::filter""",
+        stats::ccf stats::filter""",
     "glum or sklearn.linear_model": "glmnet lars",
     "statsmodels.imputation.mice or miceforest": "mice Amelia missForest VIM",
     "sklearn.ensemble": "randomForest ranger ipred adabag gbm party partykit",

@@ -103,9 +103,12 @@ def parser() -> argparse.ArgumentParser:
     ssa.add_argument("--time", metavar="COLUMN", help="default: the column of dates or years")
     ssa.add_argument("--window", type=int)
     ssa.add_argument("--components", type=int, metavar="N", help="reconstruct from the first N")
-    ssa.add_argument("--forecast", type=int, metavar="STEPS")
+    ssa.add_argument("--forecast", type=int, metavar="STEPS", help="automatic, unless --components")
+    ssa.add_argument("--period", type=int, help="of the season; default: from the dates")
     ssa.add_argument("--level", type=float, help="of the forecast's interval, such as 0.95")
-    ssa.add_argument("--seed", type=int, default=1, help="of the interval; default: 1")
+    intervals = ["backtest", "prediction", "confidence"]
+    ssa.add_argument("--interval", choices=intervals, default="backtest")
+    ssa.add_argument("--seed", type=int, default=1, help="of the bootstrap; default: 1")
 
     abundance = commands.add_parser("abundance", parents=shared, help="Poisson abundance models")
     models = ["homog", "geom", "gamma", "lognorm", "yule", "logseries"]

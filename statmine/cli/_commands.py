@@ -60,7 +60,7 @@ def _tree(data: pd.DataFrame, options: Namespace) -> Report:
 
 
 def _ssa(data: pd.DataFrame, options: Namespace) -> Report:
-    from statmine.ssa import ssa
+    from statmine.ssa import auto_forecast, ssa
 
     time = _optional(data, options.time) or _time_column(data, options.columns)
     if time is not None:
@@ -68,16 +68,27 @@ def _ssa(data: pd.DataFrame, options: Namespace) -> Report:
     series = _numeric(data) if options.columns is None else chosen(data, options.columns)
     if options.columns is None and series.shape[1] > 1:
         raise InputError(f"Name the series, or several, in `columns`: {listing(series.columns)}.")
-    if options.components is None and (options.forecast is not None or options.level is not None):
-        raise InputError("A forecast needs `components`; run without it to see their sizes.")
-    fit = ssa(series.squeeze(axis="columns"), options.window, n_components=options.components)
+    x = series.squeeze(axis="columns")
+    if options.interval != "backtest" and None in (options.components, options.level):
+        raise InputError("A bootstrap `interval` needs `components` and `level`.")
+    if options.forecast is None and options.level is not None:
+        raise InputError("`level` applies only to a `forecast`.")
+    if options.forecast is not None and options.components is None:
+        if options.window is not None:
+            raise InputError(
+                "A forecast with one `window` needs `components`. Give both or neither."
+            )
+        level = 0.95 if options.level is None else options.level
+        return _report(auto_forecast(x, options.forecast, period=options.period, level=level))
+    if options.period is not None:
+        raise InputError("`period` applies only to a `forecast` without `components`.")
+    fit = ssa(x, options.window, n_components=options.components)
     if options.components is None:
         return _report(fit)
     leading = range(options.components)
     if options.forecast is not None:
-        return _report(
-            fit.forecast(options.forecast, leading, level=options.level, seed=options.seed)
-        )
+        bounds = {"level": options.level, "interval": options.interval, "seed": options.seed}
+        return _report(fit.forecast(options.forecast, leading, **bounds))
     signal = pd.DataFrame(fit.reconstruct(leading)).set_axis(series.columns, axis="columns")
     return Report(
         frame_text(signal, most=None),

@@ -25,7 +25,6 @@ from statmine import (
     descriptive,
     prepare,
     rules,
-    ssa,
     stats,
     tree,
 )
@@ -123,14 +122,8 @@ def tests_and_draws() -> None:
     random.rmultinom(2, 5, [1, 2])
 
 
-def series() -> None:
-    long = np.tile(load("co2"), 200)
-    ssa.ssa(long, n_components=5).reconstruct([0])
-    ssa.ssa(long, window=12).reconstruct([0])
-
-
 # The slowest come first, so that the cores finish together.
-JOBS = trees, abundances, clusters, data_mining, communities, correlations, tests_and_draws, series
+JOBS = trees, abundances, clusters, data_mining, communities, correlations, tests_and_draws
 
 
 def compile_all() -> None:

@@ -67,7 +67,8 @@ def polychor(
     """
     check_flags(ml=ml, std_err=std_err)
     correct = check_number(correct, "correct", 0)
-    weighed, samples = weighting(weights, sampling_weights, ml_errors=ml and std_err), []
+    weighed = weighting(weights, sampling_weights, ml_errors=ml and std_err)
+    samples: list[Any] = []
     if table is None:
         samples, levels, listed = _ordinal_pair(x, y, weighed, std_err)
         codes = [read_only(sample.values, np.int16) for sample in samples]

@@ -56,6 +56,12 @@ def test_ssa_continues_the_dates_of_a_file(run):
     assert found.time.tolist() == ["1961-01-01", "1961-02-01"]
 
 
+def test_ssa_forecasts_automatically_without_components(run):
+    text = run("ssa", "AirPassengers", "--forecast", "2")
+    assert "Season: 12 (from the index)" in text
+    assert "conf_low" in text
+
+
 def test_abundance_keeps_infinity_in_json(run):
     pd.DataFrame({"k": [1, 2, 3, 4, 5, 21, 52], "m": [17, 8, 1, 2, 1, 1, 1]}).to_excel(
         "a.xlsx", index=False
@@ -108,7 +114,7 @@ def test_csv_cannot_start_a_formula(run):
         ("tree iris --cp x", "invalid float"),
         ("tree iris -f (", "formula"),
         ("ssa mtcars", "Name the series"),
-        ("ssa co2 --forecast 3", "needs --components"),
+        ("ssa co2 --forecast 3 --window 24", "needs --components"),
         ("ssa co2 --window 9999", "--window is 9999"),
     ],
 )
