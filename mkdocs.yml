@@ -43,14 +43,23 @@ nav:
   - index.md
   - for-r-users.md
   - differences-from-r.md
+  - porting.md
   - speed.md
-  - Core methods:
+  - Questionnaires:
       - correlation.md
+      - number-of-factors.md
+      - factor.md
+      - reliability.md
+      - cfa.md
+  - Trees:
       - tree.md
+      - forest.md
       - tuning.md
       - judging.md
+  - Time series:
       - ssa.md
       - forecasting.md
+  - Diversity:
       - abundance.md
       - diversity.md
       - inext.md
@@ -58,6 +67,7 @@ nav:
       - dissimilarity.md
       - permanova.md
       - ordination.md
+  - Compositions:
       - compositions.md
       - compositions-zeros.md
       - compositions-balances.md
@@ -65,30 +75,25 @@ nav:
       - compositions-inference.md
       - compositions-figures.md
       - aitchison-tree.md
+  - Descriptives and base R:
       - descriptive.md
-  - Base R:
+      - tests.md
       - lm.md
       - glm.md
       - polr.md
-  - More methods:
-      - tests.md
       - components.md
-      - number-of-factors.md
-      - factor.md
-      - reliability.md
-      - cfa.md
-      - missing.md
-      - cluster.md
       - kmeans.md
       - hierarchical-clustering.md
-      - cluster-validation.md
-      - rules.md
-      - classify.md
-      - prepare.md
-      - outliers.md
-      - metrics.md
+  - Notebooks:
+      - notebooks/questionnaire.md
+      - notebooks/correlation.md
+      - notebooks/trees.md
+      - notebooks/ssa.md
+      - notebooks/abundance.md
+      - notebooks/compositions.md
+      - notebooks/descriptive.md
+      - notebooks/testing-a-port.md
   - Tools:
-      - porting.md
       - r-compat.md
       - io.md
       - r-files.md
@@ -98,13 +103,14 @@ nav:
       - cli.md
       - scale.md
       - architecture.md
-  - Notebooks:
-      - notebooks/correlation.md
-      - notebooks/trees.md
-      - notebooks/ssa.md
-      - notebooks/abundance.md
-      - notebooks/compositions.md
-      - notebooks/descriptive.md
-      - notebooks/testing-a-port.md
+  - Data mining:
+      - cluster.md
+      - cluster-validation.md
+      - missing.md
+      - rules.md
+      - classify.md
+      - metrics.md
+      - prepare.md
+      - outliers.md
       - notebooks/nipals-experiment.md
       - notebooks/course.md
