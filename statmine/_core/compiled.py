@@ -40,9 +40,11 @@ def can_cache() -> bool:
     return isinstance(kernel(can_cache)._cache, KernelCache)  # type: ignore[attr-defined]
 
 
-# Counting references to arrays takes a third of the compile time. A kernel that does without it can
-# neither allocate an array nor return one.
+# Counting references to arrays lengthens both compiling and short calls. A kernel that does without
+# it can neither allocate an array nor return one.
 NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
+# The wrapper through which Python calls a kernel takes longer to compile than most kernels do.
+NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def entry_point(function: Function) -> Function:
@@ -51,11 +53,8 @@ def entry_point(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A kernel that only kernels may call, and that is cached in them. It allocates nothing.
-
-    The wrapper through which Python would call it takes longer to compile than most kernels do.
-    """
-    options: dict[str, Any] = NO_ALLOCATION | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """A kernel that only kernels may call, and that is cached in them. It allocates nothing."""
+    options = NO_ALLOCATION | NO_WRAPPER
     return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 

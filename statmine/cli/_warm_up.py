@@ -39,11 +39,15 @@ def trees() -> None:
     responses = "factor(pgstat)", "factor(grade)", "age", "cbind(pgtime, pgstat)"
     for response in responses:
         tree.rpart(f"{response} ~ g2 + ploidy", cancer).predict(cancer)
-    tree.rpart("Land ~ Cd + Rock", soils, split="information")
+    soils["band"] = pd.qcut(soils["Y"], 15, labels=False).astype(str)  # too many to try all subsets
+    for split in "gini", "information":
+        tree.rpart("Land ~ Cd + Rock + band", soils, split=split)
+    tree.rpart("cbind(pgtime, pgstat) ~ g2", cancer, xval_error="sqrt")
     for response in "Land", "Cd":
         tree.random_forest(f"{response} ~ Cu + Rock", soils, ntree=5).predict(soils)
     for impurity in "distance", "squared":
         compositions.aitchison_tree("cbind(Cd, Cu, Pb) ~ X + Rock", soils, impurity=impurity)
+    compositions.aitchison_forest("cbind(Cd, Cu, Pb) ~ X + Rock", soils, ntree=5)
 
 
 def abundances() -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import kernel
+from statmine._core.compiled import inner, kernel
 from statmine._trees.engine.anova import between_squares, gather, weight_mean_squares
 from statmine._trees.engine.criterion import (
     TOTAL,
@@ -35,7 +35,7 @@ from statmine._trees.engine.layout import (
     weight_of,
 )
 from statmine._trees.engine.levels import best_on_main_axis, clear_levels, exact_search, try_subsets
-from statmine._trees.engine.linking import allocating_by_address, by_address, inner
+from statmine._trees.engine.linking import allocating_by_address, by_address
 from statmine.compositions._pairs import distances, dot, sum_below
 
 # The last rows of the scratch space of `Distances`. `_NODE` holds the rows and the weight of the

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import entry_point, inner, kernel
+from statmine._core.compiled import NO_ALLOCATION, entry_point, inner, kernel
 from statmine.correlation._normal import LOG_SQRT_2PI
 from statmine.correlation._rare_cells import log_rare_cells
 
@@ -79,7 +79,7 @@ def goodness_of_fit(counts: Floats, logs: Floats) -> tuple[Floats, Floats]:
     return np.einsum("pij,pij->p", counts, logs), np.maximum(deviance, 0.0)
 
 
-@kernel(_nrt=False, fastmath={"contract"})
+@kernel(**NO_ALLOCATION, fastmath={"contract"})
 def _integrate(
     pairs: Integers,
     old: Floats,

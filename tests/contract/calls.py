@@ -205,6 +205,9 @@ add("community.mantel", "numbers", lambda f, t: f(*[community.vegdist(t)] * 2), 
 add("community.envfit", "numbers", lambda f, t: f(community.rda(t), t), permutations=9, seed=1)
 add("community.ordiellipse,ordihull", "classes", supervised)
 
+add(
+    "compositions.aitchison_forest", "numbers", model("cbind({0}, {1}, {2}) ~ {3}"), ntree=5, seed=1
+)
 add("compositions.aitchison_tree", "numbers", model("cbind({0}, {1}, {2}) ~ {3}"), xval=2, seed=1)
 add("compositions.alr,alr_inv,clo,clr,clr_inv,dist,ilr,mean", "numbers", whole)
 add("compositions.ilr_inv", "numbers", lambda f, t: f(t, basis=ilr_basis(t.shape[1] + 1)))
@@ -371,6 +374,20 @@ add("stats.anova,drop1,step,vif", "numbers", on_fit("{0} ~ .", stats.lm))
 add("stats.add1,update", "numbers", on_fit("{0} ~ .", stats.lm, with_data=True))
 add("stats.tukey_hsd", "mixed", on_fit("{0} ~ {1}", stats.aov))
 
+add("tree.bagging", "numbers", model("{0} ~ ."), nbagg=2, method="anova", seed=1)
+add("tree.random_forest", "mixed", model("{y} ~ ."), ntree=5, seed=1)
+add(
+    "tree.random_forest predict",
+    "mixed",
+    predicted(model("{0} ~ .")),
+    ntree=2,
+    method="anova",
+    seed=1,
+)
+add("tree.BaggedClassifier", "mixed", fitted("predict_proba"), nbagg=2, random_state=1)
+add("tree.BaggedRegressor", "numbers", fitted("predict"), nbagg=2, random_state=1)
+add("tree.ForestClassifier", "mixed", fitted("predict_proba"), ntree=2, random_state=1)
+add("tree.ForestRegressor", "numbers", fitted("predict"), ntree=2, random_state=1)
 add("tree.RPartClassifier", "mixed", fitted("predict_proba"))
 add("tree.RPartRegressor", "numbers", fitted("predict"))
 add("tree.rpart", "numbers", model("{0} ~ ."), xval=2, seed=1)

@@ -54,6 +54,7 @@ RESULTS = [
     "community.ordiellipse",
     "community.pcoa",
     "community.rda",
+    "compositions.aitchison_forest",
     "compositions.aitchison_tree",
     "compositions.censored",
     "compositions.lm",
@@ -122,6 +123,8 @@ RESULTS = [
     "stats.lm summary",
     "stats.polr",
     "stats.tukey_hsd",
+    "tree.bagging",
+    "tree.random_forest",
     "tree.rpart classes",
     "tuning.train",
 ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from statmine._core.columns import Floats
+from statmine._core.compiled import inner
 from statmine._trees.engine.criterion import (
     MARGIN,
     TOTAL,
@@ -18,7 +19,7 @@ from statmine._trees.engine.criterion import (
 )
 from statmine._trees.engine.layout import Entries, Sides, is_new_value, level_of, row_of, weight_of
 from statmine._trees.engine.levels import best_prefix, clear_levels
-from statmine._trees.engine.linking import by_address, inner
+from statmine._trees.engine.linking import by_address
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from statmine._core.compiled import inner
 from statmine._trees.engine.layout import STAY, Records, Sides
-from statmine._trees.engine.linking import inner
 
 
 @inner

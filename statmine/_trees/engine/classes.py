@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import read_only
+from statmine._core.compiled import inner, read_only
 from statmine._trees.engine.criterion import (
     MARGIN,
     TOTAL,
@@ -23,7 +23,7 @@ from statmine._trees.engine.criterion import (
 )
 from statmine._trees.engine.layout import Entries, Sides, is_new_value, level_of, row_of, weight_of
 from statmine._trees.engine.levels import best_prefix, clear, clear_levels, exact_search
-from statmine._trees.engine.linking import by_address, inner
+from statmine._trees.engine.linking import by_address
 
 # The rows of the parameters. The matrix of losses comes last.
 _ALTERED, _SCALE, _INFORMATION, _LOSS = 0, 1, 2, 3

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import read_only
+from statmine._core.compiled import entry_point, read_only
 from statmine._trees.engine.layout import Records, Sides
-from statmine._trees.engine.linking import entry_point
 
 LEAF = -1
 FOREST_NODE = np.dtype(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import entry_point, inner
 from statmine._trees.engine.candidates import rank_candidate, start_candidate
 from statmine._trees.engine.criterion import (
     MARGIN,
@@ -38,7 +39,6 @@ from statmine._trees.engine.layout import (
     span_of,
     weight_of,
 )
-from statmine._trees.engine.linking import entry_point, inner
 from statmine._trees.engine.lists import SortedLists, divide, partition
 from statmine._trees.engine.surrogates import assign_sides
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import entry_point, inner
 from statmine._trees.engine.criterion import (
     Levels,
     Response,
@@ -35,7 +36,6 @@ from statmine._trees.engine.layout import (
     level_of,
     row_of,
 )
-from statmine._trees.engine.linking import entry_point, inner
 from statmine._trees.engine.lists import partition
 from statmine._trees.engine.ranks import SortingSpace, sort_rows
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from statmine._core.columns import Floats, Integers
-from statmine._trees.engine.linking import entry_point, inner
+from statmine._core.compiled import entry_point, inner
 
 Records: TypeAlias = NDArray[Any]
 # A list of rows, each packed with a flag: see `entry_of`.

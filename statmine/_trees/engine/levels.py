@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Flags, Floats, Integers
+from statmine._core.compiled import inner
 from statmine._trees.engine.criterion import HIGH, LOW, TOTAL, Levels, Response, Scoring, pair_score
 from statmine._trees.engine.layout import FALSE, LEFT, RIGHT, ZERO, Sides
-from statmine._trees.engine.linking import allocating_by_address, by_address, inner
+from statmine._trees.engine.linking import allocating_by_address, by_address
 
 # Up to here, trying every subset is quick, and settles ties by the same rounding as rpart.
 _MOST_ENUMERATED = 12

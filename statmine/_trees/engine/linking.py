@@ -5,40 +5,22 @@ more inside it. So the engine calls a criterion's kernels by address, as C would
 once for all kinds of tree. Each of a criterion's kernels is compiled when a fit first needs it.
 """
 
-from typing import Any, cast
+from typing import Any
 
-import numba
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from statmine._core.compiled import Function, kernel
-
-# Counting references to arrays lengthens both compiling and the search of a small node.
-# A kernel that does without it can neither allocate an array nor return one.
-_NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
-# The wrapper through which Python calls a kernel takes longer to compile than most kernels do.
-_NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-
-
-def entry_point(function: Function) -> Function:
-    """A kernel that Python calls. It allocates nothing."""
-    return kernel(**_NO_ALLOCATION)(function)
-
-
-def inner(function: Function) -> Function:
-    """A kernel that only kernels may call, and that is cached in them. It allocates nothing."""
-    options = _NO_ALLOCATION | _NO_WRAPPER
-    return cast(Function, numba.njit(function, error_model="numpy", **options))
+from statmine._core.compiled import NO_ALLOCATION, NO_WRAPPER, Function, kernel
 
 
 def by_address(function: Function) -> Function:
     """A kernel that only kernels may call, as a rule through a `Slot`. It allocates nothing."""
-    return kernel(**_NO_ALLOCATION, **_NO_WRAPPER)(function)
+    return kernel(**NO_ALLOCATION, **NO_WRAPPER)(function)
 
 
 def allocating_by_address(function: Function) -> Function:
     """As `by_address`, for a kernel that makes arrays of its own."""
-    return kernel(_nrt=True, **_NO_WRAPPER)(function)
+    return kernel(_nrt=True, **NO_WRAPPER)(function)
 
 
 class Slot:

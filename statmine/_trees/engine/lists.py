@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import entry_point, inner
 from statmine._core.threads import map_threads, spans
 from statmine._trees.engine.layout import (
     TRAINING,
@@ -22,7 +23,6 @@ from statmine._trees.engine.layout import (
     row_of,
     weight_of,
 )
-from statmine._trees.engine.linking import entry_point, inner
 
 _CELLS_PER_TASK = 2**16
 

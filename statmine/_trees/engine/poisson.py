@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from statmine._core.columns import Flags, Floats
-from statmine._core.compiled import read_only
+from statmine._core.compiled import entry_point, inner, read_only
 from statmine._trees.engine.criterion import (
     MARGIN,
     TOTAL,
@@ -27,7 +27,7 @@ from statmine._trees.engine.layout import (
     weight_of,
 )
 from statmine._trees.engine.levels import best_prefix, clear_levels
-from statmine._trees.engine.linking import by_address, entry_point, inner
+from statmine._trees.engine.linking import by_address
 
 # The columns of `y`, and of the parameters, which are the prior's.
 _EXPOSURE, _EVENTS = 0, 1

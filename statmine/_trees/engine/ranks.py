@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import count_ones
+from statmine._core.compiled import count_ones, inner
 from statmine._core.threads import map_threads, spans
 from statmine._trees.engine.layout import (
     FALSE,
@@ -23,7 +23,6 @@ from statmine._trees.engine.layout import (
     entry_of,
     row_of,
 )
-from statmine._trees.engine.linking import inner
 
 # A row's place in the sorted column, and a rank that equal values share.
 RANK = np.dtype([("place", np.uint32), ("rank", np.uint32)])

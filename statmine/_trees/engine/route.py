@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import entry_point, inner
 from statmine._trees.engine.layout import LEFT, RIGHT, STAY, Records, Sides, goes_right
-from statmine._trees.engine.linking import entry_point, inner
 
 
 @inner

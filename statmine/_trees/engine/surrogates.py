@@ -6,7 +6,7 @@ import numpy as np
 from numba import from_dtype, typeof, types
 
 from statmine._core.columns import Floats, Integers
-from statmine._core.compiled import read_only
+from statmine._core.compiled import inner, read_only
 from statmine._trees.engine.candidates import rank_candidate, start_candidate
 from statmine._trees.engine.layout import (
     GROWING_NODE,
@@ -29,7 +29,7 @@ from statmine._trees.engine.layout import (
     span_of,
     weight_of,
 )
-from statmine._trees.engine.linking import Slot, by_address, inner
+from statmine._trees.engine.linking import Slot, by_address
 from statmine._trees.engine.route import follow_surrogates, heavier_side, side_of
 
 _LEAST_ADJ = 1e-10

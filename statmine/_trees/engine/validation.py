@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from statmine._core.columns import Floats, Integers
+from statmine._core.compiled import entry_point, inner
 from statmine._core.magnitude import power_of_two
 from statmine._trees.engine.layout import ZERO, Records
-from statmine._trees.engine.linking import entry_point, inner
 from statmine._trees.engine.run import Folds, Grown
 
 
