@@ -115,7 +115,7 @@ class CostSensitiveTree(Classifier):
         values = self._encode(X)
         return self.tree_._nodes.follow(values)
 
-    def predict(self, X: Table) -> Any:
+    def predict(self, X: Table) -> np.ndarray:
         """The class of least expected loss."""
         reached = self.apply(X)
         return self.classes_[self.tree_._predictions()[reached]]

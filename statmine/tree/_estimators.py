@@ -26,7 +26,7 @@ class _RPart(TableEstimator):
         importance = self.tree_.variable_importance.reindex(self._names(), fill_value=0.0)
         return importance.to_numpy() / (importance.sum() or 1.0)
 
-    def apply(self, X: Table) -> Any:
+    def apply(self, X: Table) -> np.ndarray:
         """The number of the node at which each row ends."""
         return self._predict(X, "node")
 
@@ -52,14 +52,23 @@ class _RPart(TableEstimator):
 
 
 class RPartClassifier(ClassifierMixin, _RPart):
-    """A classification tree for pipelines, with the options of `rpart`.
+    """A classification tree for pipelines. The fitted `Tree` is `tree_`.
 
-    `one_se` prunes by the one-standard-error rule, for which `xval` defaults to ten folds. Without
-    it there are no folds by default. The fitted `Tree` is `tree_`.
+    Parameters
+    ----------
+    prior, loss
+        As in `rpart`: without labels, they are in the order of the levels of `y`. That may differ
+        from `classes_`, which scikit-learn wants sorted.
+    split, cost, cp, minsplit, minbucket, maxdepth
+        As in `rpart`.
+    maxcompete, maxsurrogate, usesurrogate, surrogatestyle
+        As in `rpart`.
+    xval, one_se, random_state
+        `one_se` prunes by the one-standard-error rule, for which `xval` defaults to ten folds,
+        drawn with `random_state`. Without it there are no folds by default.
 
-    As in `rpart`, a `prior` or `loss` without labels is in the order of the levels of `y`. That may
-    differ from `classes_`, which scikit-learn wants sorted.
-
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> iris = load("iris")
     >>> X, y = iris.drop(columns="Species"), iris["Species"]
@@ -101,7 +110,7 @@ class RPartClassifier(ClassifierMixin, _RPart):
         self.classes_, self._levels = classes, factor.levels
         return self
 
-    def predict(self, X: Table) -> Any:
+    def predict(self, X: Table) -> np.ndarray:
         numbers = self._predict(X, "vector")
         return np.asarray(self._levels)[numbers.astype(np.intp) - 1]
 
@@ -112,8 +121,17 @@ class RPartClassifier(ClassifierMixin, _RPart):
 
 
 class RPartRegressor(RegressorMixin, _RPart):
-    """A regression tree for pipelines. The options are those of `RPartClassifier`.
+    """A regression tree for pipelines. The fitted `Tree` is `tree_`.
 
+    Parameters
+    ----------
+    cost, cp, minsplit, minbucket, maxdepth, maxcompete, maxsurrogate, usesurrogate, surrogatestyle
+        As in `rpart`.
+    xval, one_se, random_state
+        As in `RPartClassifier`.
+
+    Examples
+    --------
     >>> from statmine.datasets import load
     >>> cars = load("mtcars")
     >>> RPartRegressor().fit(cars[["wt", "hp"]], cars["mpg"]).feature_importances_.round(2)

@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 import pytest
@@ -61,3 +62,19 @@ def test_trees_have_the_defaults_of_rpart(other):
     assert {name: theirs[name].default for name in shared} == {
         name: ours[name].default for name in shared
     }
+
+
+def test_public_functions_name_their_return_types():
+    vague = [f for f in public_functions() if f.__annotations__.get("return", Any) is Any]
+    assert [function.__qualname__ for function in vague] == []
+
+
+def test_public_functions_list_their_parameters():
+    undocumented = [
+        function.__name__
+        for function in public_functions()
+        if function.__name__ == function.__qualname__
+        and inspect.signature(function).parameters
+        and "Parameters\n" not in function.__doc__
+    ]
+    assert undocumented == []
