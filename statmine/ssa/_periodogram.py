@@ -111,8 +111,8 @@ def periodogram(
     >>> float(periodogram(load("co2"), spans=[3, 3]).spec.idxmax())
     1.0
     """
-    series = TimeSeries.checked(x)
     check_flags(fast=fast, demean=demean, detrend=detrend)
+    series = TimeSeries.checked(x)
     taper, pad = check_number(taper, "taper", 0, 0.5), check_number(pad, "pad", 0, 100)
     given = series.calendar()[0] if frequency is None else frequency
     frequency = check_number(given, "frequency", 0, strict=True)
