@@ -50,6 +50,7 @@ def _expected_rows(fit: Nipals, values: Floats) -> Floats:
     precision = np.diag(noise / np.maximum(fit.r2.to_numpy(), noise * _LEAST_NOISE))
     standard, scores = (values - center) / scale, np.empty((len(values), fit.ncomp))
     patterns, pattern_of = np.unique(~np.isnan(values), axis=0, return_inverse=True)
+    pattern_of = pattern_of.ravel()  # NumPy 2.0.0 makes it a column
     for number, rows in pd.Series(pattern_of).groupby(pattern_of).indices.items():
         seen = loadings[patterns[number]]
         weights = np.linalg.solve(seen.T @ seen + precision, seen.T)

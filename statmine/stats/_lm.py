@@ -196,6 +196,8 @@ def model_matrix(
     """
     check_flags(drop_unused_levels=drop_unused_levels)
     frame = model_frame(formula, data, missing="drop", one_sided=None, for_design=True)
+    if not len(frame.index):
+        raise InputError("`data` has no row without a missing value.")
     design = Design.of(frame, contrasts, keep_unused=not drop_unused_levels)
     matrix = design.encode(frame.predictors, len(frame.index)).to_array()
     return pd.DataFrame(matrix, frame.index, design.names(), copy=False)

@@ -87,8 +87,8 @@ class Tuned(Result):
         if type == "prob":
             return pd.DataFrame(guess.probabilities, x.index, self.classes)
         if self.classes is None:
-            return pd.Series(guess.values, x.index)
-        return pd.Series(pd.Categorical.from_codes(guess.values, self.classes), x.index)
+            return pd.Series(guess.values, x.index, copy=True)
+        return pd.Series(pd.Categorical.from_codes(guess.values, self.classes), x.index, copy=True)
 
     def var_imp(self, *, scale: bool = True) -> pd.Series:
         """``caret::varImp``: the trees' improvements, or the size of each t or z statistic.

@@ -142,7 +142,7 @@ def test_vegans_spatial_medians_stop_short_of_the_least_sum(r):
         ours = cm.betadisper(cm.vegdist(MITE, "hellinger"), SOIL.Substrate).distances
     theirs = vegan(r, code)
     assert_matches(ours.to_numpy(), theirs, Tolerance(atol=1e-3, why="where R's optimiser stops"))
-    gains = (theirs - ours).groupby(SOIL.Substrate).sum()
+    gains = (theirs - ours).groupby(SOIL.Substrate, observed=True).sum()
     assert gains.min() > -1e-12
     assert gains.max() > 1e-10
 

@@ -232,7 +232,7 @@ def test_the_table_is_sorted_and_cut_with_the_wording(r):
     assert "  Continue until done" in str(fit)
     assert "Am &lt;b&gt;indifferent" in fit._repr_html_()
     ax = table.plot()
-    assert len(ax.texts) == (fit.loadings.abs() >= 0.4).sum(axis=None)
+    assert len(ax.texts) == np.count_nonzero(fit.loadings.abs() >= 0.4)
     assert r"Am <b>indifferent</b> to \$ and \$  A1" in [x.get_text() for x in ax.get_yticklabels()]
     assert any("Continue until done" in text.get_text() for text in fit.diagram().texts)
 

@@ -127,7 +127,7 @@ def test_version_1_trees_open_whole(name, formula, data, options):
     old = type(fresh).load(VERSION_1 / f"{name}.json")
 
     def parts(tree):
-        predicted = [tree.predict(data), tree.residuals(), tree.xpred(data, seed=2)]
+        predicted = [tree.predict(data), tree.residuals(), np.asarray(tree.xpred(data, seed=2))]
         return [tree.frame, tree.splits, tree.cptable, tree.prune_1se().frame, *predicted]
 
     assert_matches(parts(old), parts(fresh))

@@ -204,7 +204,7 @@ class Cfa(Result):
         loadings, higher = paths.iloc[: model.n_items], paths.iloc[model.n_items :]
         loadings, higher = loadings.dropna(axis=1, how="all"), higher.dropna(axis=1, how="all")
         scaled = np.nan_to_num(_correlations(self._point.implied.residual))
-        related, general = pd.DataFrame(scaled, model.names, model.names), None
+        related, general = pd.DataFrame(scaled, model.names, model.names, copy=True), None
         # A bifactor model's general factor goes on the items' other side.
         widest = loadings.count().idxmax()
         is_apart = np.count_nonzero(related[widest]) == 1 and higher.empty
