@@ -138,6 +138,8 @@ def compile_all() -> None:
     with get_context("spawn").Pool(workers, signal, (SIGINT, SIG_IGN)) as pool:
         for name in pool.imap_unordered(_quietly, JOBS):
             print(f"Compiled {name.replace('_', ' ')}", flush=True)
+        pool.close()
+        pool.join()
     print(f"Done in {time.monotonic() - started:.0f} s.")
 
 
