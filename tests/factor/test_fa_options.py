@@ -190,7 +190,8 @@ def test_bootstrap_errors_are_those_of_new_samples(rotate):
     pattern = np.kron(np.eye(2), np.ones((4, 1))) * [0.8, 0.6]
     truth = pattern @ [[1, 0.3], [0.3, 1]] @ pattern.T
     np.fill_diagonal(truth, 1)
-    draws = np.random.default_rng(0).multivariate_normal(np.zeros(8), truth, (30, 500))
+    # Unlike the default's singular vectors, Cholesky's factor is the same on every machine.
+    draws = np.random.default_rng(0).normal(size=(80, 500, 8)) @ np.linalg.cholesky(truth).T
     spread = np.std([fa(x, 2, rotate=rotate).loadings.to_numpy().T.ravel() for x in draws], axis=0)
     for data, size in ((draws[0], None), (truth, 500)):
         table = fa(data, 2, rotate=rotate, n_obs=size, n_iter=100, seed=1).confint()
