@@ -80,6 +80,8 @@ def time_r(r: RSession, code: str, budget: float = _BUDGET, /, **inputs: Any) ->
 
 
 def installed(r: RSession, package: str) -> bool:
+    """In the managed R, or in a library that R_LIBS names."""
+    r(".libPaths(c(strsplit(paths, ':')[[1]], .libPaths()))", paths=os.environ.get("R_LIBS", ""))
     return r("suppressMessages(requireNamespace(package, quietly = TRUE))", package=package)
 
 

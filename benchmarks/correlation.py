@@ -98,9 +98,10 @@ def run(r: RSession) -> None:
     beside(r, job, ours, "lavCor", LAVCOR, 30, LAVAAN)
     beside_fastest(r, job, items.dropna(), ours, 2)
 
-    wide = survey(600, 300)
-    bare = time_python(lambda: hetcor(wide, std_err=False, pd=False).correlations)
-    beside_fastest(r, "hetcor, 600 × 300 items, the matrix alone", wide, bare, 2)
+    if installed(r, "EGAnet"):  # lavCor would take minutes
+        wide = survey(600, 300)
+        bare = time_python(lambda: hetcor(wide, std_err=False, pd=False).correlations)
+        beside_fastest(r, "hetcor, 600 × 300 items, the matrix alone", wide, bare, 2)
     wide_numbers()
 
     large = survey(100_000, 100)

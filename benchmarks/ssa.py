@@ -3,7 +3,6 @@
 Rssa is not on conda-forge. Set R_LIBS to an R library that holds it.
 """
 
-import os
 
 import numpy as np
 from scipy import fft
@@ -41,7 +40,6 @@ def series(name, length):
 
 
 def run(r):
-    r(".libPaths(c(strsplit(paths, ':')[[1]], .libPaths()))", paths=os.environ.get("R_LIBS", ""))
     rssa = r if installed(r, "Rssa") else None
     for job in LONG_JOBS:
         compare_reconstruction(rssa, *job)

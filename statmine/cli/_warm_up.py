@@ -73,7 +73,7 @@ def clusters() -> None:
         cluster.kmeans(flowers, 3, algorithm=algorithm, seed=1)
     cluster.hclust(cluster.daisy(load("iris")))
     cluster.validate(flowers, "pam", k=[2, 3])
-    cluster.dist(RRandom(1).runif(600 * 50).reshape(600, 50))
+    cluster.dist(RRandom(1).runif(1500 * 400).reshape(1500, 400))  # by matrix products
 
 
 def correlations() -> None:

@@ -85,7 +85,7 @@ def describe(
         frame, labels, rows, starts = group_rows(frame, by)
         index = _nested_index(labels, frame.columns)
     _warn_of_ratings(frame)
-    usable = True if na_rm else frame.notna().all(axis="columns").to_numpy()[rows]
+    incomplete = False if na_rm else frame.isna().any(axis="columns").to_numpy()[rows]
     names = ["n", *_NAMES, *["IQR"] * bool(iqr), *(f"Q{p:.15g}" for p in probabilities)]
     cells = np.full((len(names), frame.shape[1], len(starts)), np.nan)
     given = [column for _, column in frame.items()]
@@ -93,10 +93,11 @@ def describe(
 
     def describe_columns(span: tuple[int, int]) -> None:
         values = np.array([_values(given[j], are_numeric[j])[rows] for j in range(*span)])
-        present = ~np.isnan(values) & usable
-        sizes = np.add.reduceat(np.pad(present, ((0, 0), (0, 1))), starts, 1, np.int64).ravel()
+        absent = np.isnan(values) if na_rm else np.broadcast_to(incomplete, values.shape)
+        ends = np.append(np.arange(len(values))[:, None] * values.shape[1] + starts, values.size)
+        sizes = np.diff(ends - np.searchsorted(np.flatnonzero(absent), ends))
         found = np.empty((len(names), len(sizes)))
-        for samples, ordered in _sorted_by_size(values[present], sizes):
+        for samples, ordered in _sorted_by_size(values[~absent], sizes):
             extras = [iqr_of(ordered)] if iqr else []
             extras += [quantile_of(ordered, p) for p in probabilities]
             found[:, samples] = [sizes[samples], *_statistics(ordered, trim, type), *extras]
@@ -121,7 +122,10 @@ def _sorted_by_size(values: Floats, sizes: Integers) -> Iterator[tuple[Integers,
     starts = sizes.cumsum() - sizes
     for size in np.unique(sizes):
         groups = np.flatnonzero(sizes == size)
-        samples = sliding_window_view(values, size)[starts[groups]]
+        if len(groups) == len(sizes):
+            samples = values.reshape(len(groups), size)
+        else:
+            samples = sliding_window_view(values, size)[starts[groups]]
         samples.sort()
         yield groups, samples
 

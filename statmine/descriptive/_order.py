@@ -80,11 +80,14 @@ def median_distance(
 ) -> PerSample:
     if not (n := ordered.shape[-1]):
         return undefined(ordered)
-    offsets = ordered - np.asarray(centre)[..., None]
-    # The values nearest to the centre are a run, and the further of its ends has their distance.
-    lower, upper = (
-        np.maximum(-offsets[..., : n - rank], offsets[..., rank:]).min(axis=-1)
-        for rank in ((n - 1) // 2, n // 2)
-    )
+    origin = np.asarray(centre)[..., None]
+
+    def distance(rank: int) -> Any:
+        """The values nearest to the centre are a run, and its further end has their distance."""
+        below = origin - ordered[..., : n - rank]
+        return np.maximum(below, ordered[..., rank:] - origin, out=below).min(axis=-1)
+
+    upper = distance(n // 2)
+    lower = upper if n % 2 else distance(n // 2 - 1)
     middle = lower if low else upper if high else halfway(lower, upper)
     return per_sample(np.where(np.isfinite(centre), np.abs(middle), math.nan))

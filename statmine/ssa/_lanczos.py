@@ -21,7 +21,7 @@ from statmine.ssa._trajectory import EPSILON, Trajectory, runs
 _TIE = 1e-9  # singular values this close, relatively, are interchangeable
 _MISS_CHANCE = 1e-3  # at most, that a probe overlooks a repeated value
 _EXTRA_ROWS = 42
-_COLUMNS_PER_TASK = 2**15
+_COLUMNS_PER_TASK = 2**16
 _MOST_RESTARTS = 500
 
 
