@@ -3,7 +3,6 @@
 Rssa is not on conda-forge. Set R_LIBS to an R library that holds it.
 """
 
-
 import numpy as np
 from scipy import fft
 from scipy.sparse.linalg import LinearOperator, svds

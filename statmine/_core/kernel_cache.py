@@ -16,14 +16,16 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.serialize import dumps
 
 _PACKAGE = Path(__file__).parents[1]
+_MODULES = sorted(map(str, _PACKAGE.rglob("*.py")))
 
 
 def _source_digest() -> str:
     """Of every module, and so of the version too."""
     digest = hashlib.sha256()
-    for module in sorted(map(str, _PACKAGE.rglob("*.py"))):
+    for module in _MODULES:
         with suppress(OSError):  # an editor's lock file can be a link to nowhere
-            source = Path(module).read_bytes()
+            with open(module, "rb", buffering=0) as file:
+                source = file.read()
             digest.update(f"{module.removeprefix(str(_PACKAGE))}\0{len(source)}\0".encode())
             digest.update(source)
     return digest.hexdigest()[:16]

@@ -6,7 +6,7 @@ numba's own parallel layers can abort the process when called from two threads o
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -65,10 +65,9 @@ def map_threads(function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> l
         work()
     finally:
         waiting.clear()
-        begun = [helper for helper in helpers if not helper.cancel()]
-        wait(begun)
-    for helper in begun:
-        helper.result()  # raises its error
+        errors = [helper.exception() for helper in helpers if not helper.cancel()]  # which waits
+    for error in filter(None, errors):
+        raise error
     return outcomes
 
 

@@ -17,7 +17,7 @@ Outcome = TypeVar("Outcome")
 
 _FAST_LENGTHS = sorted(2**a * 3**b * 5**c for a in range(32) for b in range(3) for c in range(14))
 _SHORTEST_SPLIT = 8000
-_MOST_CELLS_PER_TASK = 64_000
+_MOST_CELLS_PER_TASK = 2**17
 
 
 def map_parts(function: Callable[[slice], Outcome], length: int, most: int) -> list[Outcome]:
