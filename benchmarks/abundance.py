@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln
+from scipy.stats import norm
 
 from benchmarks._harness import report_limit, report_ratio, time_new_process, time_python, time_r
 from r_compat import RSession, Tolerance, assert_matches
@@ -32,8 +34,21 @@ def _community(species: int) -> np.ndarray:
     return counts[:species]
 
 
+def _loglik(counts, mu, sigma):
+    """Given that each species is seen, by the trapezoid rule over the log rate."""
+    values, frequencies = np.unique(counts, return_counts=True)
+    logs = np.arange(-20, 16, 1e-3)
+    rates, prior = np.exp(logs), norm.pdf(logs, mu, sigma) * 1e-3
+    chances = [np.exp(k * logs - rates - gammaln(k + 1)) @ prior for k in values]
+    return frequencies @ np.log(chances / (-np.expm1(-rates) @ prior))
+
+
 def _check_against_poilog(fit: ab.PamFit, r: RSession) -> None:
-    assert_matches([fit.params.mu, fit.params.sigma2**0.5], r("unname(answer$par)"), OPTIM)
+    """On many species, poilog's rough quadrature moves its optimum, so a third party judges."""
+    ours, theirs = [fit.params.mu, fit.params.sigma2**0.5], r("unname(answer$par)")
+    if not np.allclose(ours, theirs, 0, OPTIM.atol):
+        counts = r("x")
+        assert _loglik(counts, *ours) > _loglik(counts, *theirs)
 
 
 def fits(r: RSession) -> None:
