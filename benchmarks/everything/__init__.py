@@ -1,4 +1,4 @@
-"""Every public function beside its R counterpart, as the Markdown of docs/speed.md."""
+"""Every public function beside its R counterpart, as Markdown."""
 
 import contextlib
 import sys

@@ -8,7 +8,7 @@ _NOT_TIMED = "\n".join(f"- `{name}` is not timed: {why}." for name, why in NOT_T
 
 METHOD = f"""## Every function
 
-`python -m benchmarks everything` prints this section; add `--only tree cluster.pam` for a part.
+`python -m benchmarks everything` prints this; add `--only tree cluster.pam` for a part.
 
 - **Small, Usual, Ten times** are statmine's time / R's, on the same seeded inputs: the median of
   warm runs over {BUDGET} s or more, or one run of a slow job. statmine takes pandas objects, and R
