@@ -5,6 +5,7 @@ With rho = tanh(z), its slope is sinh(z) and its edges are the thresholds times 
 
 import math
 from collections.abc import Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -52,8 +53,8 @@ def fit_slopes(
     """Maximise over rho alone, for each (x, y, weights, edges): see `search_correlations`."""
 
     def derivatives(going: Integers, z: Floats) -> Floats:
-        each = zip(going.tolist(), z.tolist(), strict=True)
-        return np.transpose([_slope_derivatives(*pairs[n], at) for n, at in each])
+        calls = [(*pairs[n], at) for n, at in zip(going.tolist(), z.tolist(), strict=True)]
+        return np.transpose(list(starmap(_slope_derivatives, calls)))
 
     return search_correlations(derivatives, starts)
 
