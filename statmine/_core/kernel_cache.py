@@ -14,6 +14,7 @@ from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.serialize import dumps
+from numba.core.sigutils import normalize_signature
 
 _PACKAGE = Path(__file__).parents[1]
 _MODULES = sorted(map(str, _PACKAGE.rglob("*.py")))
@@ -44,6 +45,10 @@ class KernelCache(FunctionCache):
             f"{self._impl.filename_base}.{_LOADED_SOURCE}",
             self._impl.locator.get_source_stamp(),
         )
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # A running process tells overloads apart by their arguments alone, and so saves only one.
+        return super()._index_key(normalize_signature(sig)[0], codegen)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         # After an edit or an upgrade, this process may hold a mixture of old and new modules.

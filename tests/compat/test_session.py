@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import gzip
 import multiprocessing
 import os
@@ -155,6 +156,9 @@ def test_ctrl_c_leaves_the_session_usable():
     import polars  # noqa: F401 (its signal handler restarts interrupted reads)
 
     with RSession() as session:
+        # Python discards a signal that it handles inside a finaliser, so none may be due.
+        session("1")
+        gc.collect()
         threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
         start = time.monotonic()
         with pytest.raises(KeyboardInterrupt):
